@@ -1,0 +1,33 @@
+// Bundles the programs into dist/. Name targets to build only those: `node build.mjs cli`.
+import { chmod, readFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
+
+const targets = {
+  // CommonJS and minified, because Node starts that fastest.
+  cli: {
+    entryPoints: { foreman: "client/cli/main.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    define: { "import.meta.dirname": "__dirname" },
+    banner: { js: "#!/usr/bin/env node" },
+  },
+  daemon: {
+    entryPoints: { foremand: "daemon/main.ts" },
+    format: "esm",
+    external: ["better-sqlite3", "@ast-grep/*"],
+    banner: {
+      js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
+    },
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
+await Promise.all(chosen.map((name) => build({ ...common, ...targets[name] })));
+
+if (chosen.length === Object.keys(targets).length) {
+  const { bin } = JSON.parse(await readFile("package.json", "utf8"));
+  await Promise.all(Object.values(bin).map((program) => chmod(program, 0o755)));
+}
