@@ -1,8 +1,10 @@
 // Bundles the programs into dist/. Name targets to build only those: `node build.mjs cli`.
-import { chmod, readFile } from "node:fs/promises";
+import { chmod, cp, readFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
+
+const PROBES = "daemon/proof/runners/probes";
 
 const targets = {
   // CommonJS and minified, because Node starts that fastest.
@@ -21,6 +23,23 @@ const targets = {
     banner: {
       js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
     },
+  },
+  // Loaded into the user's test runners, on whichever Node the project uses.
+  probes: {
+    entryPoints: ["preload", "shim", "jest-reporter", "vitest-reporter"].map((name) => `${PROBES}/${name}.ts`),
+    outdir: "dist/probes",
+    target: "node16",
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    define: { "import.meta.dirname": "__dirname" },
+    // Runners expect a CommonJS reporter to be the module itself.
+    footer: { js: "module.exports = module.exports.default ?? module.exports;" },
+    plugins: [
+      {
+        name: "pytest plugin",
+        setup: ({ onEnd }) => onEnd(() => cp(`${PROBES}/python`, "dist/probes/python", { recursive: true })),
+      },
+    ],
   },
 };
 

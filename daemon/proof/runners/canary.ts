@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { hasCode } from "../../../shared/errors.ts";
+import type { RunnerName, TestReport, TestResult } from "./report.ts";
+
+export { selectsTestsByName } from "./selection.ts";
+
+/** A test file with one failing test appended. */
+export interface Canary {
+  path: string;
+  /** The file's whole new text. */
+  text: string;
+  /** Contained in the name under which the failing test is reported. */
+  name: string;
+}
+
+const REASON = '"This test must be reported as failing."';
+
+/** Writes a canary into the file of `beside`, a test that passed. Null where its runner takes none. */
+export async function canaryFor(root: string, beside: TestResult, report: TestReport): Promise<Canary | null> {
+  const { file } = beside;
+  if (file === null) return null;
+  const source = await readFile(path.join(root, file), "utf8").catch((error: unknown) => {
+    if (hasCode(error, "ENOENT", "EISDIR")) return null;
+    throw error;
+  });
+  if (source === null) return null;
+
+  // The name differs with the file, so that no configuration can be written to expect it.
+  const name = `foreman_canary_${createHash("sha256").update(file).update(source).digest("hex").slice(0, 8)}`;
+  const addition = failingTest({ file, source, name, beside, runners: report.runners });
+  return addition === null ? null : { path: file, text: `${source}\n\n${addition}\n`, name };
+}
+
+interface Host {
+  file: string;
+  source: string;
+  name: string;
+  beside: TestResult;
+  runners: readonly RunnerName[];
+}
+
+function failingTest(host: Host): string | null {
+  const { file, source, name, beside, runners } = host;
+  if (/\.[cm]?[jt]sx?$/.test(file)) return failingScriptTest(host);
+  if (file.endsWith(".py") && runners.includes("pytest")) return failingPythonTest(host);
+  if (file.endsWith("_test.go") && runners.includes("go")) {
+    // Imports cannot be appended, and a file of examples has none of `testing`. An example needs none.
+    const isImported = /^\s*(import\s+)?"testing"/m.test(source);
+    return isImported
+      ? `func Test_${name}(t *testing.T) {\n\tt.Fatal(${REASON})\n}`
+      : `func Example_${name}() {\n\t// Output: ${REASON}\n}`;
+  }
+  if (file.endsWith(".rs") && runners.includes("cargo")) {
+    // `cargo test --doc` runs nothing but doc tests.
+    return beside.name.includes("(doc)")
+      ? `/// \`\`\`\n/// panic!(${REASON});\n/// \`\`\`\n#[allow(dead_code)]\nfn ${name}() {}`
+      : `#[test]\nfn ${name}() {\n    panic!(${REASON});\n}`;
+  }
+  return null;
+}
+
+/** A project may have its own prefix for test functions, or collect only doctests, so this follows `beside`. */
+function failingPythonTest({ name, beside }: Host): string {
+  const [id = ""] = beside.name.split("[");
+  if (id.includes(".")) return `def ${name}():\n    """\n    >>> raise AssertionError(${REASON})\n    """`;
+  return `def ${id.split("::").at(-1)}_${name}():\n    raise AssertionError(${REASON})`;
+}
+
+function failingScriptTest({ file, source, name, runners }: Host): string | null {
+  const candidates = runners.filter((runner) => ["node:test", "vitest", "jest"].includes(runner));
+  if (candidates.length === 0) return null;
+  const call = (test: string): string => `${test}("${name}", () => {\n  throw new Error(${REASON});\n});`;
+
+  // The first is the file's own. Later ones can be in the text of a fixture.
+  const [, imported] = /(?:from|require\(|import\()\s*["'](node:test|vitest|@jest\/globals)["']/.exec(source) ?? [];
+  const module = imported ?? (candidates.length === 1 && candidates[0] !== "jest" ? candidates[0] : undefined);
+  // The comment keeps a runner that checks types from refusing a name that it has no declaration of.
+  if (module === undefined) return `// @ts-ignore\n${call("globalThis.test")}`;
+  const load =
+    module !== "vitest" && isCommonJs(file, source)
+      ? `const { test: ${name} } = require("${module}");`
+      : `import { test as ${name} } from "${module}";`;
+  return `// @ts-ignore\n${load}\n${call(name)}`;
+}
+
+/** A test file has to load something, and the way in which it first does so tells its kind. */
+function isCommonJs(file: string, source: string): boolean {
+  if (/\.(cjs|m[jt]s)$/.test(file)) return file.endsWith(".cjs");
+  const [firstLoad] = /^\s*import[\s{*"']|\bawait import\(|^[^/*\n]*\brequire\(/m.exec(source) ?? [];
+  return firstLoad?.endsWith("require(") ?? false;
+}

@@ -1,0 +1,81 @@
+import { constants } from "node:fs";
+import { access, mkdir, writeFile } from "node:fs/promises";
+import path from "node:path";
+import type { Env } from "../../../shared/env.ts";
+import { PACKAGE_ROOT } from "../../../shared/package.ts";
+import { shellWord } from "../../../shared/text.ts";
+import { ORDERS_VARIABLE, type Orders, takeOrders } from "./probes/orders.ts";
+
+const PROBES = path.join(PACKAGE_ROOT, "dist", "probes");
+const PYTHON_PROBE = path.join(PROBES, "python");
+
+/** `PYTHONPATH=src pytest` would drop the plugin, so these programs put it back. */
+const PYTHON_LAUNCHERS = ["pytest", "python", "python3", "coverage", "uv", "poetry", "pdm", "pipenv"];
+
+/**
+ * The environment in which runners load their probes, which then write to the folder `records`.
+ * Shims are created in the folder `shims`.
+ */
+export async function instrument(given: Env, records: string, shims: string): Promise<Env> {
+  // Foreman may itself be running under a test runner, or under another Foreman.
+  const env = { ...given };
+  takeOrders(env);
+  delete env.NODE_TEST_CONTEXT;
+
+  const restorePlugin = `case ":$PYTHONPATH:" in *:${shellWord(PYTHON_PROBE)}:*) ;; *)
+  export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}"${shellWord(PYTHON_PROBE)} ;;
+esac`;
+  const observeTest = (runner: string): string => `case " $* " in *" test "* | *" t "*)
+  exec ${shellWord(process.execPath)} ${shellWord(path.join(PROBES, "shim.cjs"))} ${runner} "$real" "$@" ;;
+esac`;
+  const folders = await Promise.all([
+    writeShims(env, path.join(shims, "python"), PYTHON_LAUNCHERS, restorePlugin),
+    writeShims(env, path.join(shims, "go"), ["go"], observeTest("go")),
+    writeShims(env, path.join(shims, "cargo"), ["cargo"], observeTest("cargo")),
+  ]);
+
+  const orders: Orders = {
+    records,
+    added: [
+      { variable: "NODE_OPTIONS", separator: " ", text: `--require ${JSON.stringify(`${PROBES}/preload.cjs`)}` },
+      { variable: "PYTHONPATH", separator: ":", text: PYTHON_PROBE },
+      ...folders.flatMap((text) => (text ? [{ variable: "PATH", separator: ":", text }] : [])),
+    ],
+  };
+  for (const { variable, separator, text } of orders.added) {
+    env[variable] = env[variable] ? text + separator + env[variable] : text;
+  }
+  return { ...env, [ORDERS_VARIABLE]: JSON.stringify(orders) };
+}
+
+/**
+ * Puts a shim that runs `script` in front of each program, and returns the folder if there is any.
+ * A program that is not installed gets none, so that `command -v` still tells the truth.
+ */
+async function writeShims(env: Env, folder: string, programs: string[], script: string): Promise<string | null> {
+  let written: string | null = null;
+  for (const program of programs) {
+    const real = await findProgram(env, program);
+    if (!real) continue;
+    // A shim leaves PATH first: version managers look the program up again, and would loop.
+    const shim = `#!/bin/sh
+real=${shellWord(real)} here=${shellWord(`${folder}:`)}
+case $PATH in *"$here"*) PATH=\${PATH%%"$here"*}\${PATH#*"$here"} ;; esac
+${script}
+exec "$real" "$@"
+`;
+    await mkdir(folder, { recursive: true });
+    await writeFile(path.join(folder, program), shim, { mode: 0o755 });
+    written = folder;
+  }
+  return written;
+}
+
+async function findProgram(env: Env, program: string): Promise<string | undefined> {
+  const candidates = (env.PATH ?? "")
+    .split(":")
+    .filter((folder) => path.isAbsolute(folder))
+    .map((folder) => path.join(folder, program));
+  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
+  return candidates.find((_, index) => checks[index]?.status === "fulfilled");
+}

@@ -1,0 +1,5 @@
+/** Joins a test's name to its suites' names. */
+export const SUITE_SEPARATOR = " > ";
+
+/** The name under which a failure is listed that belongs to no test: a crash, a failed hook, a bad exit code. */
+export const OUTSIDE_TESTS = "(outside any test)";

@@ -1,0 +1,87 @@
+import { mkdir, readdir, readFile } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import type { Env } from "../../../shared/env.ts";
+import { plain } from "../../../shared/text.ts";
+import { assemble } from "./assemble.ts";
+import { readCargo } from "./cargo.ts";
+import { isInside, listFiles, readTail } from "./files.ts";
+import { readGo } from "./go.ts";
+import { instrument } from "./instrument.ts";
+import { watchJunit } from "./junit.ts";
+import { parseLine } from "./lines.ts";
+import { readNodeTest, showsEmptyNodeRun } from "./node-test.ts";
+import { readOutcomes } from "./outcomes.ts";
+import type { Findings, ProbedRunner, Reader, Worktree } from "./reader.ts";
+import type { RunnerName, TestReport } from "./report.ts";
+
+/** Where and how one test command will run. */
+export interface TestSite {
+  /** The worktree, as a real path. It is the command's working directory. */
+  root: string;
+  /** An empty folder outside the worktree, for this one command. */
+  scratch: string;
+  command: string;
+  env: Env;
+}
+
+export interface Observation {
+  /** The environment to run the command in, unchanged, under `sh -c`. */
+  env: Env;
+  /** Call it when the command has ended. Null means that no known runner took part, so the exit code counts. */
+  read(outputFile: string): Promise<TestReport | null>;
+}
+
+const READERS: Record<ProbedRunner, Reader> = {
+  "node:test": readNodeTest,
+  vitest: readOutcomes,
+  jest: readOutcomes,
+  pytest: readOutcomes,
+  go: readGo,
+  cargo: readCargo,
+};
+
+/** The first line of every probe's file. */
+const Header = z.object({ runner: z.enum(Object.keys(READERS) as ProbedRunner[]), cwd: z.string() });
+
+const OUTPUT_TAIL_BYTES = 256 * 1024;
+
+/** Prepares to get results per test from whichever runners a command reaches. */
+export async function observeTests({ root, scratch, env }: TestSite): Promise<Observation> {
+  const records = path.join(scratch, "records");
+  const junitTarget = path.join(scratch, "junit.xml");
+  await mkdir(records, { recursive: true });
+  const [instrumented, readJunit] = await Promise.all([
+    instrument(env, records, path.join(scratch, "shims")),
+    listFiles(root).then((files) => watchJunit(files, junitTarget)),
+  ]);
+
+  async function read(outputFile: string): Promise<TestReport | null> {
+    const worktree: Worktree = { root, files: await listFiles(root) };
+    const probed = await readProbes(records, worktree);
+    const findings = probed.map((process) => process.findings);
+    const runners = new Set<RunnerName>(probed.map((process) => process.runner));
+
+    const junit = await readJunit(worktree, findings);
+    if (junit) runners.add("junit");
+    if (runners.size === 0 && showsEmptyNodeRun(plain(await readTail(outputFile, OUTPUT_TAIL_BYTES)))) {
+      runners.add("node:test");
+    }
+    if (runners.size === 0) return null;
+    return { runners: [...runners].sort(), ...assemble(root, [...findings, ...(junit ?? [])]) };
+  }
+
+  return { env: { ...instrumented, FOREMAN_JUNIT: junitTarget }, read };
+}
+
+async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: ProbedRunner; findings: Findings }[]> {
+  const probed = [];
+  for (const name of await readdir(folder)) {
+    const [first, ...records] = (await readFile(path.join(folder, name), "utf8")).split("\n").map(parseLine);
+    const header = Header.safeParse(first).data;
+    // A runner at work elsewhere was started by the tests of a runner that Foreman does not know.
+    if (!header || !isInside(worktree.root, header.cwd)) continue;
+    probed.push({ runner: header.runner, findings: await READERS[header.runner](records, worktree) });
+  }
+  return probed;
+}

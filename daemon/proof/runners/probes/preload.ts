@@ -1,0 +1,14 @@
+// Every Node process of an observed command loads this first. It does nothing until the process proves to be a runner.
+import { isMainThread } from "node:worker_threads";
+import { observeJest } from "./jest.ts";
+import { observeNodeTest } from "./node-test.ts";
+import { ORDERS_VARIABLE } from "./orders.ts";
+import { isVitest, observeVitest } from "./vitest.ts";
+
+if (isMainThread && process.env[ORDERS_VARIABLE]) {
+  if (isVitest()) observeVitest();
+  else {
+    observeNodeTest();
+    observeJest();
+  }
+}

@@ -1,0 +1,9 @@
+import type { Env } from "../../../../shared/env.ts";
+
+/** How the shim runs a test command so that it can be read, and still looks much as the user asked. */
+export interface Rewrite {
+  args: string[];
+  env?: Env;
+  /** What to print for a line of the real output. */
+  show(line: string): string;
+}

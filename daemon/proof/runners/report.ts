@@ -1,0 +1,28 @@
+/** The runners that give results per test. `junit` is any runner that writes JUnit XML. */
+export type RunnerName = "node:test" | "vitest" | "jest" | "pytest" | "go" | "cargo" | "junit";
+
+export type TestStatus = "passed" | "failed" | "skipped";
+
+/** One test. Within a report, `file` and `name` together identify it. */
+export interface TestResult {
+  /** Relative to the repo root. */
+  file: string | null;
+  /** With its suites, and the same in every worktree and run. Namesakes in a file end in ` #2`, ` #3`, … */
+  name: string;
+  status: TestStatus;
+  /** A failure's assertion, in a few lines. */
+  message: string | null;
+}
+
+/** A test file that failed to import or compile: for Go a package's folder, for Cargo the target's file. */
+export interface Unloadable {
+  file: string;
+  message: string;
+}
+
+/** What one command's runners reported. An unloadable file has no entry in `tests`. */
+export interface TestReport {
+  runners: RunnerName[];
+  tests: TestResult[];
+  unloadable: Unloadable[];
+}

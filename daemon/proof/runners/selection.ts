@@ -1,0 +1,44 @@
+const WORD = /(?:[^\s"';&|()]+|"[^"]*"|'[^']*')+|[;&|()\n]/g;
+
+const NAME_FLAG = /^(--test-(name-pattern|only)|--testNamePattern|--tags-?[fF]ilter|-(test\.)?run|-Dtest|--tests)(=|$)/;
+const CARGO_FLAG_WITH_VALUE =
+  /^(-[pFjZ]|--(package|exclude|test|bin|example|bench|features|jobs|target|target-dir|profile|manifest-path|color|config|(message-)?format|test-threads|skip))$/;
+
+/** Whether a command picks tests by name or mark, so that it would leave out a canary even when all is well. */
+export function selectsTestsByName(command: string): boolean {
+  const commands: string[][] = [[]];
+  for (const [word] of command
+    .replaceAll("\\\n", " ")
+    .replace(/\d*>&?\s*[^\s;&|]+/g, "")
+    .matchAll(WORD)) {
+    if (/^[;&|()\n]$/.test(word)) commands.push([]);
+    else commands.at(-1)?.push(word.replace(/^(["'])(.*)\1$/s, "$2"));
+  }
+  return commands.some(selects);
+}
+
+function selects(words: readonly string[]): boolean {
+  const after = (program: RegExp): readonly string[] => {
+    const at = words.findIndex((word) => program.test(word));
+    return at < 0 ? [] : words.slice(at + 1);
+  };
+  const scriptArguments = after(/(^|\/)(vitest|jest|npm|pnpm|yarn)(\.m?js)?$/);
+  return (
+    words.some((word) => NAME_FLAG.test(word) || /\.py::/.test(word)) ||
+    after(/^(\S*\/)?(ba)?sh$/).some((word, index, rest) => rest[index - 1] === "-c" && selectsTestsByName(word)) ||
+    after(/(^|\/)(py\.?test|tox)$/).some((word) => /^-[qvxsl]*[km]/.test(word)) ||
+    scriptArguments.some((word) => /^-t(=|$)|\.[cm]?[jt]sx?:\d+$/.test(word)) ||
+    hasCargoFilter(after(/(^|\/)cargo$/))
+  );
+}
+
+function hasCargoFilter(args: readonly string[]): boolean {
+  const at = args.findIndex((word) => word === "test" || word === "t");
+  if (at < 0) return false;
+  return args
+    .slice(at + 1)
+    .some(
+      (word, index) =>
+        word === "--ignored" || (!word.startsWith("-") && !CARGO_FLAG_WITH_VALUE.test(args[at + index] ?? "")),
+    );
+}
