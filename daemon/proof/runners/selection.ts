@@ -1,4 +1,4 @@
-const WORD = /(?:[^\s"';&|()]+|"[^"]*"|'[^']*')+|[;&|()\n]/g;
+import { simpleCommands } from "./shell.ts";
 
 const NAME_FLAG = /^(--test-(name-pattern|only)|--testNamePattern|--tags-?[fF]ilter|-(test\.)?run|-Dtest|--tests)(=|$)/;
 const CARGO_FLAG_WITH_VALUE =
@@ -6,15 +6,7 @@ const CARGO_FLAG_WITH_VALUE =
 
 /** Whether a command picks tests by name or mark, so that it would leave out a canary even when all is well. */
 export function selectsTestsByName(command: string): boolean {
-  const commands: string[][] = [[]];
-  for (const [word] of command
-    .replaceAll("\\\n", " ")
-    .replace(/\d*>&?\s*[^\s;&|]+/g, "")
-    .matchAll(WORD)) {
-    if (/^[;&|()\n]$/.test(word)) commands.push([]);
-    else commands.at(-1)?.push(word.replace(/^(["'])(.*)\1$/s, "$2"));
-  }
-  return commands.some(selects);
+  return simpleCommands(command).some(selects);
 }
 
 function selects(words: readonly string[]): boolean {

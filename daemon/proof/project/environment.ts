@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { readdir, realpath } from "node:fs/promises";
+import path from "node:path";
+import { execa } from "execa";
+import { type Env, omitEnv } from "../../../shared/env.ts";
+import { isInside, listFiles } from "../runners/files.ts";
+import { foldersWith } from "./part.ts";
+
+/** Variables that tie a tool to the folder in which the user's shell happened to be. */
+const TIED_TO_CHECKOUT =
+  /^(VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|PYTHONPYCACHEPREFIX|CARGO_(BUILD_)?TARGET_DIR|INIT_CWD|OLDPWD|npm_config_local_prefix|npm_(package|lifecycle)_.*)$/;
+
+/**
+ * The environment for commands in the worktree `root`, in which they use its own source and dependencies.
+ * `cache` lives as long as the worktree. Call this after the tree is in place; set-up need not have run.
+ */
+export async function projectEnv(root: string, cache: string, env: Env): Promise<Env> {
+  const [checkouts, files] = await Promise.all([checkoutsOf(root, env), listFiles(root)]);
+  const paths = files.map((file) => path.relative(root, file));
+  const entries = (variable: string): string[] => env[variable]?.split(":").filter(Boolean) ?? [];
+  const moved = (entry: string): string => {
+    const checkout = checkouts.find((folder) => isInside(folder, entry));
+    return checkout ? path.join(root, path.relative(checkout, entry)) : entry;
+  };
+
+  const venv = path.join(root, ".venv");
+  const lists = {
+    // A folder of ignored tools exists only in the checkout, and stays usable from there.
+    PATH: [
+      `${venv}/bin`,
+      `${root}/node_modules/.bin`,
+      ...entries("PATH").map((entry) => (existsSync(moved(entry)) ? moved(entry) : entry)),
+    ],
+    // Source comes before whatever is installed: a stale copy, or an editable install of the user's checkout.
+    PYTHONPATH: [...pythonSources(paths).map((folder) => path.join(root, folder)), ...entries("PYTHONPATH").map(moved)],
+    NODE_PATH: entries("NODE_PATH").map(moved),
+    GOWORK: entries("GOWORK").map(moved),
+  };
+
+  const result = omitEnv(env, (name) => TIED_TO_CHECKOUT.test(name) || name in lists);
+  for (const [name, list] of Object.entries(lists)) if (list.length > 0) result[name] = [...new Set(list)].join(":");
+  if (existsSync(venv)) result.VIRTUAL_ENV = venv;
+  // This overrides a shared folder named in Cargo's own configuration.
+  if (paths.includes("Cargo.toml")) result.CARGO_TARGET_DIR = path.join(root, "target");
+  return {
+    ...result,
+    PWD: root,
+    // Python trusts bytecode if the source has the same size and was written in the same second.
+    PYTHONDONTWRITEBYTECODE: "1",
+    // Intermediate files outlive `target`, so that dependencies are compiled once for each worktree.
+    CARGO_BUILD_BUILD_DIR: path.join(cache, "cargo", "{workspace-path-hash}"),
+  };
+}
+
+/** The working trees of the repo that `root` belongs to, itself included, the innermost first. */
+async function checkoutsOf(root: string, env: Env): Promise<string[]> {
+  const options = { cwd: root, env, extendEnv: false, reject: false };
+  const { stdout } = await execa("git", ["worktree", "list", "--porcelain"], options);
+  const folders = stdout.match(/(?<=^worktree ).*/gm) ?? [];
+  return [root, ...folders].sort((a, b) => b.length - a.length);
+}
+
+/** The folders from which the repo's Python packages are imported. */
+function pythonSources(paths: readonly string[]): string[] {
+  return foldersWith(paths, /^(pyproject\.toml|setup\.(py|cfg))$/).map((project) => {
+    const layouts = ["src", "lib", "python"].map((name) => path.join(project, name));
+    const holdsPackages = (folder: string): boolean =>
+      paths.some((file) => file.startsWith(`${folder}/`) && file.endsWith(".py")) &&
+      !paths.includes(`${folder}/__init__.py`);
+    return layouts.find(holdsPackages) ?? project;
+  });
+}
+
+/** The links among a worktree's installed packages that lead into the user's checkout, relative to `root`. */
+export async function foreignLinks(root: string, checkout: string): Promise<string[]> {
+  const [realCheckout, files] = await Promise.all([realpath(checkout), listFiles(root)]);
+  const packages = files.filter((file) => path.basename(file) === "package.json").map((file) => path.dirname(file));
+  const links = await Promise.all([...new Set([root, ...packages])].map((folder) => linksIn(folder, ["node_modules"])));
+  const foreign: string[] = [];
+  for (const link of links.flat()) {
+    const target = await realpath(link).catch(() => null);
+    if (target && isInside(realCheckout, target) && !isInside(root, target)) foreign.push(path.relative(root, link));
+  }
+  return foreign.sort();
+}
+
+/** The links in `folder` (those in `only`, if given), and in the scopes and package folders below it. */
+async function linksIn(folder: string, only?: readonly string[]): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const lists = await Promise.all(
+    entries
+      .filter((entry) => only?.includes(entry.name) ?? true)
+      .map((entry) => {
+        const file = path.join(folder, entry.name);
+        if (entry.isSymbolicLink()) return [file];
+        return /^(node_modules|@.*|\.bin)$/.test(entry.name) ? linksIn(file) : [];
+      }),
+  );
+  return lists.flat();
+}
