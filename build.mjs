@@ -26,18 +26,16 @@ const targets = {
   },
   // Loaded into the user's test runners, on whichever Node the project uses.
   probes: {
-    entryPoints: ["preload", "shim", "jest-reporter", "vitest-reporter"].map((name) => `${PROBES}/${name}.ts`),
+    entryPoints: [`${PROBES}/preload.ts`, `${PROBES}/shim.ts`],
     outdir: "dist/probes",
     target: "node16",
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.dirname": "__dirname" },
-    // Runners expect a CommonJS reporter to be the module itself.
-    footer: { js: "module.exports = module.exports.default ?? module.exports;" },
     plugins: [
       {
-        name: "pytest plugin",
-        setup: ({ onEnd }) => onEnd(() => cp(`${PROBES}/python`, "dist/probes/python", { recursive: true })),
+        name: "copy",
+        setup: ({ onEnd }) => onEnd(() => cp(`${PROBES}/copied`, "dist/probes", { recursive: true })),
       },
     ],
   },

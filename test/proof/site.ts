@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { execa } from "execa";
-import { afterAll } from "vitest";
+import { afterAll, expect } from "vitest";
 import { canaryFor } from "../../daemon/proof/runners/canary.ts";
 import { observeTests } from "../../daemon/proof/runners/observe.ts";
 import type { TestReport } from "../../daemon/proof/runners/report.ts";
@@ -77,4 +77,24 @@ export async function canaryStatuses(root: string, command: string, env?: Env) {
     canaries: Object.fromEntries(canaries.map((canary) => [canary?.path, canary && statusOf(canary)])),
     stillPassing: after.tests.filter((test) => test.status === "passed").length === passing.length,
   };
+}
+
+export function projectFiles(files: Files) {
+  return { paths: Object.keys(files), read: async (file: string) => files[file]! };
+}
+
+/** Makes `root` a Git repository with everything in it committed. */
+export async function commit(root: string): Promise<string> {
+  const identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.test", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]]) {
+    await execa("git", [...identity, ...args], { cwd: root });
+  }
+  return root;
+}
+
+/** Runs a command that has to succeed, and gives its output. */
+export async function must(root: string, command: string, env?: Env): Promise<string> {
+  const { exitCode, output } = await sh(root, command, env);
+  expect(exitCode, `${command}\n${output}`).toBe(0);
+  return output;
 }

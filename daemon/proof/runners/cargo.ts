@@ -91,13 +91,19 @@ function verdictsOf(lines: readonly string[]): Verdict[] {
     // With --nocapture a test's own output can stand where its result would, so the closing list decides.
     const passed = crashed ? rest === "ok" : !failed.has(name) && rest !== "FAILED";
     if (passed) return { name, status: "passed", message: null };
-    const captured = output.split(`---- ${name} stdout ----\n`)[1]?.split(/^(?:---- |failures:$|stack backtrace:)/m)[0];
-    return { name, status: "failed", message: captured?.replace(/(?<=^thread '.*') \(\d+\)/m, "") ?? null };
+    return { name, status: "failed", message: failureOf(name, output) };
   });
   if (crashed && !verdicts.some(({ status }) => status === "failed")) {
     verdicts.push({ name: OUTSIDE_TESTS, status: "failed", message: lines.slice(-10).join("\n") });
   }
   return verdicts;
+}
+
+/** What a failed test printed, or with --nocapture its panic. */
+function failureOf(name: string, output: string): string | null {
+  const captured = output.split(`---- ${name} stdout ----\n`)[1];
+  const panic = (captured ?? output).split(`thread '${name}'`)[1]?.replace(/^ \(\d+\)/, "");
+  return (panic ?? captured)?.split(/^(?:---- |failures:$|stack backtrace:|FAILED$|test )/m)[0] ?? null;
 }
 
 /** Finds a test's file, and takes the line number out of a doc test's name. */

@@ -104,10 +104,9 @@ function casesOf(suite: Suite, outer: string[]): PlacedCase[] {
 function resultOf({ found, suites, file }: PlacedCase, worktree: Worktree): TestResult {
   const [problem] = [...found.failure, ...found.error];
   const isSkipped = found.skipped.length > 0 || NOT_RUN.has(found["@status"] ?? "");
-  const owners = found["@classname"] ? [found["@classname"]] : suites;
   return {
     file: locate(file ?? found["@classname"] ?? suites.at(-1), worktree),
-    name: [...new Set([...owners, found["@name"]])].join(SUITE_SEPARATOR),
+    name: [...new Set([...suites, found["@classname"], found["@name"]])].filter(Boolean).join(SUITE_SEPARATOR),
     status: problem ? "failed" : isSkipped ? "skipped" : "passed",
     message: problem?.["@message"] || problem?.["#text"] || null,
   };

@@ -3,7 +3,7 @@ import { type Findings, matching } from "./reader.ts";
 
 const TestRecord = z.object({
   kind: z.literal("test"),
-  file: z.string(),
+  file: z.string().nullable(),
   name: z.string(),
   status: z.enum(["passed", "failed", "skipped"]),
   message: z.string().nullable(),

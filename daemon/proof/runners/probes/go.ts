@@ -18,8 +18,15 @@ export function goTest(args: string[]): Rewrite | null {
   const start = afterChdir(afterChdir(0) + 1);
   return {
     args: [...args.slice(0, start), "-json", "-count=1", ...args.slice(start)],
-    show: has("json") ? (line) => `${line}\n` : asText(has("v|bench")),
+    show: has("json") ? asJson : asText(has("v|bench")),
   };
+}
+
+/** Whatever reads the events must not be handed the compiler's text, which the shim has merged with them. */
+function asJson(line: string): string {
+  if (line.startsWith("{")) return `${line}\n`;
+  process.stderr.write(`${line}\n`);
+  return "";
 }
 
 /** Events as plain output. Without -v, that is only the output of packages and of tests that did not pass. */

@@ -1,6 +1,6 @@
 import { OUTSIDE_TESTS, SUITE_SEPARATOR } from "../names.ts";
 import type { Outcome } from "../outcomes.ts";
-import { handover, RECORDER } from "./handover.ts";
+import type { Recorder } from "./records.ts";
 
 interface FileResult {
   testFilePath: string;
@@ -13,12 +13,14 @@ interface JestTest {
   context: { config: { displayName?: { name: string } } };
 }
 
-/** Records the results of a Jest run, file by file. */
-export default class ForemanReporter {
-  onTestResult(test: JestTest, result: FileResult): void {
-    const project = test.context.config.displayName?.name;
-    for (const outcome of outcomesOf(result, project ? [`[${project}]`] : [])) handover[RECORDER]?.(outcome);
-  }
+/** A reporter that records a Jest run, file by file. */
+export function jestReporter(record: Recorder<Outcome>): new () => object {
+  return class {
+    onTestResult(test: JestTest, result: FileResult): void {
+      const project = test.context.config.displayName?.name;
+      for (const outcome of outcomesOf(result, project ? [`[${project}]`] : [])) record(outcome);
+    }
+  };
 }
 
 function outcomesOf(result: FileResult, project: string[]): Outcome[] {

@@ -1,8 +1,8 @@
 import Module from "node:module";
-import path from "node:path";
-import { handover, RECORDER } from "./handover.ts";
+import { jestReporter } from "./jest-reporter.ts";
 import { takeOrders } from "./orders.ts";
 import { openRecords } from "./records.ts";
+import { publishReporter } from "./reporter.ts";
 
 interface JestConfig {
   readConfigs(...args: unknown[]): Promise<{ globalConfig: { reporters?: unknown[] } }>;
@@ -20,14 +20,16 @@ export function observeJest(): void {
   } as typeof load;
 }
 
+/** Kept, because a wrapper may read the configuration before Jest does. */
+let ours: string | undefined;
+
 function withReporter(jestConfig: JestConfig): JestConfig {
   const readConfigs: JestConfig["readConfigs"] = async (...args) => {
     const orders = takeOrders(process.env);
-    if (orders) handover[RECORDER] = openRecords(orders, "jest");
+    if (orders) ours = publishReporter("jest-reporter.cjs", jestReporter(openRecords(orders, "jest")));
     const configs = await jestConfig.readConfigs(...args);
-    if (!handover[RECORDER]) return configs;
-    const own = configs.globalConfig.reporters ?? [["default", {}]];
-    const reporters = [...own, [path.join(import.meta.dirname, "jest-reporter.cjs"), {}]];
+    if (!ours) return configs;
+    const reporters = [...(configs.globalConfig.reporters ?? [["default", {}]]), [ours, {}]];
     return { ...configs, globalConfig: Object.freeze({ ...configs.globalConfig, reporters }) };
   };
   return Object.create(jestConfig, { readConfigs: { value: readConfigs, enumerable: true } });

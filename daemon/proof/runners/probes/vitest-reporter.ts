@@ -1,7 +1,7 @@
 import { OUTSIDE_TESTS, SUITE_SEPARATOR } from "../names.ts";
 import type { Outcome } from "../outcomes.ts";
-import { handover, RECORDER } from "./handover.ts";
-import { describeError } from "./records.ts";
+import { describeError, type Recorder } from "./records.ts";
+import { restoreConfiguredReporters, type Vitest } from "./vitest-configured.ts";
 
 /** The part of Vitest's task tree that is the same in all its versions. */
 interface Task {
@@ -15,25 +15,33 @@ interface FileTask extends Task {
   projectName?: string;
 }
 
-/** Records the results of a Vitest run. */
-export default class ForemanReporter {
-  #files: () => FileTask[] = () => [];
+interface Running extends Vitest {
+  config: { dangerouslyIgnoreUnhandledErrors?: boolean };
+  state: { getFiles(): FileTask[]; getUnhandledErrors(): { VITEST_TEST_PATH?: string }[] };
+}
 
-  onInit(vitest: { state: { getFiles(): FileTask[] } }): void {
-    this.#files = () => vitest.state.getFiles();
-  }
-
-  onTestRunEnd(): void {
-    const files = this.#files();
-    // Vitest 3 calls both hooks.
-    this.#files = () => [];
-    for (const outcome of files.flatMap(outcomesOf)) handover[RECORDER]?.(outcome);
-  }
-
-  /** The same hook before Vitest 3. */
-  onFinished(): void {
-    this.onTestRunEnd();
-  }
+/** A reporter that records a Vitest run. `isOnlyFlag` says that the command line named none of its own. */
+export function vitestReporter(record: Recorder<Outcome>, isOnlyFlag: boolean): new () => object {
+  let running: Running | undefined;
+  const finish = (): void => {
+    if (!running) return;
+    for (const outcome of running.state.getFiles().flatMap(outcomesOf)) record(outcome);
+    const strays = running.config.dangerouslyIgnoreUnhandledErrors ? [] : running.state.getUnhandledErrors();
+    for (const error of strays) {
+      const file = error.VITEST_TEST_PATH ?? null;
+      record({ kind: "test", file, name: OUTSIDE_TESTS, status: "failed", message: describeError(error) });
+    }
+    running = undefined;
+  };
+  return class {
+    async onInit(vitest: Running): Promise<void> {
+      running = vitest;
+      if (isOnlyFlag) await restoreConfiguredReporters(vitest);
+    }
+    // Vitest 4 calls the first, Vitest 2 the second, and Vitest 3 both.
+    onTestRunEnd = finish;
+    onFinished = finish;
+  };
 }
 
 function outcomesOf(file: FileTask): Outcome[] {

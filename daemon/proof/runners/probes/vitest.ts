@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import path from "node:path";
-import { handover, RECORDER } from "./handover.ts";
 import { takeOrders } from "./orders.ts";
 import { openRecords } from "./records.ts";
+import { publishReporter } from "./reporter.ts";
+import { vitestReporter } from "./vitest-reporter.ts";
 
 const RUNS_NO_TESTS = /^(bench|init|list|-v|--version|-h|--help)$/;
 
@@ -17,10 +17,9 @@ export function isVitest(): boolean {
 export function observeVitest(): void {
   const orders = takeOrders(process.env);
   if (!orders || RUNS_NO_TESTS.test(process.argv[2] ?? "")) return;
-  handover[RECORDER] = openRecords(orders, "vitest");
 
   const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
   const namesReporter = process.argv.slice(0, end).some((argument) => /^--reporter(=|$)/.test(argument));
-  const reporters = [...(namesReporter ? [] : ["default"]), path.join(import.meta.dirname, "vitest-reporter.cjs")];
-  process.argv.splice(end, 0, ...reporters.map((reporter) => `--reporter=${reporter}`));
+  const ours = publishReporter("vitest-reporter.mjs", vitestReporter(openRecords(orders, "vitest"), !namesReporter));
+  process.argv.splice(end, 0, ...(namesReporter ? [] : ["--reporter=default"]), `--reporter=${ours}`);
 }

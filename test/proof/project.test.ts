@@ -1,0 +1,139 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { detectSetup, detectSweep, isPlainInstall } from "../../daemon/proof/project/detect.ts";
+import { foreignLinks, projectEnv } from "../../daemon/proof/project/environment.ts";
+import { isManifest } from "../../daemon/proof/project/manifests.ts";
+import { baseEnv, commit, type Files, folder, projectFiles, sh } from "./site.ts";
+
+const pkg = (more = {}) => JSON.stringify({ scripts: { test: "jest" }, devDependencies: { jest: "1" }, ...more });
+const VENV = "python3 -m venv .venv && .venv/bin/python -m pip install";
+const PYTEST = ".venv/bin/python -m pytest";
+
+describe("detection", () => {
+  test.each<[string, Files, string | null, string | null]>([
+    ["nothing", { "README.md": "" }, null, null],
+    ["npm", { "package.json": pkg(), "package-lock.json": "" }, "npm ci", "npm test"],
+    ["npm without a lock", { "package.json": pkg() }, "npm install --no-package-lock", "npm test"],
+    ["no dependencies", { "package.json": '{"scripts":{"test":"node --test"}}' }, null, "npm test"],
+    [
+      "npm's placeholder",
+      { "package.json": '{"scripts":{"test":"echo \\"Error: no test specified\\" && exit 1"}}' },
+      null,
+      null,
+    ],
+    ["a malformed manifest", { "package.json": "{" }, null, null],
+    ["pnpm", { "package.json": pkg(), "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
+    ["Yarn 1", { "package.json": pkg(), "yarn.lock": "" }, "yarn install --frozen-lockfile", "yarn test"],
+    ["Yarn 4", { "package.json": pkg(), "yarn.lock": "__metadata:\n" }, "yarn install --immutable", "yarn test"],
+    [
+      "two lock files",
+      { "package.json": pkg({ packageManager: "npm@11" }), "yarn.lock": "", "package-lock.json": "" },
+      "npm ci",
+      "npm test",
+    ],
+    [
+      "a workspace without a script of its own",
+      { "package.json": "{}", "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "", "a b/package.json": pkg() },
+      "pnpm install --frozen-lockfile",
+      "(cd './a b' && pnpm test)",
+    ],
+    [
+      "fixtures and examples",
+      { "test/fixtures/a/package.json": pkg(), "examples/a/go.mod": "", "docs/requirements.txt": "" },
+      null,
+      null,
+    ],
+    [
+      "uv",
+      {
+        "pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']\ngpu = ['torch']",
+        "uv.lock": 'name = "pytest"',
+        "tests/test_a.py": "",
+      },
+      "uv sync --frozen --extra test",
+      PYTEST,
+    ],
+    [
+      "a Python package",
+      { "pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndev = []", "test_a.py": "" },
+      `${VENV} -e '.[dev]' pytest`,
+      PYTEST,
+    ],
+    [
+      "a Python application",
+      { "pyproject.toml": "[project]\ndependencies = ['a>=1']", "requirements-dev.txt": "", "test_a.py": "" },
+      `${VENV} -r requirements-dev.txt 'a>=1' pytest`,
+      PYTEST,
+    ],
+    ["Python without dependencies", { "test_a.py": "" }, null, "python3 -m pytest"],
+    ["Go", { "go.mod": "module a\nrequire b v1.0.0", "a.go": "" }, "go mod download", "go test ./..."],
+    [
+      "Cargo",
+      { "Cargo.toml": "", "a/Cargo.toml": "", "Cargo.lock": 'source = "a"' },
+      "cargo fetch --locked",
+      "cargo test --workspace",
+    ],
+    ["Cargo without a lock", { "Cargo.toml": "" }, null, "cargo test --workspace"],
+    ["make", { Makefile: "test: all\n\t./check" }, null, "make test"],
+    [
+      "a mix",
+      { "web/package.json": pkg(), "web/package-lock.json": "", "go.mod": "module a", "a.go": "" },
+      "(cd ./web && npm ci)",
+      "failed=0; (cd ./web && npm test) || failed=1; go test ./... || failed=1; exit $failed",
+    ],
+  ])("%s", async (_, files, setup, sweep) => {
+    expect([await detectSetup(projectFiles(files)), await detectSweep(projectFiles(files))]).toEqual([setup, sweep]);
+    expect(isPlainInstall(setup ?? "")).toBe(true);
+  });
+
+  test("a set-up that builds or generates is no plain install", () => {
+    const plain = ["yarn", "CI=1 npm i > log 2>&1", ". .venv/bin/activate; pip install -r a.txt", "uv pip install a"];
+    const others = ["npm ci && npm run build", "yarn build", "make", ". ./gen.sh", "pip install $(./gen)", "npm init"];
+    expect([...plain, ...others].filter(isPlainInstall)).toEqual(plain);
+  });
+
+  test("manifests are known by their base names", () => {
+    const manifests = ["a/package.json", "uv.lock", "dev-requirements.txt", "go.sum", ".npmrc"];
+    expect([...manifests, "tsconfig.json", "package.json/a.js"].filter(isManifest)).toEqual(manifests);
+  });
+});
+
+describe("a worktree's environment", () => {
+  test("leads to the worktree wherever the user's led to the checkout", async () => {
+    const checkout = await commit(folder({ "lib/which.js": "module.exports = __dirname;", "bin/tool": "" }));
+    const root = `${folder()}/tree`;
+    await sh(checkout, `git worktree add --detach '${root}'`);
+    const env = await projectEnv(root, folder(), {
+      ...baseEnv,
+      PATH: `${checkout}/bin:${checkout}/ignored:${baseEnv.PATH}`,
+      NODE_PATH: `${checkout}/lib`,
+      PYTHONPATH: `${checkout}:/opt/libraries`,
+      VIRTUAL_ENV: `${checkout}/.venv`,
+      CARGO_TARGET_DIR: `${checkout}/target`,
+    });
+    expect((await sh(root, `node -p 'require("which")'`, env)).output).toBe(`${root}/lib`);
+    expect(env.PATH?.split(":").slice(0, 4)).toEqual([
+      `${root}/.venv/bin`,
+      `${root}/node_modules/.bin`,
+      `${root}/bin`,
+      `${checkout}/ignored`,
+    ]);
+    expect([env.PYTHONPATH, env.VIRTUAL_ENV, env.CARGO_TARGET_DIR]).toEqual([
+      `${root}:/opt/libraries`,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test("links into the user's checkout are found, and a workspace's own are not", async () => {
+    const checkout = folder({ "lib/index.js": "", "node_modules/a/index.js": "" });
+    const root = folder({ "package.json": "{}", "lib/package.json": "{}" });
+    mkdirSync(`${root}/node_modules/@scope`, { recursive: true });
+    symlinkSync("../lib", `${root}/node_modules/own`);
+    symlinkSync("../absent", `${root}/node_modules/dangling`);
+    symlinkSync(folder(), `${root}/node_modules/stored`);
+    symlinkSync(`${checkout}/lib`, `${root}/node_modules/@scope/lib`);
+    symlinkSync(`${checkout}/node_modules`, `${root}/lib/node_modules`);
+    expect(await foreignLinks(root, checkout)).toEqual(["lib/node_modules", "node_modules/@scope/lib"]);
+  });
+});
