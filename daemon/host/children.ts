@@ -1,0 +1,127 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { constants } from "node:os";
+import type { Env } from "../../shared/env.ts";
+import { digest } from "../../shared/paths.ts";
+import { type Clock, withTimeLimit } from "./clock.ts";
+import { pidsWithEnv, signalProcess, startTimeOf } from "./process-table.ts";
+
+export interface ChildRecord {
+  pid: number;
+  start_time: string;
+}
+
+/** Where children are written down, so that the next daemon can end those that a crash left behind. */
+export interface ChildRegistry {
+  add(child: ChildRecord): Promise<void>;
+  remove(pid: number): Promise<void>;
+  list(): Promise<ChildRecord[]>;
+}
+
+export interface Launch {
+  /** Run by `sh -c`. */
+  command: string;
+  cwd: string;
+  env: Env;
+  /** Standard output and error are appended to this file. */
+  outputFile: string;
+  input?: string;
+  limitMs: number;
+  signal: AbortSignal;
+}
+
+export interface Exit {
+  /** As a shell reports it: 128 and more for a signal. */
+  code: number;
+  timedOut: boolean;
+}
+
+/** Descendants inherit this variable, so it finds those that left the process group. */
+const MARK = "FOREMAN_CHILD";
+const GRACE_MS = 2000;
+
+/** Starts every command. Each has a process group and a time limit, and nothing that it starts outlives it. */
+export class Children {
+  readonly #family: string;
+
+  constructor(
+    home: string,
+    private readonly registry: ChildRegistry,
+    private readonly clock: Clock,
+  ) {
+    this.#family = digest(home);
+  }
+
+  /** Whether this environment belongs to a descendant of a command that this home's daemon started. */
+  started(env: Env): boolean {
+    return env[MARK]?.startsWith(this.#family) ?? false;
+  }
+
+  /** Throws the signal's reason if it aborts, but only once the command is gone. */
+  run(launch: Launch): Promise<Exit> {
+    launch.signal.throwIfAborted();
+    return withTimeLimit(this.clock, launch.limitMs, launch.signal, async (signal, expired) => {
+      const code = await this.#supervise(launch, signal);
+      launch.signal.throwIfAborted();
+      return { code, timedOut: expired() };
+    });
+  }
+
+  async #supervise(launch: Launch, signal: AbortSignal): Promise<number> {
+    const mark = `${this.#family}.${crypto.randomUUID()}`;
+    const output = openSync(launch.outputFile, "a");
+    const child = spawn("/bin/sh", ["-c", launch.command], {
+      cwd: launch.cwd,
+      env: { ...launch.env, PWD: launch.cwd, [MARK]: mark },
+      stdio: [launch.input === undefined ? "ignore" : "pipe", output, output],
+      detached: true,
+    });
+    closeSync(output);
+    const exited = once(child, "exit") as Promise<[number | null, NodeJS.Signals | null]>;
+    const { pid } = child;
+    if (pid === undefined) return exited.then(() => 127);
+    // A command need not read its input.
+    child.stdin?.on("error", () => {}).end(launch.input);
+
+    let cancelKill = (): void => {};
+    const terminate = (): void => {
+      signalProcess(-pid, "SIGTERM");
+      cancelKill = this.clock.after(GRACE_MS, () => signalProcess(-pid, "SIGKILL"));
+    };
+    signal.addEventListener("abort", terminate, { once: true });
+    try {
+      await this.registry.add({ pid, start_time: startTimeOf(pid) ?? "" });
+      const [code, signalName] = await exited;
+      return code ?? 128 + constants.signals[signalName ?? "SIGKILL"];
+    } finally {
+      signal.removeEventListener("abort", terminate);
+      cancelKill();
+      signalProcess(-pid, "SIGKILL");
+      killMarked(mark);
+      await this.registry.remove(pid);
+    }
+  }
+
+  /** At start-up: ends whatever the last daemon left running. */
+  async endOrphans(): Promise<void> {
+    for (const { pid, start_time } of await this.registry.list()) {
+      if (startTimeOf(pid) === start_time) signalProcess(-pid, "SIGKILL");
+      await this.registry.remove(pid);
+    }
+    killMarked(this.#family);
+  }
+}
+
+/** Looks again after each kill, as a process may have forked meanwhile. */
+function killMarked(prefix: string): void {
+  const killed = new Set<number>();
+  for (;;) {
+    const fresh = pidsWithEnv(`${MARK}=${prefix}`).filter((pid) => !killed.has(pid));
+    if (fresh.length === 0) return;
+    for (const pid of fresh) {
+      killed.add(pid);
+      signalProcess(pid, "SIGKILL");
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { mkdir, mkdtemp, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { hasCode } from "../../shared/errors.ts";
+
+/** For `.catch`: a missing file gives null, and any other failure stays one. */
+export function nullIfMissing(error: unknown): null {
+  if (hasCode(error, "ENOENT", "ENOTDIR")) return null;
+  throw error;
+}
+
+export async function readIfPresent(file: string): Promise<string | null> {
+  const bytes = await readFile(file).catch(nullIfMissing);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+/** Replaces a file in one step. Only the user can read it. */
+export async function writePrivate(file: string, text: string): Promise<void> {
+  await mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
+  const draft = `${file}.${crypto.randomUUID()}`;
+  await writeFile(draft, text, { mode: 0o600, flush: true });
+  await rename(draft, file);
+}
+
+export function remove(target: string): Promise<void> {
+  return rm(target, { recursive: true, force: true, maxRetries: 3 });
+}
+
+export async function inTempFolder<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
+  await mkdir(parent, { recursive: true });
+  const folder = await mkdtemp(path.join(parent, "tmp-"));
+  try {
+    return await work(folder);
+  } finally {
+    await remove(folder);
+  }
+}
+
+export function isInside(folder: string, target: string): boolean {
+  return target === folder || target.startsWith(folder + path.sep);
+}
+
+/** Up to `length` bytes from `offset`. A missing file is empty. */
+export async function readBytes(file: string, offset: number, length: number): Promise<Buffer> {
+  const handle = await open(file).catch(nullIfMissing);
+  if (!handle) return Buffer.alloc(0);
+  try {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, offset);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** The start and the end of a file of any size, from `offset` on, in about `limit` bytes. */
+export async function readEnds(file: string, limit: number, offset = 0): Promise<string> {
+  const size = (await sizeOf(file)) - offset;
+  if (size <= limit) return (await readBytes(file, offset, limit)).toString();
+  const half = Math.floor(limit / 2);
+  const [start, end] = await Promise.all([readBytes(file, offset, half), readBytes(file, offset + size - half, half)]);
+  return `${start}\n[… ${size - 2 * half} bytes left out …]\n${end}`;
+}
+
+export async function sizeOf(file: string): Promise<number> {
+  return (await stat(file).catch(nullIfMissing))?.size ?? 0;
+}

@@ -1,0 +1,86 @@
+import { execa } from "execa";
+import { type Env, omitEnv } from "../../../shared/env.ts";
+import { ForemanError } from "../../../shared/errors.ts";
+import { withoutKeys } from "../secrets.ts";
+
+/** Foreman's own Git commands run no hooks, start no helpers, and reach the disk before the ledger names them. */
+const CONFIG = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.sparseCheckout=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "core.fsync=loose-object,reference",
+  "core.fsyncMethod=batch",
+  "submodule.recurse=false",
+  "gc.auto=0",
+].flatMap((setting) => ["-c", setting]);
+
+/** A caller inside a Git hook has these set, and they would point every command at its repository. */
+const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
+
+const LIMIT_MS = 600_000;
+
+export function withoutGitLocation(env: Env): Env {
+  return omitEnv(env, (name) => LOCATION.test(name));
+}
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Git, in one folder. */
+export class Git {
+  readonly #env: Env;
+
+  constructor(
+    readonly cwd: string,
+    env: Env,
+    private readonly extra: Env = {},
+  ) {
+    this.#env = withoutKeys(withoutGitLocation(env));
+  }
+
+  /** The same Git with more variables, such as another index, and perhaps in another folder. */
+  with(extra: Env, cwd = this.cwd): Git {
+    return new Git(cwd, this.#env, { ...this.extra, ...extra });
+  }
+
+  /** For commands whose exit code is an answer. */
+  async try(args: string[], input?: string | Uint8Array): Promise<GitResult> {
+    const result = await execa("git", ["-C", this.cwd, ...CONFIG, ...args], {
+      env: { ...this.#env, ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" },
+      extendEnv: false,
+      input: input ?? "",
+      reject: false,
+      stripFinalNewline: false,
+      timeout: LIMIT_MS,
+    });
+    if (result.code === "ENOENT")
+      throw new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer.");
+    if (result.exitCode === undefined) throw this.failure(args, result.shortMessage ?? "It was ended.");
+    return { code: result.exitCode, stdout: result.stdout, stderr: result.stderr };
+  }
+
+  /** The command's output, whole. Any failure throws. */
+  async raw(args: string[], input?: string | Uint8Array): Promise<string> {
+    const { code, stdout, stderr } = await this.try(args, input);
+    if (code !== 0) throw this.failure(args, stderr);
+    return stdout;
+  }
+
+  async run(args: string[], input?: string | Uint8Array): Promise<string> {
+    return (await this.raw(args, input)).trimEnd();
+  }
+
+  /** The fields of a command that was given `-z`. */
+  async fields(args: string[]): Promise<string[]> {
+    return (await this.raw(args)).split("\0").filter(Boolean);
+  }
+
+  failure(args: string[], said: string): ForemanError {
+    return new ForemanError("git_failed", `git ${args[0]} failed in ${this.cwd}: ${said.trim()}`);
+  }
+}

@@ -1,0 +1,159 @@
+import { tmpdir } from "node:os";
+import path from "node:path";
+import type { Env } from "../../../shared/env.ts";
+import { inTempFolder } from "../files.ts";
+import { Git } from "./git.ts";
+
+/** A file as a tree holds it. */
+export interface Entry {
+  mode: string;
+  blob: string;
+}
+
+/** One path that differs between two trees. A rename is a removal and an addition. */
+export interface Change {
+  path: string;
+  before: Entry | null;
+  after: Entry | null;
+}
+
+/** A file to put into a tree, or with null to take out of it. */
+export type Overlay = ReadonlyMap<string, Entry | null>;
+
+const SUBMODULE = "160000";
+
+/** A repository's objects and refs. Nothing here touches a working tree or its index. */
+export class Repo {
+  readonly git: Git;
+  #identity: Promise<Env> | undefined;
+
+  constructor(
+    readonly root: string,
+    env: Env,
+  ) {
+    this.git = new Git(root, env);
+  }
+
+  /** The commit that a revision names, or null. */
+  async resolve(revision: string): Promise<string | null> {
+    const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+    const { code, stdout, stderr } = await this.git.try(args);
+    if (code > 1) throw this.git.failure(args, stderr);
+    return code === 0 ? stdout.trim() : null;
+  }
+
+  async isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    return (await this.git.try(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
+  }
+
+  paths(tree: string): Promise<string[]> {
+    return this.git.fields(["ls-tree", "-r", "-z", "--name-only", tree]);
+  }
+
+  /** A file's text, or null where the tree has no such file. */
+  async read(tree: string, file: string): Promise<string | null> {
+    const { code, stdout } = await this.git.try(["cat-file", "blob", `${tree}:${file}`]);
+    return code === 0 ? stdout : null;
+  }
+
+  async text(entry: Entry | null): Promise<string | null> {
+    return entry && entry.mode !== SUBMODULE ? this.git.raw(["cat-file", "blob", entry.blob]) : null;
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const raw = await this.git.raw(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+    const entry = (mode = "", blob = ""): Entry | null => (mode === "000000" ? null : { mode, blob });
+    return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+      ([, oldMode, mode, oldBlob, blob, file]) => ({
+        path: file ?? "",
+        before: entry(oldMode, oldBlob),
+        after: entry(mode, blob),
+      }),
+    );
+  }
+
+  diff(from: string, to: string): Promise<string> {
+    return this.git.run(["diff-tree", "-p", "-M", "--no-color", from, to]);
+  }
+
+  async store(content: string | Uint8Array, mode = "100644"): Promise<Entry> {
+    return { mode, blob: await this.git.run(["hash-object", "-w", "--stdin"], content) };
+  }
+
+  /** A new tree: `tree` with the overlay's files. */
+  async overlay(tree: string, files: Overlay): Promise<string> {
+    if (files.size === 0) return tree;
+    return this.withIndexOf(tree, async (git) => {
+      const absent = `0 ${"0".repeat((await git.run(["rev-parse", tree])).length)}`;
+      const lines = [...files].map(([file, entry]) => `${entry ? `${entry.mode} ${entry.blob}` : absent}\t${file}\0`);
+      await git.run(["update-index", "-z", "--add", "--replace", "--index-info"], lines.join(""));
+      return git.run(["write-tree"]);
+    });
+  }
+
+  /** Lends a Git whose index is a throw-away one that holds `tree`. */
+  withIndexOf<T>(tree: string, work: (git: Git) => Promise<T>): Promise<T> {
+    return inTempFolder(tmpdir(), async (folder) => {
+      const git = this.git.with({ GIT_INDEX_FILE: path.join(folder, "index") });
+      await git.run(["read-tree", tree]);
+      return work(git);
+    });
+  }
+
+  /** Merges two commits without a working tree. Conflicts stay in the tree, as markers. */
+  async merge(ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+    const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
+    const { code, stdout, stderr } = await this.git.try(args);
+    const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
+    if (code > 1 || !tree) throw this.git.failure(args, stderr);
+    return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
+  }
+
+  /** The files to which a change adds the markers that `merge` writes. */
+  markedFiles(from: string, to: string): Promise<string[]> {
+    const marker = "-S^(<{7}|>{7}) [0-9a-f]{40}";
+    return this.git.fields([
+      "diff-tree",
+      "-r",
+      "-z",
+      "--name-only",
+      "--diff-filter=d",
+      "--pickaxe-regex",
+      marker,
+      from,
+      to,
+    ]);
+  }
+
+  /** Never signed: nobody is there to unlock a key. */
+  async commit(tree: string, parent: string | null, message: string): Promise<string> {
+    this.#identity ??= this.#missingIdentity();
+    const args = ["commit-tree", "--no-gpg-sign", ...(parent ? ["-p", parent] : []), `${tree}^{tree}`];
+    return this.git.with(await this.#identity).run(args, `${message.replaceAll("\0", "")}\n`);
+  }
+
+  async #missingIdentity(): Promise<Env> {
+    const known = async (who: string): Promise<boolean> =>
+      (await this.git.try(["-c", "user.useConfigOnly=true", "var", `GIT_${who}_IDENT`])).code === 0;
+    const identity: Env = {};
+    for (const who of ["AUTHOR", "COMMITTER"]) {
+      if (await known(who)) continue;
+      Object.assign(identity, { [`GIT_${who}_NAME`]: "Foreman", [`GIT_${who}_EMAIL`]: "foreman@localhost" });
+    }
+    return identity;
+  }
+
+  async emptyCommit(message: string): Promise<string> {
+    return this.commit(await this.git.run(["mktree"]), null, message);
+  }
+
+  /** With `expected`, fails unless the ref is still there; null expects no ref. */
+  async setRef(ref: string, commit: string, expected?: string | null): Promise<void> {
+    await this.git.run(["update-ref", "--no-deref", ref, commit, ...(expected === undefined ? [] : [expected ?? ""])]);
+  }
+
+  /** The folder in which a branch is checked out, if any. */
+  async checkoutOf(branch: string): Promise<string | null> {
+    return (await this.git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) || null;
+  }
+}

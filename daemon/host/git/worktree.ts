@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { cp, mkdir, readdir, readFile, realpath, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { isInside, nullIfMissing, remove } from "../files.ts";
+import type { Git } from "./git.ts";
+import type { Repo } from "./repo.ts";
+import { snapshotTree } from "./snapshot.ts";
+
+/** What a merge, rebase or killed Git command leaves in a worktree's Git folder. */
+const LEFTOVER = /^(MERGE_.*|.*_HEAD|rebase-.*|sequencer|BISECT_.*|.*\.lock)$/;
+const INDEX = "foreman-index";
+
+/**
+ * A linked worktree that Foreman owns. Foreman reaches it by explicit paths and keeps an index of its own, so nothing
+ * that an agent does with Git there changes what Foreman sees.
+ */
+export class Worktree {
+  readonly #git: Git;
+
+  constructor(
+    repo: Repo,
+    readonly folder: string,
+    readonly gitDir: string,
+  ) {
+    this.#git = repo.git.with(
+      { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: path.join(gitDir, INDEX) },
+      folder,
+    );
+  }
+
+  /** Git cannot add two worktrees to one repository at a time; the caller takes turns. */
+  static async add(repo: Repo, parent: string, commit: string): Promise<Worktree> {
+    await mkdir(parent, { recursive: true });
+    const folder = path.join(await realpath(parent), `foreman-${crypto.randomUUID().slice(0, 8)}`);
+    await repo.git.run(["worktree", "add", "--detach", "--no-checkout", folder, commit]);
+    return new Worktree(repo, folder, await repo.git.with({}, folder).run(["rev-parse", "--absolute-git-dir"]));
+  }
+
+  /** The repository's worktrees below `parent`, whether or not their folders still exist. */
+  static async under(repo: Repo, parent: string): Promise<Worktree[]> {
+    const real = (await realpath(parent).catch(nullIfMissing)) ?? parent;
+    const records = await repo.git.run(["rev-parse", "--path-format=absolute", "--git-path", "worktrees"]);
+    const found: Worktree[] = [];
+    for (const name of (await readdir(records).catch(nullIfMissing)) ?? []) {
+      const gitDir = path.join(records, name);
+      const link = await readFile(path.join(gitDir, "gitdir"), "utf8").catch(nullIfMissing);
+      const folder = link && path.dirname(path.resolve(gitDir, link.trim()));
+      if (folder && isInside(real, folder)) found.push(new Worktree(repo, folder, gitDir));
+    }
+    return found;
+  }
+
+  get isIntact(): boolean {
+    return existsSync(this.folder) && existsSync(this.gitDir);
+  }
+
+  /** Makes the folder hold exactly `tree`, plus what `keep` matches, with HEAD detached at `head`. */
+  async checkOut(head: string, tree: string, keep: readonly string[]): Promise<void> {
+    const leftovers = (await readdir(this.gitDir)).filter((name) => LEFTOVER.test(name));
+    const link = path.join(this.folder, ".git");
+    await Promise.all([link, ...leftovers.map((name) => path.join(this.gitDir, name))].map(remove));
+    await writeFile(link, `gitdir: ${this.gitDir}\n`);
+    await this.#git.run(["update-ref", "--no-deref", "HEAD", head]);
+    await this.#git.run(["read-tree", "--reset", "-u", tree]);
+    await this.clean(keep);
+    // Git compares an index's own time with its files' to notice quick edits.
+    await cp(path.join(this.gitDir, INDEX), path.join(this.gitDir, "index"), { preserveTimestamps: true });
+  }
+
+  /** Removes every untracked file, ignored or not, except what `keep` matches. Says whether there were any. */
+  async clean(keep: readonly string[]): Promise<boolean> {
+    return (await this.#git.run(["clean", "-ffdx", ...keep.map((pattern) => `--exclude=${pattern}`)])) !== "";
+  }
+
+  /** The checked-out files that match, as text that changes whenever they do. */
+  fingerprint(names: readonly string[]): Promise<string> {
+    return this.#git.run(["ls-files", "--stage", "--", ...names.map((name) => `:(glob)**/${name}`)]);
+  }
+
+  async snapshot(leaveOut: readonly string[]): Promise<string> {
+    await remove(path.join(this.gitDir, `${INDEX}.lock`));
+    return snapshotTree(this.#git, { leaveOut, absorbRepos: true });
+  }
+
+  /** Not `git worktree prune`, which would also drop the user's own worktrees on an unmounted disk. */
+  async remove(): Promise<void> {
+    await remove(this.gitDir);
+    await remove(this.folder);
+  }
+}

@@ -1,0 +1,51 @@
+// What the operating system says about processes: /proc on Linux, `ps` elsewhere.
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+
+const HAS_PROC = process.platform === "linux";
+
+/** A process may end, or belong to another user, between the listing and the reading. */
+function orEmpty(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}
+
+function proc(file: string): string {
+  return orEmpty(() => readFileSync(`/proc/${file}`, "latin1"));
+}
+
+function ps(...args: string[]): string {
+  return orEmpty(() =>
+    execFileSync("ps", args, { encoding: "utf8", env: { PATH: "/bin:/usr/bin" }, maxBuffer: 2 ** 28 }),
+  );
+}
+
+/** When a process started, as an opaque text; null if it is gone. Pids are reused, but not along with this. */
+export function startTimeOf(pid: number): string | null {
+  if (!HAS_PROC) return ps("-o", "lstart=", "-p", String(pid)).trim() || null;
+  const stat = proc(`${pid}/stat`);
+  const ticks = stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19];
+  return ticks ? `${proc("sys/kernel/random/boot_id").trim()}+${ticks}` : null;
+}
+
+/** The processes whose environment holds `text`. */
+export function pidsWithEnv(text: string): number[] {
+  const pids = HAS_PROC
+    ? readdirSync("/proc").filter((name) => /^\d/.test(name) && proc(`${name}/environ`).includes(text))
+    : ps("-axEww", "-o", "pid=,command=")
+        .split("\n")
+        .filter((line) => line.includes(text));
+  return pids.map((entry) => Number.parseInt(entry, 10)).filter((pid) => pid !== process.pid);
+}
+
+/** Signals a process or, with a negative id, a group. Says whether there was one. */
+export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(id, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,20 @@
+import { type Env, omitEnv } from "../../shared/env.ts";
+
+/** Variables that let their holder spend the user's money on a model, or call the daemon. */
+const PROVIDER_SECRET =
+  /^(?:(?:OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|DASHSCOPE|QWEN|GEMINI|GOOGLE|OPENROUTER|OLLAMA|FOREMAN)_(?:API_KEY|ADMIN_KEY|AUTH_TOKEN|CUSTOM_HEADERS|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+
+/** The environment of gates, set-up commands and `run_command`. */
+export function withoutKeys(env: Env): Env {
+  return omitEnv(env, (name) => PROVIDER_SECRET.test(name));
+}
+
+export type Redact = (text: string) => string;
+
+/** Hides the provider keys in `envs`. Short values are dummies, and hiding them would garble ordinary text. */
+export function redactor(...envs: Env[]): Redact {
+  const secrets = envs
+    .flatMap(Object.entries)
+    .filter(([name, value]) => PROVIDER_SECRET.test(name) && value.length >= 8);
+  return (text) => secrets.reduce((hidden, [name, value]) => hidden.replaceAll(value, `[${name}]`), text);
+}

@@ -1,0 +1,21 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import path from "node:path";
+import type { Redact } from "./secrets.ts";
+
+/** What happened to one card, for `run logs`: the executor's activity and each command's output. */
+export class WorkLog {
+  constructor(
+    readonly file: string,
+    readonly redact: Redact,
+  ) {
+    mkdirSync(path.dirname(file), { recursive: true });
+  }
+
+  write(text: string): void {
+    if (text.trim()) appendFileSync(this.file, `${this.redact(text).trimEnd()}\n`);
+  }
+
+  heading(title: string): void {
+    this.write(`\n── ${title}`);
+  }
+}

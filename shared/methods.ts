@@ -1,0 +1,169 @@
+// The one method table. It gives the daemon its validation, the clients their types, and docs/rpc.md its text.
+import * as z from "zod";
+import { Checklist } from "./checklist.ts";
+import { RunEvent } from "./events.ts";
+import { RunOptions } from "./options.ts";
+import { Plan } from "./plan.ts";
+import { Audit, Run, Verification } from "./run.ts";
+
+const Path = z.string().startsWith("/", "must be an absolute path");
+const Words = z.string().trim().min(1, "must not be blank");
+
+/** The daemon starts with a bare environment, so a client sends its own with any work that it asks for. */
+export const Caller = z.object({ cwd: Path, env: z.record(z.string(), z.string()) });
+export type Caller = z.infer<typeof Caller>;
+
+/** A file's text, with where it came from. */
+export const Document = z.object({ text: z.string(), path: Path.optional() });
+export type Document = z.infer<typeof Document>;
+
+const Options = RunOptions.prefault({});
+
+const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`.") });
+const RunOrder = RunRef.extend({ caller: Caller });
+const CardOrder = RunOrder.extend({ card: Words });
+const OneRun = z.object({ run: Run });
+const Nothing = z.object({});
+const Subscription = z.object({
+  subscription: z.string().default("default").describe("A name of the client's choice, repeated in each notification."),
+});
+
+export const methods = {
+  "daemon/status": {
+    doc: "Say which daemon this is. Clients call it on connecting, to compare versions.",
+    params: Nothing,
+    result: z.object({ pid: z.number(), version: z.string(), idle: z.boolean() }),
+  },
+  "daemon/stop": {
+    doc: "End the daemon. The runs that it interrupts go on at the next start.",
+    params: Nothing,
+    result: Nothing,
+  },
+  "checklist/read": {
+    doc: "Show what Foreman reads in a checklist. Calls no model.",
+    params: z.object({ checklist: Document }),
+    result: z.object({ checklist: Checklist }),
+  },
+  "plan/make": {
+    doc: "Plan a checklist without running it.",
+    params: z.object({ caller: Caller, checklist: Document, project_dir: Path.optional(), options: Options }),
+    result: z.object({ plan: Plan, yaml: z.string(), mock: z.boolean() }),
+  },
+  "run/start": {
+    doc: "Start a run, and return at once.",
+    params: z.object({
+      caller: Caller,
+      checklist: Document,
+      plan: Document.optional(),
+      project_dir: Path.optional(),
+      out: Path.optional(),
+      force_dirty: z.boolean().default(false),
+      options: Options,
+    }),
+    result: OneRun,
+  },
+  "run/list": {
+    doc: "List runs, newest first.",
+    params: z.object({ all: z.boolean().default(false).describe("Include archived runs.") }),
+    result: z.object({ runs: z.array(Run) }),
+  },
+  "run/read": {
+    doc: "Take a snapshot of a run. Subscribe from its `seq` to keep it current.",
+    params: RunRef,
+    result: z.object({ run: Run, seq: z.number() }),
+  },
+  "run/plan": {
+    doc: "Give a run's plan as a file that `run/approve` and `run/start` accept.",
+    params: RunRef,
+    result: z.object({ plan: Plan, yaml: z.string() }),
+  },
+  "run/stop": { doc: "Stop a run once the attempts under way have finished.", params: RunRef, result: OneRun },
+  "run/cancel": { doc: "End a run's attempts now. Their work is kept.", params: RunRef, result: OneRun },
+  "run/resume": {
+    doc: "Go on with the same plan. Blocked cards get fresh attempts, unless they wait for an answer.",
+    params: RunOrder.extend({ options: Options }),
+    result: OneRun,
+  },
+  "run/approve": {
+    doc: "Approve a run's plan, or replace it.",
+    params: RunOrder.extend({ plan: Document.optional() }),
+    result: OneRun,
+  },
+  "run/retry": {
+    doc: "Give a blocked card fresh attempts, with a note for the executor or a new gate.",
+    params: CardOrder.extend({ note: Words.optional(), gate: Words.optional() }),
+    result: OneRun,
+  },
+  "run/answer": { doc: "Answer a card's question.", params: CardOrder.extend({ answer: Words }), result: OneRun },
+  "run/accept": {
+    doc: "Overrule the verdict: land a blocked card's last work with the grade `accepted`.",
+    params: CardOrder.extend({ reason: Words }),
+    result: OneRun,
+  },
+  "run/archive": { doc: "Hide a run from the list. Its branch and its record stay.", params: RunRef, result: OneRun },
+  "run/export": {
+    doc: "Write the files at a run's tip to a zip file.",
+    params: RunRef.extend({ file: Path }),
+    result: z.object({ file: z.string(), commit: z.string() }),
+  },
+  "run/report": {
+    doc: "Write a run's evidence as Markdown.",
+    params: RunRef,
+    result: z.object({ report: z.string() }),
+  },
+  "run/audit": {
+    doc: "Prove a finished run again from its commits, with no model.",
+    params: RunOrder,
+    result: z.object({ audit: Audit }),
+  },
+  "tree/verify": {
+    doc: "Prove the caller's working tree against a base, and touch neither.",
+    params: z.object({
+      caller: Caller,
+      gate: Words,
+      base: Words.default("HEAD"),
+      kind: z.enum(["change", "keep"]).default("change"),
+      may_amend: z.array(Words).default([]),
+      options: Options,
+    }),
+    result: z.object({ verification: Verification }),
+  },
+  "events/list": {
+    doc: "Read a page of a run's events.",
+    params: RunRef.extend({ after_seq: z.number().default(0) }),
+    result: z.object({ events: z.array(RunEvent) }),
+  },
+  "events/subscribe": {
+    doc: "Receive every event after `after_seq`, in order, as `event` notifications: of one run, or of all.",
+    params: Subscription.extend({ run: Words.optional(), after_seq: z.number().default(0) }),
+    result: Subscription,
+  },
+  "log/read": {
+    doc: "Read a page of a card's log, from a byte offset.",
+    params: RunRef.extend({ card: Words, offset: z.number().int().min(0).default(0) }),
+    result: z.object({ text: z.string(), offset: z.number() }),
+  },
+  "log/subscribe": {
+    doc: "Receive a card's log from a byte offset, as `log` notifications.",
+    params: Subscription.extend({ run: Words, card: Words, offset: z.number().int().min(0).default(0) }),
+    result: Subscription,
+  },
+  "subscription/cancel": { doc: "End a subscription.", params: Subscription, result: Nothing },
+} as const;
+
+/** What the daemon sends unasked. */
+export const notifications = {
+  event: { doc: "One ledger event.", params: z.object({ subscription: z.string(), event: RunEvent }) },
+  log: {
+    doc: "More of a card's log.",
+    params: z.object({ subscription: z.string(), text: z.string(), offset: z.number() }),
+  },
+  "daemon/stopping": { doc: "The daemon is ending on purpose, so do not start it again.", params: Nothing },
+} as const;
+
+export type Method = keyof typeof methods;
+export type ParamsIn<M extends Method> = z.input<(typeof methods)[M]["params"]>;
+export type Params<M extends Method> = z.output<(typeof methods)[M]["params"]>;
+export type Result<M extends Method> = z.output<(typeof methods)[M]["result"]>;
+export type Notification = keyof typeof notifications;
+export type NotificationParams<N extends Notification> = z.output<(typeof notifications)[N]["params"]>;

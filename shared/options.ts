@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { listOf } from "./plan.ts";
+
+export const BACKENDS = ["native", "command"] as const;
+export type BackendName = (typeof BACKENDS)[number];
+
+export const ROLES = ["planner", "executor", "verifier", "arbiter", "replanner"] as const;
+export type Role = (typeof ROLES)[number];
+
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 } as const;
+
+const DURATION_HELP = "must be a duration such as 90s, 20m or 2h";
+const Duration = z.string(DURATION_HELP).regex(/^[1-9]\d*[smhdw]$/, DURATION_HELP);
+
+export function durationMs(duration: string): number {
+  return Number.parseInt(duration, 10) * UNIT_MS[duration.at(-1) as keyof typeof UNIT_MS];
+}
+
+/** Flags and variables arrive as text. */
+function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
+  return z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
+}
+
+const COUNT_HELP = "must be a whole number, 1 or more";
+const Count = numeric(z.number(COUNT_HELP).int(COUNT_HELP).min(1, COUNT_HELP));
+const Text = z.string().trim().min(1, "must not be blank");
+
+/** The settings that flags, variables and `.foreman/config.yaml` share. */
+export const RunOptions = z
+  .strictObject({
+    backend: z.enum(BACKENDS),
+    agent_command: Text,
+    planner_model: Text,
+    executor_model: Text,
+    verifier_model: Text,
+    arbiter_model: Text,
+    gates_only: z.boolean(),
+    review_plan: z.boolean(),
+    setup: z.string().trim().describe("Empty for none."),
+    sweep: z.string().trim().describe("Empty for none."),
+    holdout: Text,
+    workers: Count,
+    max_attempts: Count,
+    max_turns: Count,
+    attempt_timeout: Duration,
+    gate_timeout: Duration,
+    mock: z.boolean(),
+    mock_delay: numeric(z.number("must be a number of seconds")),
+    copy: listOf(),
+    checks: listOf(),
+    test_paths: listOf(),
+    notify: Text,
+  })
+  .partial();
+export type RunOptions = z.infer<typeof RunOptions>;

@@ -1,0 +1,53 @@
+import { homedir } from "node:os";
+import path from "node:path";
+
+/** Where a daemon keeps its state. */
+export interface Home {
+  root: string;
+  ledger: string;
+  lock: string;
+  socket: string;
+  token: string;
+  envFile: string;
+  logs: string;
+  log: string;
+  runs: string;
+  /** New projects that were given no `--out`. */
+  projects: string;
+  /** Worktrees of `verify` and `run audit`. Emptied at start-up. */
+  scratch: string;
+}
+
+/** The longest socket path that both Linux (107 bytes) and macOS (103) accept. */
+const SOCKET_PATH_MAX = 103;
+
+export function homeAt(folder: string | undefined): Home {
+  const root = path.resolve(folder || path.join(homedir(), ".foreman"));
+  const at = (...parts: string[]): string => path.join(root, ...parts);
+  const socket = at("foremand.sock");
+  return {
+    root,
+    ledger: at("ledger.db"),
+    lock: at("foremand.lock"),
+    // Not under TMPDIR, which differs between a login service and a shell.
+    socket:
+      Buffer.byteLength(socket) <= SOCKET_PATH_MAX ? socket : `/tmp/foreman-${process.getuid?.()}/${digest(root)}.sock`,
+    token: at("token"),
+    envFile: at(".env"),
+    logs: at("logs"),
+    log: at("logs", "foremand.log"),
+    runs: at("runs"),
+    projects: at("projects"),
+    scratch: at("scratch"),
+  };
+}
+
+/** A short, stable name for a text. Crypto is loaded on demand, as the CLI rarely needs it. */
+export function digest(text: string): string {
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex").slice(0, 20);
+}
+
+/** The private ref that holds a run's tip. The run's branch follows it. */
+export function tipRef(runId: string): string {
+  return `refs/foreman/${runId}/tip`;
+}

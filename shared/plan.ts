@@ -1,0 +1,62 @@
+import * as z from "zod";
+
+const Text = z.string().trim().min(1, "must not be blank");
+
+/** A list, which people also write as its one item or leave empty. */
+export function listOf(item: z.ZodType<string> = Text): z.ZodType<string[], unknown> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : value === null ? [] : [value]), z.array(item));
+}
+
+/** Card ids become file and ref names. YAML reads an id such as 1 as a number. */
+const CardId = z.preprocess(
+  (value) => (typeof value === "number" ? String(value) : value),
+  z
+    .string()
+    .trim()
+    .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "must be up to 40 letters, digits, - and _"),
+);
+
+/** A card as a planner or a person writes it. */
+export const CardDraft = z.object({
+  id: CardId,
+  title: Text,
+  description: z
+    .string()
+    .nullish()
+    .transform((text) => text ?? ""),
+  covers: listOf().default([]),
+  depends_on: listOf(CardId).default([]),
+  kind: z.enum(["change", "keep"]).default("change"),
+  acceptance_criteria: listOf().default([]),
+  test_strategy: Text,
+  may_amend: listOf().default([]),
+});
+
+export const PlanDraft = z.object({
+  schema_version: z.literal(1).default(1),
+  setup: z.string().trim().nullish(),
+  sweep: z.string().trim().nullish(),
+  cards: z.array(CardDraft),
+});
+
+/** What a card asks for. */
+export const CardSpec = z.object({
+  id: z.string(),
+  title: z.string(),
+  description: z.string(),
+  covers: z.array(z.string()),
+  depends_on: z.array(z.string()),
+  kind: z.enum(["change", "keep"]).describe("`keep` is for work with no new behaviour."),
+  acceptance_criteria: z.array(z.string()),
+  test_strategy: z.string().describe("The gate. Empty on a card that a person checks."),
+  may_amend: z.array(z.string()).describe("Globs of existing tests that the card may change."),
+});
+export type CardSpec = z.infer<typeof CardSpec>;
+
+export const Plan = z.object({
+  schema_version: z.literal(1),
+  setup: z.string().nullish(),
+  sweep: z.string().nullish(),
+  cards: z.array(CardSpec),
+});
+export type Plan = z.infer<typeof Plan>;

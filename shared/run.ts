@@ -1,0 +1,162 @@
+import * as z from "zod";
+import { CardSpec } from "./plan.ts";
+
+export const RunStatus = z.enum([
+  "planning",
+  "awaiting_approval",
+  "running",
+  "waiting",
+  "stopping",
+  "stopped",
+  "complete",
+  "blocked",
+  "failed",
+  "canceled",
+]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const CardStatus = z.enum(["pending", "ready", "in_progress", "pending_review", "done", "blocked", "archived"]);
+export type CardStatus = z.infer<typeof CardStatus>;
+
+/** What is being done to a card right now. */
+export const Phase = z.enum(["executing", "proving", "queued", "sweeping", "judging", "appealing", "replanning"]);
+export type Phase = z.infer<typeof Phase>;
+
+export const Grade = z.enum(["proven", "checked", "judged", "accepted"]);
+export type Grade = z.infer<typeof Grade>;
+
+export const Outcome = z.enum(["passed", "rejected", "conflict", "crashed", "timed_out", "interrupted", "needs_input"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const ReasonCode = z.enum([
+  // Why work was rejected, or a card is blocked.
+  "gate_failed",
+  "no_tests_ran",
+  "regression",
+  "passes_without_change",
+  "asserts_nothing",
+  "tests_amended",
+  "runner_rigged",
+  "holdout_failed",
+  "bad_gate",
+  "criteria_unmet",
+  "needs_input",
+  "no_change",
+  "conflict",
+  "setup_failed",
+  "crashed",
+  "timed_out",
+  // Why a run is waiting or has stopped.
+  "stopped_by_user",
+  "plan_failed",
+  "sweep_failing",
+  "model_unavailable",
+  "model_refused",
+  "unreadable_reply",
+  "fault",
+]);
+export type ReasonCode = z.infer<typeof ReasonCode>;
+
+export const Reason = z.object({ code: ReasonCode, message: z.string() });
+export type Reason = z.infer<typeof Reason>;
+
+export const Usage = z.object({
+  input_tokens: z.number().describe("Cached tokens included."),
+  output_tokens: z.number(),
+  cost_usd: z.number().nullable().describe("An estimate; null where any price is unknown."),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const Score = z.enum(["satisfied", "partially_satisfied", "not_satisfied"]);
+
+/** The verifier's score for each criterion and requirement. */
+export const Verdict = z.array(
+  z.object({ id: z.string(), text: z.string(), score: Score, test: z.string().nullable(), note: z.string() }),
+);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Dispute = z.object({ findings: z.array(Reason), argument: z.string(), evidence: z.array(z.string()) });
+export type Dispute = z.infer<typeof Dispute>;
+
+export const Ruling = z.object({
+  decision: z.enum(["overturn", "uphold"]),
+  reasoning: z.string(),
+  clarification: z.string(),
+});
+export type Ruling = z.infer<typeof Ruling>;
+
+export const Attempt = z.object({
+  number: z.number(),
+  worker: z.string(),
+  started_at: z.string(),
+  ended_at: z.string().nullable(),
+  outcome: Outcome.nullable(),
+  commit: z.string().nullable().describe("What the executor left, kept under refs/foreman/."),
+  summary: z.string().describe("The executor's own words, which decide nothing."),
+  reasons: z.array(Reason),
+  verdict: Verdict.nullable(),
+  dispute: Dispute.nullable(),
+  ruling: Ruling.nullable(),
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+/** What stands behind a landed card's grade. */
+export const Evidence = z.object({
+  witnesses: z.array(z.string()).describe("Tests that fail without the change and pass with it."),
+  amended_tests: z.array(z.string()).describe("Existing test files that the card changed."),
+  flaky_tests: z.array(z.string()),
+  note: z.string().describe("Why the grade is not `proven`, or what else a reviewer should know."),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
+export const Card = CardSpec.extend({
+  status: CardStatus,
+  phase: Phase.nullable(),
+  proof: Grade.nullable(),
+  commit: z.string().nullable(),
+  evidence: Evidence.nullable(),
+  blocked_reason: Reason.nullable().describe("Also set on a done card that failed the closing check."),
+  replaced_by: z.array(z.string()).describe("The cards that the replanner split this one into."),
+  attempts: z.array(Attempt),
+  usage: Usage,
+});
+export type Card = z.infer<typeof Card>;
+
+export const Run = z.object({
+  id: z.string(),
+  title: z.string(),
+  status: RunStatus,
+  reason: Reason.nullable().describe("Why the run is waiting, stopped, failed or blocked."),
+  wake_at: z.string().nullable(),
+  mock: z.boolean().describe("The model is scripted."),
+  archived: z.boolean(),
+  created_at: z.string(),
+  ended_at: z.string().nullable(),
+  cast: z.string().describe("What plays the roles, in a line."),
+  repo_path: z.string(),
+  new_project: z.boolean(),
+  branch: z.string().nullable(),
+  branch_note: z.string().nullable().describe("Why the branch is not at `head_commit`."),
+  base_commit: z.string().nullable(),
+  head_commit: z.string().nullable(),
+  requirements: z.array(z.object({ id: z.string(), text: z.string(), proof: Grade.nullable() })),
+  cards: z.array(Card),
+  usage: Usage,
+});
+export type Run = z.infer<typeof Run>;
+
+export const Verification = z.object({
+  passed: z.boolean(),
+  proof: Grade.nullable(),
+  reasons: z.array(Reason),
+  evidence: Evidence.nullable(),
+});
+export type Verification = z.infer<typeof Verification>;
+
+export const Audit = z.object({
+  passed: z.boolean(),
+  commit: z.string().describe("The head that was audited."),
+  cards: z.array(Verification.extend({ id: z.string() })),
+  reasons: z.array(Reason).describe("Failures at the head that belong to no one card."),
+});
+export type Audit = z.infer<typeof Audit>;
