@@ -63,6 +63,14 @@ def test_nested():
     expect((await observe(root, "make test")).results).toEqual(["passed sub/test_a.py: test_one"]);
   });
 
+  test.each(["pytest --cov --cov-fail-under=100", "coverage run -m pytest && coverage report --fail-under=100"])(
+    "the plugin stays out of `%s`",
+    async (command) => {
+      const { results, exitCode, output } = await observe(folder({ "test_a.py": "def test_one(): pass" }), command);
+      expect([results, exitCode], output).toEqual([["passed test_a.py: test_one"], 0]);
+    },
+  );
+
   test("a conftest.py that cannot be imported is unloadable", async () => {
     const root = folder({ "conftest.py": "import absent", "test_a.py": "def test_one(): pass" });
     expect((await observe(root, "pytest")).report).toEqual({
@@ -214,6 +222,23 @@ describe.concurrent("cargo test", () => {
       expect([exitCode, output.includes('"reason"')]).toEqual([101, false]);
     },
   );
+
+  test("a result that is printed in the middle of a nested run is not lost", async () => {
+    const root = crate({
+      "src/lib.rs": `use std::{io::{stdout, Write}, sync::Barrier};
+        static NESTED: Barrier = Barrier::new(2);
+        #[test] fn a() {
+          stdout().write_all(b"\\nrunning 1 test\\ntest foreign ... ok\\n").unwrap();
+          NESTED.wait();
+          NESTED.wait();
+          stdout().write_all(b"test result: ok.\\n").unwrap();
+        }
+        #[test] fn b() { NESTED.wait(); }
+        #[test] fn c() { NESTED.wait(); }`,
+    });
+    const { results } = await observe(root, "cargo test --lib -- --test-threads=2");
+    expect(results).toEqual(["passed src/lib.rs: a", "passed src/lib.rs: b", "passed src/lib.rs: c"]);
+  });
 
   test("a target that does not compile is unloadable", async () => {
     const root = crate({ "src/lib.rs": "", "tests/a.rs": "#[test] fn one() { a_b::absent(); }" });

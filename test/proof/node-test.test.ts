@@ -63,6 +63,15 @@ describe.concurrent("node:test", () => {
     expect([report, exitCode]).toEqual([{ runners: ["node:test"], tests: [], unloadable: [] }, 0]);
   });
 
+  test("the probe stays out of coverage", async () => {
+    const { output } = await observe(
+      folder({ "a.test.mjs": passing("one") }),
+      "node --test --experimental-test-coverage",
+    );
+    expect(output).toContain("all files");
+    expect(output).not.toContain("preload");
+  });
+
   test("a run that finds no file still took part", async () => {
     expect((await observe(folder(), "node --test")).results).toEqual([]);
   });

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { plain } from "../../../shared/text.ts";
@@ -27,24 +28,21 @@ interface Section {
   lines: string[];
 }
 
-type Verdict = Omit<TestResult, "file">;
-
+const IGNORED = /^ignored(,|$)/;
+const MODE = / - (should panic|compile fail|compile)$/;
 const DOC_TEST = /^(?<file>.+?) - (?<item>.*?) ?\(line (?<line>\d+)\)/;
 
 /**
  * The reader for `cargo test`. Its records are the lines that the command printed: Cargo's messages as JSON,
  * and the tests' results as text, which is the only format that stable Rust has for them.
  */
-export function readCargo(records: unknown[], worktree: Worktree): Findings {
+export async function readCargo(records: unknown[], worktree: Worktree): Promise<Findings> {
   const lines = matching(z.string(), records).map(plain);
   const messages = lines.filter((line) => line.startsWith("{")).map(parseLine);
   const files = new Set(worktree.files);
+  const sections = sectionsOf(lines, matching(Artifact, messages));
   return {
-    tests: sectionsOf(lines, matching(Artifact, messages)).flatMap(({ target, lines }) =>
-      verdictsOf(lines)
-        .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))
-        .map((verdict) => place(verdict, target, files)),
-    ),
+    tests: (await Promise.all(sections.map((section) => testsOf(section, files)))).flat(),
     unloadable: matching(CompileError, messages).map(({ target, message }) => ({
       file: target.src_path,
       message: message.rendered,
@@ -68,35 +66,62 @@ function sectionsOf(lines: readonly string[], artifacts: readonly Artifact[]): S
   return sections;
 }
 
-function verdictsOf(lines: readonly string[]): Verdict[] {
+async function testsOf({ target, lines }: Section, files: ReadonlySet<string>): Promise<TestResult[]> {
+  const { announced, said, saidWhileNested, failed, crashed } = transcriptOf(lines);
+  // A result that came while a nested run was printing is ours if this target defines that test.
+  for (const [name, rest] of said.size < announced ? saidWhileNested : []) {
+    const source = await readFile(place(name, target, files).file, "utf8").catch(() => "");
+    const isOurs = failed.has(name) || source.includes(`fn ${name.split("::").at(-1)}(`);
+    if (isOurs && !said.has(name)) said.set(name, rest);
+  }
+
+  const output = lines.join("\n");
+  // Doc tests of one item differ only in their lines, and are numbered in that order.
+  const inOrder = [...said].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+  const tests = inOrder.map(([name, rest]): TestResult => {
+    // With --nocapture a test's own output can stand where its result would, so the closing list decides.
+    const passed = crashed ? rest === "ok" : !failed.has(name);
+    const status = IGNORED.test(rest) ? "skipped" : passed ? "passed" : "failed";
+    return { ...place(name, target, files), status, message: status === "failed" ? failureOf(name, output) : null };
+  });
+  if (crashed && !tests.some(({ status }) => status === "failed")) {
+    tests.push({ file: target, name: OUTSIDE_TESTS, status: "failed", message: lines.slice(-10).join("\n") });
+  }
+  return tests;
+}
+
+/** What one test program printed. The maps hold what followed each test's name. */
+interface Transcript {
+  announced: number;
+  said: Map<string, string>;
+  saidWhileNested: Map<string, string>;
+  failed: Set<string>;
+  crashed: boolean;
+}
+
+function transcriptOf(lines: readonly string[]): Transcript {
   const said = new Map<string, string>();
+  const saidWhileNested = new Map<string, string>();
   const failed = new Set<string>();
+  let announced = 0;
   let depth = 0;
   let isListingFailures = false;
   for (const line of lines) {
     // A test that runs tests prints a whole run of its own within ours.
-    if (/^running \d+ tests?$/.test(line)) depth++;
-    else if (line.startsWith("test result: ")) depth--;
-    if (depth !== 1) continue;
-    const [, name, rest = ""] = /\btest (\S+|\S+ - .+?) \.\.\. (.*)/.exec(line) ?? [];
-    if (name) said.set(name.replace(/ - (should panic|compile fail|compile)$/, ""), rest);
-    if (isListingFailures && line.startsWith("    ")) failed.add(line.trim());
-    else isListingFailures = line === "failures:";
-  }
+    const [, count] = /^running (\d+) tests?$/.exec(line) ?? [];
+    if (count && ++depth === 1) announced += Number(count);
+    if (line.startsWith("test result: ")) depth--;
 
-  const output = lines.join("\n");
-  const crashed = depth > 0;
-  const verdicts = [...said].map(([name, rest]): Verdict => {
-    if (/^ignored(,|$)/.test(rest)) return { name, status: "skipped", message: null };
-    // With --nocapture a test's own output can stand where its result would, so the closing list decides.
-    const passed = crashed ? rest === "ok" : !failed.has(name) && rest !== "FAILED";
-    if (passed) return { name, status: "passed", message: null };
-    return { name, status: "failed", message: failureOf(name, output) };
-  });
-  if (crashed && !verdicts.some(({ status }) => status === "failed")) {
-    verdicts.push({ name: OUTSIDE_TESTS, status: "failed", message: lines.slice(-10).join("\n") });
+    const [, title, rest = ""] = /\btest (\S+|\S+ - .+?) \.\.\. (.*)/.exec(line) ?? [];
+    const name = title?.replace(MODE, "");
+    if (name && depth === 1) said.set(name, rest);
+    if (name && depth > 1 && !IGNORED.test(saidWhileNested.get(name) ?? "")) saidWhileNested.set(name, rest);
+    if (name && depth === 1 && rest === "FAILED") failed.add(name);
+
+    if (isListingFailures && line.startsWith("    ")) failed.add(line.trim().replace(MODE, ""));
+    else isListingFailures = depth === 1 && line === "failures:";
   }
-  return verdicts;
+  return { announced, said, saidWhileNested, failed, crashed: depth > 0 };
 }
 
 /** What a failed test printed, or with --nocapture its panic. */
@@ -107,17 +132,17 @@ function failureOf(name: string, output: string): string | null {
 }
 
 /** Finds a test's file, and takes the line number out of a doc test's name. */
-function place(verdict: Verdict, target: string, files: ReadonlySet<string>): TestResult {
-  const doc = DOC_TEST.exec(verdict.name)?.groups;
+function place(printed: string, target: string, files: ReadonlySet<string>): { file: string; name: string } {
+  const doc = DOC_TEST.exec(printed)?.groups;
   const folder = path.dirname(target);
   const candidates = doc
     ? prefixesOf(folder.split("/")).map((ancestor) => path.resolve(ancestor, doc.file ?? ""))
-    : prefixesOf(verdict.name.split("::").slice(0, -1)).flatMap((module) => [
+    : prefixesOf(printed.split("::").slice(0, -1)).flatMap((module) => [
         `${folder}/${module}.rs`,
         `${folder}/${module}/mod.rs`,
       ]);
-  const name = doc ? `${doc.item} (doc)`.trim() : verdict.name;
-  return { ...verdict, name, file: candidates.find((file) => files.has(file)) ?? target };
+  const name = doc ? `${doc.item} (doc)`.trim() : printed;
+  return { name, file: candidates.find((file) => files.has(file)) ?? target };
 }
 
 /** The paths that the leading `parts` make, the longest first. */

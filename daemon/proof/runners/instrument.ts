@@ -1,32 +1,32 @@
 import { constants } from "node:fs";
-import { access, mkdir, writeFile } from "node:fs/promises";
+import { access, cp, mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../../shared/env.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { shellWord } from "../../../shared/text.ts";
 import { ORDERS_VARIABLE, type Orders, takeOrders } from "./probes/orders.ts";
 
-const PROBES = path.join(PACKAGE_ROOT, "dist", "probes");
-const PYTHON_PROBE = path.join(PROBES, "python");
-
 /** `PYTHONPATH=src pytest` would drop the plugin, so these programs put it back. */
 const PYTHON_LAUNCHERS = ["pytest", "python", "python3", "coverage", "uv", "poetry", "pdm", "pipenv"];
 
-/**
- * The environment in which runners load their probes, which then write to the folder `records`.
- * Shims are created in the folder `shims`.
- */
-export async function instrument(given: Env, records: string, shims: string): Promise<Env> {
+/** The environment in which runners load their probes, which then write to the folder `records`. */
+export async function instrument(given: Env, scratch: string, records: string): Promise<Env> {
   // Foreman may itself be running under a test runner, or under another Foreman.
   const env = { ...given };
   takeOrders(env);
   delete env.NODE_TEST_CONTEXT;
 
-  const restorePlugin = `case ":$PYTHONPATH:" in *:${shellWord(PYTHON_PROBE)}:*) ;; *)
-  export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}"${shellWord(PYTHON_PROBE)} ;;
+  // Coverage tools leave out whatever is under node_modules. Anywhere else, a probe would count towards thresholds.
+  const probes = path.join(scratch, "node_modules", "probes");
+  await cp(path.join(PACKAGE_ROOT, "dist", "probes"), probes, { recursive: true });
+  const plugin = path.join(probes, "python");
+  const shims = path.join(scratch, "shims");
+
+  const restorePlugin = `case ":$PYTHONPATH:" in *:${shellWord(plugin)}:*) ;; *)
+  export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}"${shellWord(plugin)} ;;
 esac`;
   const observeTest = (runner: string): string => `case " $* " in *" test "* | *" t "*)
-  exec ${shellWord(process.execPath)} ${shellWord(path.join(PROBES, "shim.cjs"))} ${runner} "$real" "$@" ;;
+  exec ${shellWord(process.execPath)} ${shellWord(path.join(probes, "shim.cjs"))} ${runner} "$real" "$@" ;;
 esac`;
   const folders = await Promise.all([
     writeShims(env, path.join(shims, "python"), PYTHON_LAUNCHERS, restorePlugin),
@@ -37,8 +37,8 @@ esac`;
   const orders: Orders = {
     records,
     added: [
-      { variable: "NODE_OPTIONS", separator: " ", text: `--require ${JSON.stringify(`${PROBES}/preload.cjs`)}` },
-      { variable: "PYTHONPATH", separator: ":", text: PYTHON_PROBE },
+      { variable: "NODE_OPTIONS", separator: " ", text: `--require ${JSON.stringify(`${probes}/preload.cjs`)}` },
+      { variable: "PYTHONPATH", separator: ":", text: plugin },
       ...folders.flatMap((text) => (text ? [{ variable: "PATH", separator: ":", text }] : [])),
     ],
   };

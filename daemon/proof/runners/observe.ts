@@ -52,7 +52,7 @@ export async function observeTests({ root, scratch, env }: TestSite): Promise<Ob
   const junitTarget = path.join(scratch, "junit.xml");
   await mkdir(records, { recursive: true });
   const [instrumented, readJunit] = await Promise.all([
-    instrument(env, records, path.join(scratch, "shims")),
+    instrument(env, scratch, records),
     listFiles(root).then((files) => watchJunit(files, junitTarget)),
   ]);
 

@@ -30,7 +30,8 @@ export function observeNodeTest(): void {
   let own: Readable | undefined;
 
   onTestEvent((stream, kind, data) => {
-    const isFile = data.nesting === 0 && path.resolve(data.name) === (data.file ?? entry);
+    const nameAsPath = path.resolve(data.name);
+    const isFile = data.nesting === 0 && nameAsPath === (data.file ?? entry ?? nameAsPath);
     // A process that starts with a file only hands files to child processes, which record them.
     if (!own && !record && !isFile) record = claim(entry);
     own ??= stream;
@@ -38,7 +39,7 @@ export function observeNodeTest(): void {
     const error = data.details?.error;
     record?.({
       kind,
-      file: entry ?? data.file ?? "",
+      file: entry ?? data.file ?? nameAsPath,
       name: data.name,
       nesting: data.nesting,
       isSuite: data.details?.type === "suite",
