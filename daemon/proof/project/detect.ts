@@ -32,14 +32,7 @@ const INSTALLS = [
 
 /** Whether a set-up command only installs dependencies, so that a change of source cannot make its work stale. */
 export function isPlainInstall(setup: string): boolean {
-  if (/\$\(|`/.test(setup)) return false;
-  return simpleCommands(setup).every((words) => {
-    const [program = "", ...args] = words.slice(
-      Math.max(
-        0,
-        words.findIndex((word) => !/^\w+=/.test(word)),
-      ),
-    );
+  return simpleCommands(setup).every(([program = "", ...args]) => {
     const command = [program.replace(/.*\//, ""), ...args].join(" ");
     return INSTALLS.some((install) => install.test(command));
   });
