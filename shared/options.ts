@@ -53,3 +53,21 @@ export const RunOptions = z
   })
   .partial();
 export type RunOptions = z.infer<typeof RunOptions>;
+
+export const DEFAULT_OPTIONS = {
+  gates_only: false,
+  review_plan: false,
+  workers: 3,
+  max_attempts: 3,
+  max_turns: 60,
+  attempt_timeout: "30m",
+  gate_timeout: "15m",
+  mock: false,
+  mock_delay: 0,
+  copy: [],
+  checks: [],
+  test_paths: [],
+} satisfies RunOptions;
+
+/** A run's options with the defaults filled in. They are fixed at its start; an attempt cannot change them. */
+export type RunSettings = RunOptions & Required<Pick<RunOptions, keyof typeof DEFAULT_OPTIONS>>;

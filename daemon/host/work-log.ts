@@ -19,3 +19,9 @@ export class WorkLog {
     this.write(`\n── ${title}`);
   }
 }
+
+/** What any piece of work is given: a way to be ended, and a place to say what it does. */
+export interface Job {
+  signal: AbortSignal;
+  log: WorkLog;
+}

@@ -74,7 +74,8 @@ export async function workingTree(repo: Repo, leaveOut: readonly string[]): Prom
   });
 }
 
-/** A gitignore pattern for exactly this path. */
-export function exactPattern(file: string): string {
-  return `/${file.replace(/[\\*?[\] ]/g, "\\$&")}`;
+/** The untracked files, ignored or not, that these paths or globs name. */
+export async function untrackedFiles(repo: Repo, patterns: readonly string[]): Promise<string[]> {
+  if (patterns.length === 0) return [];
+  return repo.git.fields(["ls-files", "-z", "--others", "--", ...patterns.map((pattern) => `:(glob)${pattern}`)]);
 }

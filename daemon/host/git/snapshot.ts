@@ -36,7 +36,7 @@ export interface SnapshotRules {
 
 /** Writes the tree of what is in `git`'s folder. `git` must have an index of Foreman's own, which this updates. */
 export async function snapshotTree(git: Git, rules: SnapshotRules): Promise<string> {
-  const excludes = [...CACHES, ...rules.leaveOut].map((pattern) => `--exclude=${pattern}`);
+  const excludes = excluding([...CACHES, ...rules.leaveOut]);
   const list = (): Promise<string[]> => git.fields(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]);
   const isRepo = (file: string): boolean => file.endsWith("/");
 
@@ -56,4 +56,13 @@ export async function snapshotTree(git: Git, rules: SnapshotRules): Promise<stri
 function withoutMarkedCaches(files: string[]): string[] {
   const folders = files.flatMap((file) => /^(.+\/)(?:CACHEDIR\.TAG|pyvenv\.cfg)$/.exec(file)?.[1] ?? []);
   return files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
+}
+
+export function excluding(patterns: readonly string[]): string[] {
+  return patterns.map((pattern) => `--exclude=${pattern}`);
+}
+
+/** A gitignore pattern for exactly this path. */
+export function exactPattern(file: string): string {
+  return `/${file.replace(/[\\*?[\] ]/g, "\\$&")}`;
 }

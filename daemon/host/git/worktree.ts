@@ -4,7 +4,7 @@ import path from "node:path";
 import { isInside, nullIfMissing, remove } from "../files.ts";
 import type { Git } from "./git.ts";
 import type { Repo } from "./repo.ts";
-import { snapshotTree } from "./snapshot.ts";
+import { excluding, snapshotTree } from "./snapshot.ts";
 
 /** What a merge, rebase or killed Git command leaves in a worktree's Git folder. */
 const LEFTOVER = /^(MERGE_.*|.*_HEAD|rebase-.*|sequencer|BISECT_.*|.*\.lock)$/;
@@ -28,7 +28,6 @@ export class Worktree {
     );
   }
 
-  /** Git cannot add two worktrees to one repository at a time; the caller takes turns. */
   static async add(repo: Repo, parent: string, commit: string): Promise<Worktree> {
     await mkdir(parent, { recursive: true });
     const folder = path.join(await realpath(parent), `foreman-${crypto.randomUUID().slice(0, 8)}`);
@@ -50,6 +49,11 @@ export class Worktree {
     return found;
   }
 
+  /** A folder beside this one, for what should last as long as the worktree but never be part of it. */
+  get cache(): string {
+    return `${this.folder}.cache`;
+  }
+
   get isIntact(): boolean {
     return existsSync(this.folder) && existsSync(this.gitDir);
   }
@@ -62,14 +66,14 @@ export class Worktree {
     await writeFile(link, `gitdir: ${this.gitDir}\n`);
     await this.#git.run(["update-ref", "--no-deref", "HEAD", head]);
     await this.#git.run(["read-tree", "--reset", "-u", tree]);
-    await this.clean(keep);
+    await this.#git.run(["clean", "-ffdxq", ...excluding(keep)]);
     // Git compares an index's own time with its files' to notice quick edits.
     await cp(path.join(this.gitDir, INDEX), path.join(this.gitDir, "index"), { preserveTimestamps: true });
   }
 
-  /** Removes every untracked file, ignored or not, except what `keep` matches. Says whether there were any. */
-  async clean(keep: readonly string[]): Promise<boolean> {
-    return (await this.#git.run(["clean", "-ffdx", ...keep.map((pattern) => `--exclude=${pattern}`)])) !== "";
+  /** The untracked files and folders, ignored or not, that the next `checkOut` would remove. */
+  untracked(keep: readonly string[]): Promise<string[]> {
+    return this.#git.fields(["ls-files", "-z", "--others", "--directory", "--no-empty-directory", ...excluding(keep)]);
   }
 
   /** The checked-out files that match, as text that changes whenever they do. */
@@ -80,11 +84,5 @@ export class Worktree {
   async snapshot(leaveOut: readonly string[]): Promise<string> {
     await remove(path.join(this.gitDir, `${INDEX}.lock`));
     return snapshotTree(this.#git, { leaveOut, absorbRepos: true });
-  }
-
-  /** Not `git worktree prune`, which would also drop the user's own worktrees on an unmounted disk. */
-  async remove(): Promise<void> {
-    await remove(this.gitDir);
-    await remove(this.folder);
   }
 }

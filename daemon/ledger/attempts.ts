@@ -1,0 +1,94 @@
+import { sql } from "kysely";
+import type { Attempt, Dispute, Outcome, Reason, Ruling, Verdict } from "../../shared/run.ts";
+import type { AttemptKey, AttemptRecord, CardKey, Submission } from "./records.ts";
+import { type Scope, stored } from "./schema.ts";
+
+export function attemptView(attempt: AttemptRecord): Attempt {
+  const { number, worker, started_at, ended_at, outcome, submission, verdict, dispute, ruling } = attempt;
+  const work = { commit: submission?.commit ?? null, summary: submission?.handoff.summary ?? "" };
+  return {
+    number,
+    worker,
+    started_at,
+    ended_at,
+    outcome,
+    ...work,
+    reasons: attempt.reasons ?? [],
+    verdict,
+    dispute,
+    ruling,
+  };
+}
+
+/** The attempt trail. Nothing in it is ever changed: each step is a row of its own. */
+export class AttemptStore {
+  constructor(private readonly scope: Scope) {}
+
+  /** Oldest first: a run's attempts, or one card's. */
+  async list(runId: string, cardId?: string): Promise<AttemptRecord[]> {
+    const { rows } = await sql<AttemptRecord>`
+      SELECT * FROM attempts
+        NATURAL LEFT JOIN submissions NATURAL LEFT JOIN verdicts NATURAL LEFT JOIN disputes
+        NATURAL LEFT JOIN rulings NATURAL LEFT JOIN outcomes
+      WHERE run_id = ${runId} ${cardId === undefined ? sql`` : sql`AND card_id = ${cardId}`}
+      ORDER BY card_id, number`.execute(this.scope.db);
+    return rows;
+  }
+
+  async latest(card: CardKey): Promise<AttemptRecord | null> {
+    return (await this.list(card.run_id, card.id)).at(-1) ?? null;
+  }
+
+  async start(card: CardKey, worker: string): Promise<AttemptKey> {
+    const key = { run_id: card.run_id, card_id: card.id, number: ((await this.latest(card))?.number ?? 0) + 1 };
+    const row = { ...key, worker, started_at: this.scope.now };
+    await this.scope.db.insertInto("attempts").values(row).execute();
+    const blank = { submission: null, verdict: null, dispute: null, ruling: null, outcome: null, reasons: null };
+    const attempt = attemptView({ ...row, ...blank, ended_at: null });
+    await this.scope.emit(card.run_id, { type: "attempt_started", card_id: card.id, attempt });
+    return key;
+  }
+
+  async submit(key: AttemptKey, submission: Submission): Promise<void> {
+    const at = await this.#append("submissions", key, { submission });
+    const work = { commit: submission.commit, summary: submission.handoff.summary };
+    await this.scope.emit(key.run_id, { type: "attempt_submitted", ...at, ...work });
+  }
+
+  async judge(key: AttemptKey, verdict: Verdict): Promise<void> {
+    await this.scope.emit(key.run_id, {
+      type: "verdict",
+      ...(await this.#append("verdicts", key, { verdict })),
+      verdict,
+    });
+  }
+
+  async dispute(key: AttemptKey, dispute: Dispute): Promise<void> {
+    await this.scope.emit(key.run_id, {
+      type: "dispute",
+      ...(await this.#append("disputes", key, { dispute })),
+      dispute,
+    });
+  }
+
+  async rule(key: AttemptKey, ruling: Ruling): Promise<void> {
+    await this.scope.emit(key.run_id, { type: "ruling", ...(await this.#append("rulings", key, { ruling })), ruling });
+  }
+
+  async end(key: AttemptKey, outcome: Outcome, reasons: Reason[]): Promise<void> {
+    const at = await this.#append("outcomes", key, { outcome, reasons, ended_at: this.scope.now });
+    await this.scope.emit(key.run_id, { type: "attempt_ended", ...at, outcome, reasons });
+  }
+
+  async #append(
+    table: "submissions" | "verdicts" | "disputes" | "rulings" | "outcomes",
+    { run_id, card_id, number }: AttemptKey,
+    fact: Partial<AttemptRecord>,
+  ): Promise<{ card_id: string; number: number }> {
+    await this.scope.db
+      .insertInto(table)
+      .values(stored({ ...fact, run_id, card_id, number }) as AttemptKey)
+      .execute();
+    return { card_id, number };
+  }
+}

@@ -1,0 +1,35 @@
+import type { EventBody, RunEvent } from "../../shared/events.ts";
+import { type Scope, stored } from "./schema.ts";
+
+const PAGE_SIZE = 500;
+
+export class EventStore {
+  constructor(private readonly scope: Scope) {}
+
+  async append(runId: string, body: EventBody): Promise<RunEvent> {
+    const head = { ts: this.scope.now, run_id: runId };
+    const { insertId } = await this.scope.db
+      .insertInto("events")
+      .values(stored({ ...head, body }))
+      .executeTakeFirstOrThrow();
+    return { seq: Number(insertId), ...head, ...body };
+  }
+
+  /** The next page of events, of one run or of all. */
+  async after(seq: number, runId?: string): Promise<RunEvent[]> {
+    let query = this.scope.db.selectFrom("events").selectAll().where("seq", ">", seq);
+    if (runId) query = query.where("run_id", "=", runId);
+    const rows = await query.orderBy("seq").limit(PAGE_SIZE).execute();
+    return rows.map(({ body, ...head }) => ({ ...head, ...body }));
+  }
+
+  async lastSeq(): Promise<number> {
+    const last = await this.scope.db
+      .selectFrom("events")
+      .select("seq")
+      .orderBy("seq", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return last?.seq ?? 0;
+  }
+}

@@ -1,0 +1,106 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import Database from "better-sqlite3";
+import { Kysely, SqliteDialect } from "kysely";
+import PQueue from "p-queue";
+import type { EventBody, RunEvent } from "../../shared/events.ts";
+import type { ChildRegistry } from "../host/children.ts";
+import type { Clock } from "../host/clock.ts";
+import { AttemptStore } from "./attempts.ts";
+import { CardStore } from "./cards.ts";
+import { EventStore } from "./events.ts";
+import { migrate } from "./migrations.ts";
+import { RunStore } from "./runs.ts";
+import { type Db, decoder, type Scope, type Tables } from "./schema.ts";
+import { UsageStore } from "./usage.ts";
+
+/** One transaction. A change and its event commit together, or not at all. */
+export interface Tx {
+  now: string;
+  runs: RunStore;
+  cards: CardStore;
+  attempts: AttemptStore;
+  usage: UsageStore;
+  events: EventStore;
+  emit(runId: string, body: EventBody): Promise<void>;
+}
+
+export class Ledger {
+  readonly #db: Db;
+  // Kysely's own mutex takes quadratic time in the number of waiters.
+  readonly #queue = new PQueue({ concurrency: 1 });
+  readonly #current = new AsyncLocalStorage<{ open: boolean }>();
+  readonly #listeners = new Set<(event: RunEvent) => void>();
+
+  constructor(
+    file: string,
+    private readonly clock: Clock,
+  ) {
+    const sqlite = new Database(file);
+    try {
+      sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+      migrate(sqlite);
+    } catch (error) {
+      sqlite.close();
+      throw error;
+    }
+    this.#db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: sqlite }), plugins: [decoder] });
+  }
+
+  /** Transactions run one at a time, so `work` must await nothing but its `tx`. */
+  async transact<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const emitted: RunEvent[] = [];
+    const result = await this.#alone((db) => db.transaction().execute((trx) => work(this.#open(trx, emitted))));
+    for (const event of emitted) for (const listener of this.#listeners) listener(event);
+    return result;
+  }
+
+  /** Calls back with each event once it is committed. Returns a way to stop. */
+  onEvent(listener: (event: RunEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  notice(runId: string, message: string, cardId: string | null = null): Promise<void> {
+    return this.transact((tx) => tx.emit(runId, { type: "notice", card_id: cardId, message }));
+  }
+
+  readonly children: ChildRegistry = {
+    add: (child) => this.#alone(async (db) => void (await db.replaceInto("children").values(child).execute())),
+    remove: (pid) => this.#alone(async (db) => void (await db.deleteFrom("children").where("pid", "=", pid).execute())),
+    list: () => this.#alone((db) => db.selectFrom("children").selectAll().execute()),
+  };
+
+  close(): Promise<void> {
+    return this.#alone((db) => db.destroy());
+  }
+
+  async #alone<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    if (this.#current.getStore()?.open) throw new Error("A transaction inside a transaction would wait for ever.");
+    const state = { open: true };
+    return this.#queue.add(() =>
+      this.#current
+        .run(state, () => work(this.#db))
+        .finally(() => {
+          state.open = false;
+        }),
+    );
+  }
+
+  #open(db: Db, emitted: RunEvent[]): Tx {
+    const now = this.clock.now().toISOString();
+    const emit = async (runId: string, body: EventBody): Promise<void> => {
+      emitted.push(await events.append(runId, body));
+    };
+    const scope: Scope = { db, now, emit };
+    const events = new EventStore(scope);
+    return {
+      now,
+      emit,
+      events,
+      runs: new RunStore(scope),
+      cards: new CardStore(scope),
+      attempts: new AttemptStore(scope),
+      usage: new UsageStore(scope),
+    };
+  }
+}

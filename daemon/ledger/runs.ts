@@ -1,0 +1,63 @@
+import { type SelectQueryBuilder, sql } from "kysely";
+import { ForemanError } from "../../shared/errors.ts";
+import { RunState } from "../../shared/events.ts";
+import { ACTIVE_STATUSES } from "../../shared/run-view.ts";
+import { some } from "../../shared/text.ts";
+import type { RunRecord } from "./records.ts";
+import { pick, type Scope, stored, type Tables } from "./schema.ts";
+
+export class RunStore {
+  constructor(private readonly scope: Scope) {}
+
+  async insert(run: RunRecord): Promise<void> {
+    await this.scope.db.insertInto("runs").values(stored(run)).execute();
+  }
+
+  get(id: string): Promise<RunRecord> {
+    return this.#newestFirst().selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  }
+
+  /** The run that a user means by an id, a unique prefix (with or without `run_`) or `last`. */
+  async find(reference: string): Promise<RunRecord> {
+    const prefix = reference.startsWith("run") ? reference : `run_${reference}`;
+    const all = this.#newestFirst().select("id");
+    const query = reference === "last" ? all.limit(1) : all.where(sql`substr(id, 1, ${prefix.length})`, "=", prefix);
+    const ids = (await query.execute()).map((run) => run.id);
+    if (ids.length > 1) {
+      throw new ForemanError("ambiguous_run_prefix", `"${reference}" could be ${some(ids)}. Give more of the id.`);
+    }
+    if (!ids[0])
+      throw new ForemanError("run_not_found", `There is no run "${reference}". See \`foreman run list --all\`.`);
+    return this.get(ids[0]);
+  }
+
+  list(includeArchived: boolean): Promise<RunRecord[]> {
+    const all = this.#newestFirst().selectAll();
+    return (includeArchived ? all : all.where(sql`archived`, "=", 0)).execute();
+  }
+
+  /** The runs that the daemon has work for, oldest first. */
+  async active(): Promise<RunRecord[]> {
+    return (await this.#newestFirst().selectAll().where("status", "in", ACTIVE_STATUSES).execute()).reverse();
+  }
+
+  /** The runs whose refs in Git have yet to follow their tip. */
+  unpublished(): Promise<RunRecord[]> {
+    return this.#newestFirst().selectAll().whereRef("published_commit", "is not", "head_commit").execute();
+  }
+
+  async update(id: string, change: Partial<RunRecord>): Promise<RunRecord> {
+    const before = await this.get(id);
+    const run = { ...before, ...change };
+    await this.scope.db.updateTable("runs").set(stored(change)).where("id", "=", id).execute();
+    const state = pick(run, RunState.shape);
+    if (JSON.stringify(state) !== JSON.stringify(pick(before, RunState.shape))) {
+      await this.scope.emit(id, { type: "run_changed", from: before.status, state });
+    }
+    return run;
+  }
+
+  #newestFirst(): SelectQueryBuilder<Tables, "runs", object> {
+    return this.scope.db.selectFrom("runs").orderBy(sql`rowid`, "desc");
+  }
+}

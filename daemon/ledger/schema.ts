@@ -1,0 +1,71 @@
+import type { Generated, Kysely, KyselyPlugin } from "kysely";
+import type { EventBody } from "../../shared/events.ts";
+import type { Dispute, Outcome, Reason, Ruling, Verdict } from "../../shared/run.ts";
+import type { ChildRecord } from "../host/children.ts";
+import type { AttemptKey, CardRecord, RunRecord, Submission, UsageRecord } from "./records.ts";
+
+/** The tables, typed as they are read. `stored` and `decoder` translate to and from what SQLite holds. */
+export interface Tables {
+  runs: RunRecord;
+  cards: CardRecord;
+  attempts: AttemptKey & { worker: string; started_at: string };
+  submissions: AttemptKey & { submission: Submission };
+  verdicts: AttemptKey & { verdict: Verdict };
+  disputes: AttemptKey & { dispute: Dispute };
+  rulings: AttemptKey & { ruling: Ruling };
+  outcomes: AttemptKey & { outcome: Outcome; reasons: Reason[]; ended_at: string };
+  usage: UsageRecord;
+  events: { seq: Generated<number>; ts: string; run_id: string; body: EventBody };
+  children: ChildRecord;
+}
+
+export type Db = Kysely<Tables>;
+
+/** What each store gets: the open transaction, its time, and a way to add an event to it. */
+export interface Scope {
+  db: Db;
+  now: string;
+  emit(runId: string, body: EventBody): Promise<void>;
+}
+
+const JSON_COLUMNS = new Set([
+  ...["reason", "settings", "casting", "commands", "checklist"],
+  ...["blocked_reason", "replaced_by", "overturned", "notes", "spec", "evidence", "handoff", "depends_on"],
+  ...["submission", "verdict", "dispute", "ruling", "reasons", "body"],
+]);
+const BOOLEAN_COLUMNS = new Set([
+  "archived",
+  "new_project",
+  "vetted",
+  "holds_queue",
+  "appealed",
+  "replanned",
+  "own_gate",
+]);
+
+/** A row for writing: objects become JSON, and booleans 0 or 1. */
+export function stored<Row extends object>(row: Row): Row {
+  const encode = (value: unknown): unknown => {
+    if (typeof value === "boolean") return Number(value);
+    return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+  };
+  return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, encode(value)])) as Row;
+}
+
+export const decoder: KyselyPlugin = {
+  transformQuery: ({ node }) => node,
+  async transformResult({ result }) {
+    for (const row of result.rows) {
+      for (const [column, value] of Object.entries(row)) {
+        if (typeof value === "string" && JSON_COLUMNS.has(column)) row[column] = JSON.parse(value);
+        else if (BOOLEAN_COLUMNS.has(column)) row[column] = value === 1;
+      }
+    }
+    return result;
+  },
+};
+
+/** The fields of `row` that a shape names. */
+export function pick<Row, Key extends keyof Row>(row: Row, shape: Record<Key, unknown>): Pick<Row, Key> {
+  return Object.fromEntries(Object.keys(shape).map((key) => [key, row[key as Key]])) as Pick<Row, Key>;
+}

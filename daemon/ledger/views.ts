@@ -1,0 +1,48 @@
+// Snapshots for clients. Applying a run's later events to one, with the shared reducer, gives the next.
+import { CardState, RunState } from "../../shared/events.ts";
+import type { Card, Run } from "../../shared/run.ts";
+import { graded } from "../../shared/run-view.ts";
+import { attemptView } from "./attempts.ts";
+import type { Tx } from "./ledger.ts";
+import type { RunRecord } from "./records.ts";
+import { pick } from "./schema.ts";
+import { totalOf } from "./usage.ts";
+
+export function branchOf(runId: string): string {
+  return `foreman/${runId}`;
+}
+
+export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
+  const usage = await tx.usage.groups(run.id);
+  const usageOf = byCard(usage);
+  const attemptsOf = byCard(await tx.attempts.list(run.id));
+  const cards = (await tx.cards.list(run.id)).map(
+    (card): Card => ({
+      ...card.spec,
+      ...pick(card, CardState.shape),
+      attempts: attemptsOf(card.id).map(attemptView),
+      usage: totalOf(usageOf(card.id)),
+    }),
+  );
+  return graded({
+    id: run.id,
+    title: run.title,
+    ...pick(run, RunState.shape),
+    mock: run.settings.mock,
+    created_at: run.created_at,
+    cast: run.casting.summary,
+    repo_path: run.repo_path,
+    new_project: run.new_project,
+    branch: branchOf(run.id),
+    base_commit: run.base_commit,
+    requirements: run.checklist.requirements.map(({ id, text }) => ({ id, text, proof: null })),
+    cards,
+    usage: totalOf(usage),
+  });
+}
+
+function byCard<Row extends { card_id: string | null }>(rows: readonly Row[]): (cardId: string) => Row[] {
+  const groups = new Map<string | null, Row[]>();
+  for (const row of rows) groups.set(row.card_id, [...(groups.get(row.card_id) ?? []), row]);
+  return (cardId) => groups.get(cardId) ?? [];
+}

@@ -1,0 +1,107 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import type { Env } from "../../shared/env.ts";
+import { digest } from "../../shared/paths.ts";
+import { inTempFolder, readEnds, readIfPresent, writePrivate } from "../host/files.ts";
+import type { Overlay, Repo } from "../host/git/repo.ts";
+import type { Host } from "../host/host.ts";
+import { withoutKeys } from "../host/secrets.ts";
+import type { Job } from "../host/work-log.ts";
+import { observeTests } from "./runners/observe.ts";
+import type { Trial } from "./trial.ts";
+import { type Project, type Workspace, Workspaces } from "./workspaces.ts";
+
+/** A commit, with some of its files taken from elsewhere or left out. */
+export interface MixedTree {
+  commit: string;
+  overlay?: Overlay;
+}
+
+export interface TrialOptions {
+  /** What this trial is for, in the log. */
+  purpose: string;
+  limitMs?: number;
+  /** Keep the output out of the card's log, which its executor can read. */
+  secret?: boolean;
+}
+
+/** Runs commands on mixed trees, in worktrees that no agent has worked in. Every check of the proof is a call to `run`. */
+export class Bench {
+  readonly repo: Repo;
+  readonly workspaces: Workspaces;
+
+  constructor(
+    private readonly host: Host,
+    readonly project: Project,
+    private readonly folder: string,
+  ) {
+    this.repo = project.repo;
+    this.workspaces = new Workspaces(host, project, path.join(folder, "proving"));
+  }
+
+  async run(mix: MixedTree, command: string, job: Job, options: TrialOptions): Promise<Trial> {
+    return this.inside(mix, job, ({ worktree, env }) => this.#try(worktree.folder, env, command, job, options));
+  }
+
+  async inside<T>(mix: MixedTree, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const tree = await this.repo.overlay(mix.commit, mix.overlay ?? new Map());
+    return this.workspaces.use({ head: mix.commit, tree }, job, work);
+  }
+
+  /** Not below FOREMAN_HOME: tools look for a project in the folders above, and the user's home may hold one. */
+  runInEmptyFolder(command: string, job: Job): Promise<Trial> {
+    return inTempFolder(tmpdir(), async (folder) =>
+      this.#try(await realpath(folder), this.project.env, command, job, { purpose: "gate in an empty folder" }),
+    );
+  }
+
+  /** A command's result on a commit as it is. It is run once for each tree; each sweep that lands is the next one. */
+  async baseline(commit: string, command: string, job: Job): Promise<Trial> {
+    const known = await readIfPresent(await this.#baselineFile(commit, command));
+    if (known) return JSON.parse(known) as Trial;
+    const trial = await this.run({ commit }, command, job, { purpose: "baseline" });
+    await this.keepBaseline(commit, trial);
+    return trial;
+  }
+
+  async keepBaseline(commit: string, trial: Trial): Promise<void> {
+    await writePrivate(await this.#baselineFile(commit, trial.command), JSON.stringify(trial));
+  }
+
+  /** Real suites share ports and databases, so one repository's sweeps never overlap. */
+  alone<T>(job: Job, work: () => Promise<T>): Promise<T> {
+    return this.host.turns.hold(`sweep ${this.repo.root}`, job.signal, work);
+  }
+
+  async close(): Promise<void> {
+    await this.workspaces.pool.close();
+  }
+
+  async #baselineFile(commit: string, command: string): Promise<string> {
+    const tree = await this.repo.git.run(["rev-parse", `${commit}^{tree}`]);
+    return path.join(this.folder, "baselines", `${tree}-${digest(command)}.json`);
+  }
+
+  #try(root: string, callerEnv: Env, command: string, job: Job, options: TrialOptions): Promise<Trial> {
+    return inTempFolder(this.folder, async (folder) => {
+      const [scratch, outputFile] = [path.join(folder, "scratch"), path.join(folder, "output")];
+      await mkdir(scratch);
+      const { env, read } = await observeTests({ root, scratch, command, env: { ...withoutKeys(callerEnv), CI: "1" } });
+      job.log.heading(`${options.purpose}: ${command}`);
+      const startedMs = this.host.clock.awakeMs();
+      const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);
+      const exit = await this.host.children.run({ command, cwd: root, env, outputFile, limitMs, signal: job.signal });
+      const durationMs = this.host.clock.awakeMs() - startedMs;
+
+      const output = options.secret
+        ? ""
+        : job.log.redact(await readEnds(outputFile, 16_000)).replaceAll(`${root}/`, "");
+      job.log.write(`${output.trimEnd()}\n(${exit.timedOut ? "timed out" : `exit ${exit.code}`})`.trimStart());
+      const report = await read(outputFile);
+      for (const item of [...(report?.tests ?? []), ...(report?.unloadable ?? [])])
+        item.message &&= job.log.redact(item.message);
+      return { command, ...exit, durationMs, report, output };
+    });
+  }
+}

@@ -1,0 +1,75 @@
+// What one command's results on a new tree say against its baseline. Pure.
+import type { TestResult } from "./runners/report.ts";
+import { failedTests, hasFailed, labelOf, labelsOf, passedTests, type Trial, testsOf } from "./trial.ts";
+
+/** Tests that fail now and did not at the baseline. */
+export function newlyFailing(baseline: Trial, now: Trial): TestResult[] {
+  const known = labelsOf(failedTests(baseline));
+  const brokenFiles = new Set(baseline.report?.unloadable.map(({ file }) => file));
+  return failedTests(now).filter((test) => !known.has(labelOf(test)) && !brokenFiles.has(test.file ?? ""));
+}
+
+export function newlyUnloadable(baseline: Trial, now: Trial): { file: string; message: string }[] {
+  const known = new Set(baseline.report?.unloadable.map(({ file }) => file));
+  return now.report?.unloadable.filter(({ file }) => !known.has(file)) ?? [];
+}
+
+/** A failure that names nothing cannot be told from the next one. */
+export function failsBlindly(trial: Trial): boolean {
+  return trial.timedOut || (hasFailed(trial) && testsOf(trial).length === 0 && !trial.report?.unloadable.length);
+}
+
+/** Whether the command fails in a way that the baseline does not excuse. */
+export function isWorse(baseline: Trial, now: Trial): boolean {
+  if (newlyFailing(baseline, now).length + newlyUnloadable(baseline, now).length > 0) return true;
+  return hasFailed(now) && (!hasFailed(baseline) || failsBlindly(baseline) || failsBlindly(now));
+}
+
+/**
+ * Tests that passed at the baseline and are now gone or skipped, in files that have fewer tests than before.
+ * Counting by file lets renamed tests and shifted parameter ids pass. A test that moved to another file is not lost.
+ */
+export function lostTests(baseline: Trial, now: Trial): TestResult[] {
+  const before = passedTests(baseline);
+  const excused = labelsOf(failedTests(baseline));
+  // One that fails now is reported as failing, not as lost.
+  const after = testsOf(now).filter(
+    (test) => test.status === "passed" || (test.status === "failed" && !excused.has(labelOf(test))),
+  );
+  const [knownBefore, knownAfter] = [labelsOf(testsOf(baseline)), labelsOf(after)];
+  const arrivals = new Set(after.filter((test) => !knownBefore.has(labelOf(test))).map((test) => test.name));
+  const missing = before.filter((test) => !knownAfter.has(labelOf(test)) && !arrivals.has(test.name));
+
+  const balance = new Map<string | null, number>();
+  const book = (test: TestResult, amount: number): unknown =>
+    balance.set(test.file, (balance.get(test.file) ?? 0) + amount);
+  for (const test of missing) book(test, -1);
+  for (const test of after) if (!knownBefore.has(labelOf(test))) book(test, 1);
+  // The very same test, now skipped, is no rename.
+  const skipped = labelsOf(testsOf(now).filter((test) => test.status === "skipped"));
+  return missing.filter((test) => (balance.get(test.file) ?? 0) < 0 || skipped.has(labelOf(test)));
+}
+
+/** Two runs of one command as one: a test that failed and then passed is flaky, unless `isOwn` says it must not be. */
+export function withRerun(
+  first: Trial,
+  second: Trial,
+  isOwn: (label: string) => boolean,
+): { trial: Trial; flaky: string[] } {
+  const [passedFirst, passedSecond] = [labelsOf(passedTests(first)), labelsOf(passedTests(second))];
+  const recovered = failedTests(first)
+    .map(labelOf)
+    .filter((label) => passedSecond.has(label));
+  if (recovered.some(isOwn)) return { trial: first, flaky: [] };
+  const relapsed = failedTests(second)
+    .map(labelOf)
+    .filter((label) => passedFirst.has(label) && !isOwn(label));
+  const flaky = [...recovered, ...relapsed];
+  if (flaky.length === 0 || !second.report) return { trial: second, flaky: hasFailed(second) ? [] : [first.command] };
+
+  const tests = second.report.tests.map(
+    (test): TestResult => (relapsed.includes(labelOf(test)) ? { ...test, status: "passed", message: null } : test),
+  );
+  const isExplained = relapsed.length > 0 && relapsed.length === failedTests(second).length;
+  return { trial: { ...second, code: isExplained ? 0 : second.code, report: { ...second.report, tests } }, flaky };
+}

@@ -1,0 +1,90 @@
+// Held-out tests: a folder that mirrors the repo, laid over the proving worktree only.
+import { readFile, stat } from "node:fs/promises";
+import path from "node:path";
+import type { Reason } from "../../shared/run.ts";
+import { some } from "../../shared/text.ts";
+import type { Entry } from "../host/git/repo.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Bench } from "./bench.ts";
+import { listFiles } from "./runners/files.ts";
+import { failedTests, hasFailed, labelOf, passedTests, type Trial, testsOf } from "./trial.ts";
+
+export interface HoldoutOrder {
+  folder: string;
+  commit: string;
+  sweeps: readonly string[];
+  /** The requirements whose tests are due; null for every test. */
+  requirements: readonly string[] | null;
+}
+
+export interface HoldoutFailure {
+  /** Null where the failing files are named after no requirement. */
+  requirement: string | null;
+  reason: Reason;
+}
+
+/** `req03` in a file's name ties it to R3. */
+function requirementOf(file: string): string | null {
+  const digits = /req[-_]?(\d+)/i.exec(path.basename(file))?.[1];
+  return digits ? `R${Number(digits)}` : null;
+}
+
+/** The others are helpers and fixtures, which go wherever any test goes. */
+function isTest(file: string): boolean {
+  const isCode = !/\.(json|ya?ml|txt|csv|xml|snap|md)$/.test(file);
+  return (
+    isCode && (requirementOf(file) !== null || /^test_|[._-](test|spec)\.|(Test|Tests)\./.test(path.basename(file)))
+  );
+}
+
+/** The caller holds the bench alone. A failure names the tests, and never shows their code or output. */
+export async function checkHoldout(bench: Bench, order: HoldoutOrder, job: Job): Promise<HoldoutFailure[]> {
+  const files = (await listFiles(order.folder)).map((file) => path.relative(order.folder, file));
+  const isDue = (file: string): boolean => order.requirements?.includes(requirementOf(file) ?? "") ?? true;
+  const laid = files.filter((file) => !isTest(file) || isDue(file));
+  const due = laid.filter(isTest);
+  if (order.requirements ? due.length === 0 : laid.length === 0) return [];
+
+  const overlay = new Map<string, Entry>();
+  for (const file of laid) {
+    const source = path.join(order.folder, file);
+    overlay.set(
+      file,
+      await bench.repo.store(await readFile(source), (await stat(source)).mode & 0o100 ? "100755" : "100644"),
+    );
+  }
+  const trials: Trial[] = [];
+  for (const command of order.sweeps) {
+    trials.push(
+      await bench.run({ commit: order.commit, overlay }, command, job, { purpose: "held-out tests", secret: true }),
+    );
+  }
+
+  const namesFiles = trials.some(
+    (trial) => testsOf(trial).some((test) => test.file) || trial.report?.unloadable.length,
+  );
+  if (!namesFiles) return trials.some(hasFailed) ? [failure(null, due.length > 0 ? due : laid)] : [];
+  const failing = new Map<string | null, string[]>();
+  for (const file of laid) {
+    const names = failuresIn(file, trials);
+    if (names.length > 0) failing.set(requirementOf(file), [...(failing.get(requirementOf(file)) ?? []), ...names]);
+  }
+  return [...failing].map(([requirement, names]) => failure(requirement, names));
+}
+
+function failuresIn(file: string, trials: Trial[]): string[] {
+  const failed = trials.flatMap(failedTests).filter((test) => test.file === file);
+  if (failed.length > 0) return failed.map(labelOf);
+  if (trials.some((trial) => trial.report?.unloadable.some((broken) => broken.file === file)))
+    return [`${file} (does not load)`];
+  const ran = trials.flatMap(passedTests).some((test) => test.file === file);
+  return ran || !isTest(file) ? [] : [`${file} (the sweep passed no test of it)`];
+}
+
+function failure(requirement: string | null, names: string[]): HoldoutFailure {
+  const advice = "Their code is hidden. Implement the requirement in general, not only for the tests that you can see.";
+  return {
+    requirement,
+    reason: { code: "holdout_failed", message: `Held-out tests fail: ${some(names, 10)}.\n${advice}` },
+  };
+}

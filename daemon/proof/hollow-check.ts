@@ -1,0 +1,61 @@
+import type { Reason } from "../../shared/run.ts";
+import { some } from "../../shared/text.ts";
+import type { Entry, Overlay } from "../host/git/repo.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Bench } from "./bench.ts";
+import { type Filler, hollowOut } from "./hollow.ts";
+import type { TestResult } from "./runners/report.ts";
+import type { Claim, Sides } from "./sides.ts";
+import { hasPassed, labelOf, labelsOf, passedTests, type Trial } from "./trial.ts";
+import { SetupFailed } from "./workspaces.ts";
+
+const FILLERS: Record<Filler, string> = { nothing: "do nothing", constant: "return a constant" };
+const HOLLOWABLE = /\.(py|[cm]?[jt]sx?)$/;
+
+/** Finds tests that run the new code but accept whatever it does. A broken import or a time-out rejects nothing. */
+export async function checkHollow(
+  bench: Bench,
+  claim: Claim,
+  sides: Sides,
+  { gate, witnesses }: { gate: Trial; witnesses: TestResult[] },
+  job: Job,
+): Promise<Reason | null> {
+  // A gate that counts by exit code is questioned only where it runs a script that this change wrote.
+  const script = sides.tests.find((change) => claim.gate.includes(change.path));
+  if (witnesses.length === 0 && !script) return null;
+
+  for (const filler of ["nothing", "constant"] as const) {
+    const overlay = await hollowed(bench, sides, filler);
+    if (overlay.size === 0) return null;
+    // A hollow function can leave a test waiting for ever.
+    const options = { purpose: `gate with functions that ${FILLERS[filler]}`, limitMs: 10_000 + 5 * gate.durationMs };
+    const trial = await bench
+      .run({ commit: claim.commit, overlay }, claim.gate, job, options)
+      .catch((error: unknown) => {
+        if (error instanceof SetupFailed) return null;
+        throw error;
+      });
+    if (!trial || trial.timedOut) continue;
+    const survivors = labelsOf(passedTests(trial));
+    if (witnesses.length > 0 ? witnesses.every((test) => survivors.has(labelOf(test))) : hasPassed(trial)) {
+      const tests = some(witnesses.length > 0 ? witnesses.map(labelOf) : [claim.gate]);
+      return {
+        code: "asserts_nothing",
+        message:
+          `The new tests still pass when the changed functions in ${some([...overlay.keys()])} ${FILLERS[filler]}: ${tests}.\n` +
+          "Assert the exact results or effects that the card asks for.",
+      };
+    }
+  }
+  return null;
+}
+
+async function hollowed(bench: Bench, sides: Sides, filler: Filler): Promise<Overlay> {
+  const overlay = new Map<string, Entry>();
+  for (const change of sides.source.filter(({ path }) => HOLLOWABLE.test(path))) {
+    const [before, after] = await Promise.all([bench.repo.text(change.before), bench.repo.text(change.after)]);
+    const text = after && (await hollowOut(change.path, before, after, filler));
+    if (text) overlay.set(change.path, await bench.repo.store(text, change.after?.mode));
+  }
+  return overlay;
+}

@@ -1,0 +1,88 @@
+import path from "node:path";
+import picomatch from "picomatch";
+import type { Change, Entry, Overlay } from "../host/git/repo.ts";
+import type { Bench } from "./bench.ts";
+import { isManifest } from "./project/manifests.ts";
+import { simpleCommands } from "./runners/shell.ts";
+import { changesInlineTests, changesRunnerConfig, isTestSide, mayHoldRunnerConfig } from "./split.ts";
+
+/** What is to be proven: that `commit` does, over `base`, what its gate tests. Plain data, like every result here. */
+export interface Claim {
+  base: string;
+  commit: string;
+  gate: string;
+  kind: "change" | "keep";
+  may_amend: readonly string[];
+  /** The commands that serve as the sweep. */
+  sweeps: readonly string[];
+}
+
+/** A change, split. `tests`, `source` and `manifests` together are all of it. */
+export interface Sides {
+  all: Change[];
+  tests: Change[];
+  source: Change[];
+  manifests: Change[];
+  /** Source files whose own tests changed. */
+  inline: Change[];
+  runnerConfig: Change[];
+}
+
+const MAY_HOLD_TESTS = /\.(rs|py|[cm]?[jt]sx?)$/;
+
+export async function sidesOf(bench: Bench, claim: Claim): Promise<Sides> {
+  const all = await bench.repo.changes(claim.base, claim.commit);
+  const scripts = new Set([claim.gate, ...claim.sweeps].flatMap(checkScriptsOf));
+  const isTest = (change: Change): boolean =>
+    scripts.has(change.path) || isTestSide(change.path, bench.project.testPaths);
+  const source = all.filter((change) => !isTest(change) && !isManifest(change.path));
+  const where = async (changes: Change[], test: typeof changesRunnerConfig): Promise<Change[]> => {
+    const found: Change[] = [];
+    for (const change of changes) {
+      const [before, after] = await Promise.all([bench.repo.text(change.before), bench.repo.text(change.after)]);
+      if (test(change.path, before, after)) found.push(change);
+    }
+    return found;
+  };
+  return {
+    all,
+    source,
+    tests: all.filter(isTest),
+    manifests: all.filter((change) => isManifest(change.path)),
+    inline: await where(
+      source.filter((change) => MAY_HOLD_TESTS.test(change.path)),
+      changesInlineTests,
+    ),
+    runnerConfig: await where(
+      all.filter((change) => mayHoldRunnerConfig(change.path)),
+      changesRunnerConfig,
+    ),
+  };
+}
+
+const INTERPRETER = /^((ba|z|da)?sh|node|tsx|python[\d.]*|ruby|perl)$/;
+const CHECK_SCRIPT = /^(checks?|verify|gate|sweep|smoke|ci)([-_.\d]|$)/;
+
+/** Scripts such as check.sh that a command runs. They are the test, wherever they live. */
+function checkScriptsOf(command: string): string[] {
+  return simpleCommands(command)
+    .map(([program = "", ...args]) => (INTERPRETER.test(program) ? args.find((arg) => !arg.startsWith("-")) : program))
+    .flatMap((script) => (script && CHECK_SCRIPT.test(path.basename(script)) ? path.normalize(script) : []));
+}
+
+/** An overlay that takes these changes back. */
+export function undoing(changes: readonly Change[]): Overlay {
+  // Removals first, so that a file and a folder can trade places.
+  const entries = changes.map((change): [string, Entry | null] => [change.path, change.before]);
+  return new Map(entries.sort(([, a], [, b]) => Number(a !== null) - Number(b !== null)));
+}
+
+export function pathsOf(changes: readonly Change[]): string[] {
+  return changes.map((change) => change.path);
+}
+
+/** Whether the plan lets the card change this test file. A glob that names a folder covers what is in it. */
+export function mayAmend(claim: Claim, file: string | null): boolean {
+  const globs = claim.may_amend.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
+  return file !== null && picomatch.isMatch(file, globs, { dot: true });
+}

@@ -1,0 +1,55 @@
+// A bad gate is repaired, never waived. These checks cost no attempt.
+import { access, constants } from "node:fs/promises";
+import path from "node:path";
+import { execa } from "execa";
+import type { Env } from "../../shared/env.ts";
+import type { Reason } from "../../shared/run.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Bench } from "./bench.ts";
+import { simpleCommands } from "./runners/shell.ts";
+import { hasPassed } from "./trial.ts";
+
+/** Called on its own, a test runner passes no test in an empty folder, so it need not be tried there. */
+const TEST_RUNNER =
+  /^((npx|pnpm( exec)?|yarn|uv run) )?(node .*--test|vitest|jest|(python[\d.]* -m )?pytest|go test|cargo test|npm (run )?test)\b/;
+
+export async function vetGate(bench: Bench, base: string, gate: string, job: Job): Promise<Reason | null> {
+  const bad = (finding: string): Reason => ({ code: "bad_gate", message: `The gate \`${gate}\` ${finding}` });
+  const syntax = await syntaxFault(gate);
+  if (syntax) return bad(`is not a shell command: ${syntax}`);
+
+  const commands = simpleCommands(gate);
+  const missing = await bench.inside({ commit: base }, job, ({ env }) => missingProgram(gate, commands, env));
+  if (missing)
+    return bad(`names \`${missing}\`, which is not on PATH after set-up. A gate is a command, not a description.`);
+
+  if (commands.length === 1 && TEST_RUNNER.test(commands[0]?.join(" ") ?? "")) return null;
+  if (!hasPassed(await bench.baseline(base, gate, job))) return null;
+  if (!hasPassed(await bench.runInEmptyFolder(gate, job))) return null;
+  return bad("passes before the work, and even in an empty folder, so it cannot show anything.");
+}
+
+/** What the shell that will run it says is wrong with a command, without running it. */
+export async function syntaxFault(command: string): Promise<string | null> {
+  const { failed, stderr } = await execa("/bin/sh", ["-n"], { input: command, reject: false });
+  return failed ? stderr.replace(/^\S*sh: /gm, "").trim() : null;
+}
+
+const BUILT_IN = new Set(
+  ". : [ alias break cd command continue echo eval exec exit export false kill local printf pwd read readonly return set shift test trap true type ulimit umask unset wait".split(
+    " ",
+  ),
+);
+
+async function missingProgram(gate: string, commands: string[][], env: Env): Promise<string | null> {
+  // A gate that changes PATH, reads a script or defines functions finds its programs in ways that are not known here.
+  if (/\bPATH=|\(\s*\)|\bcommand -v\b/.test(gate) || commands.some(([program]) => program === ".")) return null;
+  const folders = (env.PATH ?? "").split(":");
+  for (const [program = ""] of commands) {
+    // A path may name a file that the card is about to create.
+    if (BUILT_IN.has(program) || /[/$`]/.test(program)) continue;
+    const found = folders.map((folder) => access(path.join(folder, program), constants.X_OK));
+    if (!(await Promise.allSettled(found)).some(({ status }) => status === "fulfilled")) return program;
+  }
+  return null;
+}

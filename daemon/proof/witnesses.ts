@@ -1,0 +1,80 @@
+import type { Reason } from "../../shared/run.ts";
+import { some } from "../../shared/text.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Bench } from "./bench.ts";
+import { isPlainInstall } from "./project/detect.ts";
+import type { TestResult } from "./runners/report.ts";
+import { type Claim, pathsOf, type Sides, undoing } from "./sides.ts";
+import { hasFailed, hasPassed, labelOf, labelsOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import { SetupFailed } from "./workspaces.ts";
+
+/** How the gate fares without the change. A gate that counts by exit code is `shown` with no witnesses. */
+export type Showing =
+  { kind: "shown"; witnesses: TestResult[] } | { kind: "inline" } | { kind: "none"; reason: Reason };
+
+/** Runs the new tests on the old source. Manifests stay new, so that a missing package cannot pose as a witness. */
+export async function findWitnesses(bench: Bench, claim: Claim, sides: Sides, gate: Trial, job: Job): Promise<Showing> {
+  const without = sides.source.length === 0 ? gate : await runOnOldSource(bench, claim, sides, job);
+  if (gate.report === null) return hasPassed(without) ? none(claim, sides, gate) : { kind: "shown", witnesses: [] };
+
+  // Tests inside source files went away with the old source, so their absence says nothing.
+  const testFiles = new Set(pathsOf(sides.tests));
+  const candidates = passedTests(gate).filter((test) => sides.inline.length === 0 || testFiles.has(test.file ?? ""));
+  const before = new Map(testsOf(without).map((test) => [labelOf(test), test.status]));
+  const failing = candidates.filter((test) => (before.get(labelOf(test)) ?? "passed") !== "passed");
+  const unreached = hasFailed(without) ? candidates.filter((test) => !before.has(labelOf(test))) : [];
+  const witnesses = [...failing, ...(await newAmong(bench, claim, sides, unreached, job))];
+  if (witnesses.length > 0) return { kind: "shown", witnesses };
+
+  const passesAnew = passedTests(gate).some((test) => before.get(labelOf(test)) !== "passed");
+  if (sides.inline.length > 0 && passesAnew) return { kind: "inline" };
+  // With no test of the executor's making involved, a failure outside the runner is the gate's own word.
+  if (sides.tests.length === 0 && hasFailed(without)) return { kind: "shown", witnesses: [] };
+  return none(claim, sides, gate);
+}
+
+async function runOnOldSource(bench: Bench, claim: Claim, sides: Sides, job: Job): Promise<Trial> {
+  const tree = { commit: claim.commit, overlay: undoing(sides.source) };
+  try {
+    return await bench.run(tree, claim.gate, job, { purpose: "gate without the change" });
+  } catch (error) {
+    // A set-up that builds may fail on this mix, which is the new tests failing to load.
+    if (!(error instanceof SetupFailed) || isPlainInstall(error.command)) throw error;
+    return { command: claim.gate, code: 1, timedOut: false, durationMs: 0, report: null, output: error.output };
+  }
+}
+
+/** Where a file cannot even load without the change, its old tests fail for no reason of their own. */
+async function newAmong(
+  bench: Bench,
+  claim: Claim,
+  sides: Sides,
+  tests: TestResult[],
+  job: Job,
+): Promise<TestResult[]> {
+  const added = new Set(pathsOf(sides.tests.filter((change) => change.before === null)));
+  const doubtful = sides.tests.length === 0 ? [] : tests.filter((test) => !added.has(test.file ?? ""));
+  const known: TestResult[] = [];
+  const isSettled = (): boolean => {
+    const files = new Set(known.map((test) => test.file));
+    return doubtful.every((test) => files.has(test.file));
+  };
+  // The sweep's baseline is at hand. The gate's costs a run.
+  for (const command of [...claim.sweeps, claim.gate]) {
+    if (isSettled()) break;
+    known.push(...testsOf(await bench.baseline(claim.base, command, job)));
+  }
+  const old = labelsOf(known.filter((test) => test.status === "passed"));
+  return tests.filter((test) => !old.has(labelOf(test)));
+}
+
+function none(claim: Claim, sides: Sides, gate: Trial): Showing {
+  const finding =
+    sides.source.length === 0
+      ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
+      : gate.report
+        ? `No test in the gate fails once ${some(pathsOf(sides.source))} is put back as it was: ${some(passedTests(gate).map(labelOf))}.`
+        : `The gate \`${claim.gate}\` also passes with ${some(pathsOf(sides.source))} put back as it was.`;
+  const advice = "Write a test that uses the new behaviour and fails without it.";
+  return { kind: "none", reason: { code: "passes_without_change", message: `${finding}\n${advice}` } };
+}

@@ -1,0 +1,158 @@
+import { cp, mkdir } from "node:fs/promises";
+import path from "node:path";
+import type { Env } from "../../shared/env.ts";
+import { indent, some } from "../../shared/text.ts";
+import { inTempFolder, readEnds } from "../host/files.ts";
+import { untrackedFiles } from "../host/git/checkout.ts";
+import { withoutGitLocation } from "../host/git/git.ts";
+import { WorktreePool } from "../host/git/pool.ts";
+import type { Repo } from "../host/git/repo.ts";
+import { exactPattern } from "../host/git/snapshot.ts";
+import type { Worktree } from "../host/git/worktree.ts";
+import type { Host } from "../host/host.ts";
+import { Halt } from "../host/interruption.ts";
+import { withoutKeys } from "../host/secrets.ts";
+import type { Job } from "../host/work-log.ts";
+import { detectSetup, isPlainInstall } from "./project/detect.ts";
+import { foreignLinks, projectEnv } from "./project/environment.ts";
+import { filesAt, isBlank } from "./project/files.ts";
+import { DEPENDENCY_FOLDERS, MANIFEST_NAMES } from "./project/manifests.ts";
+
+/** A repository, and what it takes to run commands in it. */
+export interface Project {
+  repo: Repo;
+  /** The caller's environment. */
+  env: Env;
+  /** Null: find it from each tree's files. Empty: there is none. */
+  setup: string | null;
+  copy: readonly string[];
+  testPaths: readonly string[];
+  /** For one gate, sweep or set-up command. */
+  limitMs: number;
+}
+
+/** A worktree that is ready for commands. */
+export interface Workspace {
+  worktree: Worktree;
+  /** The caller's environment, pointed at this worktree. It still holds provider keys. */
+  env: Env;
+  /** Gitignore patterns of what Foreman put there, which no snapshot may take. */
+  furniture: string[];
+}
+
+export class SetupFailed extends Halt {
+  constructor(
+    readonly command: string,
+    readonly output: string,
+  ) {
+    const advice = "Fix its cause, or name another command with --setup.";
+    super("setup_failed", `The set-up command \`${command}\` failed. ${advice}\n${indent(output.trim())}`);
+  }
+}
+
+/** Pooled worktrees, each given the `copy` files and the `setup` command as it needs them. */
+export class Workspaces {
+  readonly pool: WorktreePool;
+  /** The manifests for which a worktree's dependency folders are right. */
+  readonly #installed = new WeakMap<Worktree, string>();
+  #copies: Promise<string[]> | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly project: Project,
+    folder: string,
+  ) {
+    this.pool = new WorktreePool(project.repo, folder, host.turns);
+  }
+
+  /**
+   * Lends a workspace that holds `tree`, with HEAD at `head`. With `mendable`, a set-up that fails is only logged:
+   * the tree holds rejected work, and its executor is there to mend it.
+   */
+  use<T>(
+    at: { head: string; tree: string; mendable?: boolean },
+    job: Job,
+    work: (workspace: Workspace) => Promise<T>,
+  ): Promise<T> {
+    return this.pool.lend(at.head, (worktree) =>
+      this.host.ports.lend(async (port) => {
+        job.signal.throwIfAborted();
+        const env = { ...withoutGitLocation(this.project.env), FOREMAN_PORT: String(port) };
+        await this.#fill(worktree, at);
+        const made = await this.#setUp(worktree, at, env, job).catch((error: unknown) => {
+          if (at.mendable && error instanceof SetupFailed) return [];
+          throw error;
+        });
+        const furniture = [...(await this.#filesToCopy()), ...made].map(exactPattern);
+        return work({ worktree, furniture, env: await projectEnv(worktree.folder, worktree.cache, env) });
+      }),
+    );
+  }
+
+  /** After an agent's turn and its snapshot: if it changed a manifest, it has probably installed something too. */
+  async noteUse(worktree: Worktree): Promise<void> {
+    if (this.#installed.get(worktree) !== (await worktree.fingerprint(MANIFEST_NAMES)))
+      this.#installed.delete(worktree);
+  }
+
+  #filesToCopy(): Promise<string[]> {
+    this.#copies ??= untrackedFiles(this.project.repo, this.project.copy);
+    return this.#copies;
+  }
+
+  async #fill(worktree: Worktree, at: { head: string; tree: string }): Promise<void> {
+    await worktree.checkOut(at.head, at.tree, DEPENDENCY_FOLDERS);
+    await mkdir(worktree.cache, { recursive: true });
+    for (const file of await this.#filesToCopy()) {
+      await cp(path.join(this.project.repo.root, file), path.join(worktree.folder, file), {
+        recursive: true,
+        dereference: true,
+      });
+    }
+  }
+
+  /** Gives the files that set-up made outside dependency folders. */
+  async #setUp(worktree: Worktree, at: { head: string; tree: string }, env: Env, job: Job): Promise<string[]> {
+    const manifests = await worktree.fingerprint(MANIFEST_NAMES);
+    if (this.#installed.get(worktree) === manifests) return [];
+    this.#installed.delete(worktree);
+
+    const files = await filesAt(this.project.repo, at.tree);
+    if (isBlank(files)) return [];
+    const command = this.project.setup ?? (await detectSetup(files));
+    let made: string[] = [];
+    if (command) {
+      await this.#run(command, worktree, env, job);
+      // What an install builds on the side would be gone at the next use, so no use gets it.
+      if (isPlainInstall(command)) await this.#fill(worktree, at);
+      else made = await worktree.untracked([...DEPENDENCY_FOLDERS, ...(await this.#filesToCopy()).map(exactPattern)]);
+    }
+    // Generated files are removed between uses, so a set-up that makes any has to run each time.
+    if (made.length === 0) this.#installed.set(worktree, manifests);
+    return made;
+  }
+
+  async #run(command: string, worktree: Worktree, env: Env, job: Job): Promise<void> {
+    job.log.heading(`set-up: ${command}`);
+    await inTempFolder(worktree.cache, async (scratch) => {
+      const outputFile = path.join(scratch, "output");
+      const exit = await this.host.children.run({
+        command,
+        cwd: worktree.folder,
+        env: { ...withoutKeys(await projectEnv(worktree.folder, worktree.cache, env)), CI: "1" },
+        outputFile,
+        limitMs: this.project.limitMs,
+        signal: job.signal,
+      });
+      const output = job.log.redact(await readEnds(outputFile, 3000));
+      job.log.write(output);
+      if (exit.code !== 0 || exit.timedOut)
+        throw new SetupFailed(command, exit.timedOut ? `${output}\n(timed out)` : output);
+    });
+    const links = await foreignLinks(worktree.folder, this.project.repo.root);
+    if (links.length > 0) {
+      const found = `Set-up linked ${some(links)} into your checkout, so tests would run its source and not the card's.`;
+      throw new Halt("setup_failed", `${found} Make these dependencies relative to the repository.`);
+    }
+  }
+}
