@@ -34,6 +34,8 @@ export const RunState = Run.pick({
   archived: true,
   head_commit: true,
   branch_note: true,
+  cast: true,
+  ceiling: true,
 });
 export type RunState = z.infer<typeof RunState>;
 
@@ -59,6 +61,11 @@ export const EventBody = z.discriminatedUnion("type", [
     role: z.enum(ROLES),
     model: z.string(),
     usage: Usage,
+  }),
+  event("rate_limit_wait", "A call is waiting for its provider.", {
+    card_id: z.string().nullable(),
+    model: z.string(),
+    wait_ms: z.number(),
   }),
   event("notice", "Something that a person may want to know.", { card_id: z.string().nullable(), message: z.string() }),
 ]);

@@ -21,6 +21,7 @@ function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
   return z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
 }
 
+const BUDGET_HELP = "must be an amount of dollars, such as 5 or 0.50";
 const COUNT_HELP = "must be a whole number, 1 or more";
 const Count = numeric(z.number(COUNT_HELP).int(COUNT_HELP).min(1, COUNT_HELP));
 const Text = z.string().trim().min(1, "must not be blank");
@@ -42,6 +43,7 @@ export const RunOptions = z
     workers: Count,
     max_attempts: Count,
     max_turns: Count,
+    budget: numeric(z.number(BUDGET_HELP).positive(BUDGET_HELP)).describe("In US dollars."),
     attempt_timeout: Duration,
     gate_timeout: Duration,
     mock: z.boolean(),

@@ -9,6 +9,7 @@ export interface Home {
   socket: string;
   token: string;
   envFile: string;
+  prices: string;
   logs: string;
   log: string;
   runs: string;
@@ -34,6 +35,7 @@ export function homeAt(folder: string | undefined): Home {
       Buffer.byteLength(socket) <= SOCKET_PATH_MAX ? socket : `/tmp/foreman-${process.getuid?.()}/${digest(root)}.sock`,
     token: at("token"),
     envFile: at(".env"),
+    prices: at("prices.yaml"),
     logs: at("logs"),
     log: at("logs", "foremand.log"),
     runs: at("runs"),

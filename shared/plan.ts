@@ -20,10 +20,7 @@ const CardId = z.preprocess(
 export const CardDraft = z.object({
   id: CardId,
   title: Text,
-  description: z
-    .string()
-    .nullish()
-    .transform((text) => text ?? ""),
+  description: z.preprocess((value) => value ?? "", z.string()).default(""),
   covers: listOf().default([]),
   depends_on: listOf(CardId).default([]),
   kind: z.enum(["change", "keep"]).default("change"),

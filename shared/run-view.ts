@@ -72,14 +72,21 @@ export function reduce(run: Run, event: RunEvent): Run {
       return withAttempt(run, event, { ruling: event.ruling });
     case "attempt_ended":
       return withAttempt(run, event, { outcome: event.outcome, reasons: event.reasons, ended_at: event.ts });
-    case "usage": {
-      const charged = withCard(run, event.card_id, (card) => ({ usage: addUsage(card.usage, event.usage) }));
-      return { ...charged, usage: addUsage(run.usage, event.usage) };
-    }
+    case "usage":
+      return charged(run, event);
     default:
-      // Notices, and events from a newer daemon.
+      // Events that change nothing, and those from a newer daemon.
       return run;
   }
+}
+
+function charged(run: Run, { card_id, number, role, usage }: RunEvent & { type: "usage" }): Run {
+  const plus = <T extends { usage: Usage }>(payer: T): T => ({ ...payer, usage: addUsage(payer.usage, usage) });
+  const usage_by_role = { ...run.usage_by_role, [role]: addUsage(run.usage_by_role[role] ?? NO_USAGE, usage) };
+  return withCard({ ...plus(run), usage_by_role }, card_id, (card) => ({
+    ...plus(card),
+    attempts: card.attempts.map((attempt) => (attempt.number === number ? plus(attempt) : attempt)),
+  }));
 }
 
 function withCard(run: Run, id: string | null, change: (card: Card) => Partial<Card>): Run {

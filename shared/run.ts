@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ROLES } from "./options.ts";
 import { CardSpec } from "./plan.ts";
 
 export const RunStatus = z.enum([
@@ -48,10 +49,13 @@ export const ReasonCode = z.enum([
   "timed_out",
   // Why a run is waiting or has stopped.
   "stopped_by_user",
+  "canceled_by_user",
   "plan_failed",
   "sweep_failing",
   "model_unavailable",
   "model_refused",
+  "usage_limit",
+  "budget_spent",
   "unreadable_reply",
   "fault",
 ]);
@@ -66,6 +70,12 @@ export const Usage = z.object({
   cost_usd: z.number().nullable().describe("An estimate; null where any price is unknown."),
 });
 export type Usage = z.infer<typeof Usage>;
+
+export const Ceiling = z.object({
+  usd: z.number(),
+  tokens: z.number().describe("For the calls that have no price."),
+});
+export type Ceiling = z.infer<typeof Ceiling>;
 
 export const Score = z.enum(["satisfied", "partially_satisfied", "not_satisfied"]);
 
@@ -97,6 +107,7 @@ export const Attempt = z.object({
   verdict: Verdict.nullable(),
   dispute: Dispute.nullable(),
   ruling: Ruling.nullable(),
+  usage: Usage,
 });
 export type Attempt = z.infer<typeof Attempt>;
 
@@ -142,6 +153,8 @@ export const Run = z.object({
   requirements: z.array(z.object({ id: z.string(), text: z.string(), proof: Grade.nullable() })),
   cards: z.array(Card),
   usage: Usage,
+  usage_by_role: z.partialRecord(z.enum(ROLES), Usage),
+  ceiling: Ceiling.describe("The run stops when it has spent this much."),
 });
 export type Run = z.infer<typeof Run>;
 

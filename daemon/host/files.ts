@@ -25,6 +25,20 @@ export function remove(target: string): Promise<void> {
   return rm(target, { recursive: true, force: true, maxRetries: 3 });
 }
 
+const removals = new Set<Promise<unknown>>();
+
+/** Removes a folder in the background: a large worktree takes seconds. One that resists is only litter. */
+export function discard(target: string): void {
+  const removal = remove(target)
+    .catch(() => {})
+    .finally(() => removals.delete(removal));
+  removals.add(removal);
+}
+
+export async function discardsDone(): Promise<void> {
+  await Promise.all(removals);
+}
+
 export async function inTempFolder<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
   await mkdir(parent, { recursive: true });
   const folder = await mkdtemp(path.join(parent, "tmp-"));

@@ -1,9 +1,10 @@
 import { sql } from "kysely";
-import type { Attempt, Dispute, Outcome, Reason, Ruling, Verdict } from "../../shared/run.ts";
+import type { Attempt, Dispute, Outcome, Reason, Ruling, Usage, Verdict } from "../../shared/run.ts";
+import { NO_USAGE } from "../../shared/run-view.ts";
 import type { AttemptKey, AttemptRecord, CardKey, Submission } from "./records.ts";
 import { type Scope, stored } from "./schema.ts";
 
-export function attemptView(attempt: AttemptRecord): Attempt {
+export function attemptView(attempt: AttemptRecord, usage: Usage): Attempt {
   const { number, worker, started_at, ended_at, outcome, submission, verdict, dispute, ruling } = attempt;
   const work = { commit: submission?.commit ?? null, summary: submission?.handoff.summary ?? "" };
   return {
@@ -17,6 +18,7 @@ export function attemptView(attempt: AttemptRecord): Attempt {
     verdict,
     dispute,
     ruling,
+    usage,
   };
 }
 
@@ -44,7 +46,7 @@ export class AttemptStore {
     const row = { ...key, worker, started_at: this.scope.now };
     await this.scope.db.insertInto("attempts").values(row).execute();
     const blank = { submission: null, verdict: null, dispute: null, ruling: null, outcome: null, reasons: null };
-    const attempt = attemptView({ ...row, ...blank, ended_at: null });
+    const attempt = attemptView({ ...row, ...blank, ended_at: null }, NO_USAGE);
     await this.scope.emit(card.run_id, { type: "attempt_started", card_id: card.id, attempt });
     return key;
   }

@@ -27,7 +27,8 @@ const MIGRATIONS: readonly string[] = [
     status TEXT NOT NULL, reason TEXT, wake_at TEXT, waits INTEGER NOT NULL, archived INTEGER NOT NULL,
     repo_path TEXT NOT NULL, new_project INTEGER NOT NULL, branch_note TEXT,
     base_commit TEXT NOT NULL, head_commit TEXT NOT NULL, published_commit TEXT,
-    settings TEXT NOT NULL, casting TEXT NOT NULL, commands TEXT, checklist TEXT NOT NULL
+    "cast" TEXT NOT NULL, ceiling TEXT NOT NULL, settings TEXT NOT NULL, casting TEXT NOT NULL,
+    commands TEXT, checklist TEXT NOT NULL
   ) STRICT;
   CREATE INDEX runs_by_status ON runs (status);
 
@@ -66,6 +67,8 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX events_by_run ON events (run_id, seq);
   ${appendOnly("events")}
+
+  CREATE TABLE spent_quotas (account TEXT, model TEXT, until TEXT NOT NULL, PRIMARY KEY (account, model)) STRICT;
 
   CREATE TABLE children (pid INTEGER PRIMARY KEY, start_time TEXT NOT NULL) STRICT;
   `,

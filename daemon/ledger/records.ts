@@ -17,7 +17,9 @@ export interface Casting {
   /** The API behind the `native` backend. */
   provider: string | null;
   players: Partial<Record<Role, Player>>;
-  summary: string;
+  agent_command: string | null;
+  /** Set where the scripted model stands in for the API. */
+  scripted_delay_s: number | null;
 }
 
 /** A project's commands, as the plan or its files give them. Null: look at each tree (set-up), or none (sweep). */

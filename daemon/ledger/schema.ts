@@ -16,6 +16,7 @@ export interface Tables {
   outcomes: AttemptKey & { outcome: Outcome; reasons: Reason[]; ended_at: string };
   usage: UsageRecord;
   events: { seq: Generated<number>; ts: string; run_id: string; body: EventBody };
+  spent_quotas: { account: string; model: string; until: string };
   children: ChildRecord;
 }
 
@@ -29,7 +30,7 @@ export interface Scope {
 }
 
 const JSON_COLUMNS = new Set([
-  ...["reason", "settings", "casting", "commands", "checklist"],
+  ...["reason", "ceiling", "settings", "casting", "commands", "checklist"],
   ...["blocked_reason", "replaced_by", "overturned", "notes", "spec", "evidence", "handoff", "depends_on"],
   ...["submission", "verdict", "dispute", "ruling", "reasons", "body"],
 ]);

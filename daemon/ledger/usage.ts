@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Role } from "../../shared/options.ts";
-import type { Usage } from "../../shared/run.ts";
+import type { Ceiling, Usage } from "../../shared/run.ts";
 import { addUsage, NO_USAGE } from "../../shared/run-view.ts";
 import type { UsageRecord } from "./records.ts";
 import type { Scope } from "./schema.ts";
@@ -35,5 +35,23 @@ export class UsageStore {
         iif(count(cost_usd) = count(*), sum(cost_usd), NULL) AS cost_usd
       FROM usage WHERE run_id = ${runId} GROUP BY card_id, number, role`.execute(this.scope.db);
     return rows;
+  }
+
+  /** What counts against a run's ceiling: dollars where a call has a price, and tokens where it has none. */
+  async spent(runId: string): Promise<Ceiling> {
+    const { rows } = await sql<Ceiling>`
+      SELECT total(cost_usd) AS usd, total(iif(cost_usd IS NULL, input_tokens + output_tokens, 0)) AS tokens
+      FROM usage WHERE run_id = ${runId}`.execute(this.scope.db);
+    return rows[0] ?? { usd: 0, tokens: 0 };
+  }
+
+  /** The models whose quota on this account is known to be used up. */
+  async spentQuotas(account: string): Promise<string[]> {
+    const quotas = this.scope.db.selectFrom("spent_quotas").select("model").where("account", "=", account);
+    return (await quotas.where("until", ">", this.scope.now).execute()).map((quota) => quota.model);
+  }
+
+  async spendQuota(account: string, model: string, until: Date): Promise<void> {
+    await this.scope.db.replaceInto("spent_quotas").values({ account, model, until: until.toISOString() }).execute();
   }
 }

@@ -20,7 +20,9 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
     (card): Card => ({
       ...card.spec,
       ...pick(card, CardState.shape),
-      attempts: attemptsOf(card.id).map(attemptView),
+      attempts: attemptsOf(card.id).map((attempt) =>
+        attemptView(attempt, totalOf(usageOf(card.id).filter((group) => group.number === attempt.number))),
+      ),
       usage: totalOf(usageOf(card.id)),
     }),
   );
@@ -30,7 +32,6 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
     ...pick(run, RunState.shape),
     mock: run.settings.mock,
     created_at: run.created_at,
-    cast: run.casting.summary,
     repo_path: run.repo_path,
     new_project: run.new_project,
     branch: branchOf(run.id),
@@ -38,6 +39,12 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
     requirements: run.checklist.requirements.map(({ id, text }) => ({ id, text, proof: null })),
     cards,
     usage: totalOf(usage),
+    usage_by_role: Object.fromEntries(
+      [...new Set(usage.map(({ role }) => role))].map((role) => [
+        role,
+        totalOf(usage.filter((group) => group.role === role)),
+      ]),
+    ),
   });
 }
 

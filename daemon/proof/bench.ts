@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/env.ts";
 import { digest } from "../../shared/paths.ts";
-import { inTempFolder, readEnds, readIfPresent, writePrivate } from "../host/files.ts";
+import { inTempFolder, readEnds, readIfPresent, remove, writePrivate } from "../host/files.ts";
 import type { Overlay, Repo } from "../host/git/repo.ts";
 import type { Host } from "../host/host.ts";
 import { withoutKeys } from "../host/secrets.ts";
@@ -58,11 +58,15 @@ export class Bench {
 
   /** A command's result on a commit as it is. It is run once for each tree; each sweep that lands is the next one. */
   async baseline(commit: string, command: string, job: Job): Promise<Trial> {
-    const known = await readIfPresent(await this.#baselineFile(commit, command));
-    if (known) return JSON.parse(known) as Trial;
+    const known = await this.knownBaseline(commit, command);
+    if (known) return known;
     const trial = await this.run({ commit }, command, job, { purpose: "baseline" });
     await this.keepBaseline(commit, trial);
     return trial;
+  }
+
+  async knownBaseline(commit: string, command: string): Promise<Trial | null> {
+    return JSON.parse((await readIfPresent(await this.#baselineFile(commit, command))) ?? "null") as Trial | null;
   }
 
   async keepBaseline(commit: string, trial: Trial): Promise<void> {
@@ -74,7 +78,9 @@ export class Bench {
     return this.host.turns.hold(`sweep ${this.repo.root}`, job.signal, work);
   }
 
+  /** Baselines go too: whoever resumes a run may have mended what made one fail. */
   async close(): Promise<void> {
+    await remove(path.join(this.folder, "baselines"));
     await this.workspaces.pool.close();
   }
 

@@ -22,6 +22,9 @@ export function failsBlindly(trial: Trial): boolean {
 /** Whether the command fails in a way that the baseline does not excuse. */
 export function isWorse(baseline: Trial, now: Trial): boolean {
   if (newlyFailing(baseline, now).length + newlyUnloadable(baseline, now).length > 0) return true;
+  // Some runners fail a project that has no test yet.
+  const isEmpty = (trial: Trial): boolean => trial.report !== null && !trial.timedOut && failsBlindly(trial);
+  if (isEmpty(baseline) && isEmpty(now) && baseline.code === now.code) return false;
   return hasFailed(now) && (!hasFailed(baseline) || failsBlindly(baseline) || failsBlindly(now));
 }
 

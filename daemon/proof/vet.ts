@@ -4,22 +4,30 @@ import path from "node:path";
 import { execa } from "execa";
 import type { Env } from "../../shared/env.ts";
 import type { Reason } from "../../shared/run.ts";
+import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
+import { filesAt, isBlank } from "./project/files.ts";
 import { simpleCommands } from "./runners/shell.ts";
-import { hasPassed } from "./trial.ts";
+import { describeTrial, failedTests, hasFailed, hasPassed, labelOf } from "./trial.ts";
 
 /** Called on its own, a test runner passes no test in an empty folder, so it need not be tried there. */
 const TEST_RUNNER =
   /^((npx|pnpm( exec)?|yarn|uv run) )?(node .*--test|vitest|jest|(python[\d.]* -m )?pytest|go test|cargo test|npm (run )?test)\b/;
 
-export async function vetGate(bench: Bench, base: string, gate: string, job: Job): Promise<Reason | null> {
+/** `toolsAt` is the commit whose set-up provides the gate's programs, if that is not the base. */
+export async function vetGate(
+  bench: Bench,
+  order: { base: string; gate: string; toolsAt?: string },
+  job: Job,
+): Promise<Reason | null> {
+  const { base, gate, toolsAt = base } = order;
   const bad = (finding: string): Reason => ({ code: "bad_gate", message: `The gate \`${gate}\` ${finding}` });
   const syntax = await syntaxFault(gate);
   if (syntax) return bad(`is not a shell command: ${syntax}`);
 
   const commands = simpleCommands(gate);
-  const missing = await bench.inside({ commit: base }, job, ({ env }) => missingProgram(gate, commands, env));
+  const missing = await bench.inside({ commit: toolsAt }, job, ({ env }) => missingProgram(gate, commands, env));
   if (missing)
     return bad(`names \`${missing}\`, which is not on PATH after set-up. A gate is a command, not a description.`);
 
@@ -52,4 +60,16 @@ async function missingProgram(gate: string, commands: string[][], env: Env): Pro
     if (!(await Promise.allSettled(found)).some(({ status }) => status === "fulfilled")) return program;
   }
   return null;
+}
+
+/** Halts if the sweep could see no regression. Otherwise gives the tests that fail already, and so are not blamed. */
+export async function vetSweep(bench: Bench, base: string, command: string, job: Job): Promise<string[]> {
+  const known = await bench.knownBaseline(base, command);
+  if (!known && isBlank(await filesAt(bench.repo, base))) return [];
+  const baseline = known ?? (await bench.alone(job, () => bench.baseline(base, command, job)));
+  if (baseline.timedOut || (hasFailed(baseline) && baseline.report === null)) {
+    const problem = "The sweep already fails and gives no results per test, so it could see no regression.";
+    throw new Halt("sweep_failing", `${problem} Fix it, or name another with --sweep.\n${describeTrial(baseline)}`);
+  }
+  return [...failedTests(baseline).map(labelOf), ...(baseline.report?.unloadable.map(({ file }) => file) ?? [])];
 }

@@ -83,7 +83,7 @@ export class Workspaces {
           if (at.mendable && error instanceof SetupFailed) return [];
           throw error;
         });
-        const furniture = [...(await this.#filesToCopy()), ...made].map(exactPattern);
+        const furniture = [...DEPENDENCY_FOLDERS, ...[...(await this.#filesToCopy()), ...made].map(exactPattern)];
         return work({ worktree, furniture, env: await projectEnv(worktree.folder, worktree.cache, env) });
       }),
     );

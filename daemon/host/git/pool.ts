@@ -1,4 +1,4 @@
-import { remove } from "../files.ts";
+import { discard, remove } from "../files.ts";
 import type { Turns } from "../turns.ts";
 import type { Repo } from "./repo.ts";
 import { Worktree } from "./worktree.ts";
@@ -43,7 +43,7 @@ export class WorktreePool {
     this.#idle.length = 0;
     // Not `git worktree prune`, which would also drop the user's own worktrees on an unmounted disk.
     await this.#alone(() => Promise.all(worktrees.map(({ gitDir }) => remove(gitDir))));
-    for (const { folder, cache } of worktrees) await Promise.all([folder, cache].map(remove));
+    for (const folder of worktrees.flatMap(({ folder, cache }) => [folder, cache])) discard(folder);
   }
 
   /** Git reads the list of worktrees without a lock, and fails on one that is half made. */

@@ -1,0 +1,57 @@
+import type * as z from "zod";
+import type { Env } from "../../shared/env.ts";
+import type { Handoff } from "../../shared/handoff.ts";
+import type { Role } from "../../shared/options.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Ending } from "../ledger/records.ts";
+import type { Meter } from "../models/conversation.ts";
+
+/** One role's use of a backend. */
+export interface Call extends Job {
+  role: Role;
+  /** Null leaves the choice to the backend. */
+  model: string | null;
+  meter: Meter;
+}
+
+/** A card to be done in a folder. */
+export interface Assignment {
+  /** The same for every card. The backend adds how to hand over. */
+  instructions: string;
+  brief: string;
+  folder: string;
+  /** An empty folder outside `folder`, for this assignment alone. */
+  scratch: string;
+  /** The caller's environment with the attempt's variables. It holds provider keys. */
+  env: Env;
+  limitMs: number;
+  maxTurns: number;
+}
+
+/** How the executor stopped. None of it decides the card's state. */
+export interface Shift {
+  ending: Exclude<Ending, "interrupted">;
+  handoff: Handoff;
+}
+
+export interface Question<T> {
+  /** The same for every question of a role. They describe the reply's shape. */
+  instructions: string;
+  input: string;
+  /** Free of transforms, so that it can be given to an agent as JSON Schema. */
+  schema: z.ZodType<T>;
+  /** Faults that the schema cannot see. A reply that has any is asked for again. */
+  check?(reply: T): string[] | Promise<string[]>;
+  /** Throw `TooLong` at once for a reply that was cut off, as the caller can ask for less. */
+  divisible?: boolean;
+}
+
+/**
+ * What plays the roles. Both methods throw a `Wait` or a `Halt` for what is not the card's fault, and the signal's
+ * reason once it aborts.
+ */
+export interface Backend {
+  work(assignment: Assignment, call: Call): Promise<Shift>;
+  /** A prompt and a schema in, validated JSON out. Absent where the backend can only work. */
+  ask?<T>(question: Question<T>, call: Call): Promise<T>;
+}

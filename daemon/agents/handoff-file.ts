@@ -1,0 +1,24 @@
+// How an agent that runs as a program hands over: through a file outside its worktree.
+import path from "node:path";
+import { Handoff, handoffSaying } from "../../shared/handoff.ts";
+import { clip } from "../../shared/text.ts";
+import { readEnds } from "../host/files.ts";
+import { jsonIn } from "./asking.ts";
+import type { Assignment } from "./backend.ts";
+
+export function handoffFile(assignment: Assignment): string {
+  return path.join(assignment.scratch, "handoff.json");
+}
+
+export function promptOf(assignment: Assignment): string {
+  const handOver = `When you stop, write your handoff as JSON to ${handoffFile(assignment)} (also in $FOREMAN_HANDOFF):
+{"outcome": "done", "summary": "…", "interfaces": ["…"], "gotchas": ["…"], "question": null}`;
+  return `${assignment.instructions}\n\n${assignment.brief}\n\n${handOver}\n`;
+}
+
+/** Where the agent wrote no summary, its last words stand in: they may be a question that someone should see. */
+export async function readHandoff(assignment: Assignment, lastWords: string): Promise<Handoff> {
+  const written = jsonIn(await readEnds(handoffFile(assignment), 200_000));
+  const handoff = written ? Handoff.parse(written) : handoffSaying("");
+  return { ...handoff, summary: handoff.summary || clip(lastWords.trim(), 2000) };
+}

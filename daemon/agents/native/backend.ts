@@ -1,0 +1,52 @@
+import type { Host } from "../../host/host.ts";
+import { Halt } from "../../host/interruption.ts";
+import type { Prompt } from "../../models/conversation.ts";
+import type { Endpoint } from "../../models/endpoint.ts";
+import { ModelFailure } from "../../models/failures.ts";
+import type { Answer, Models } from "../../models/models.ts";
+import { askUntilValid, TooLong } from "../asking.ts";
+import type { Backend, Call } from "../backend.ts";
+import { FILE_TOOLS } from "./file-tools.ts";
+import { toolLoop } from "./loop.ts";
+import { RUN_COMMAND } from "./run-command.ts";
+
+export interface NativeParts {
+  host: Host;
+  models: Models;
+  endpoint: Endpoint;
+  /** The models of all the roles that this backend plays in the run. */
+  ensemble: readonly string[];
+}
+
+/** A model API, with Foreman's own tool loop. */
+export function nativeBackend({ host, models, endpoint, ensemble }: NativeParts): Backend {
+  const complete = (prompt: Prompt, { role, model, meter, signal }: Call): Promise<Answer> =>
+    models.complete(prompt, { endpoint, role, model: model ?? "", ensemble, meter, signal });
+  const tools = [...FILE_TOOLS, RUN_COMMAND];
+
+  return {
+    work: (assignment, call) =>
+      toolLoop(
+        { host, tools, contextTokens: endpoint.context_tokens, complete: (prompt) => complete(prompt, call) },
+        assignment,
+        call,
+      ),
+
+    ask: (question, call) =>
+      askUntilValid(question, call, async (text) => {
+        try {
+          return (
+            await complete({ instructions: question.instructions, turns: [{ role: "user", text }], json: true }, call)
+          ).reply;
+        } catch (error) {
+          if (!(error instanceof ModelFailure)) throw error;
+          if (error.kind === "overflow")
+            throw new TooLong(call.role, [`The question is too long for ${call.model}. ${error.message}`]);
+          throw new Halt(
+            "model_refused",
+            `${endpoint.provider.label} refuses the ${call.role}'s question. ${error.message}`,
+          );
+        }
+      }),
+  };
+}

@@ -1,0 +1,130 @@
+import * as z from "zod";
+import { messageOf } from "../../../shared/errors.ts";
+import { HANDOFF_OUTCOMES, Handoff, handoffSaying } from "../../../shared/handoff.ts";
+import { clip, indent, oneLine } from "../../../shared/text.ts";
+import type { Host } from "../../host/host.ts";
+import type { Prompt, Reply, ToolCall, Turn } from "../../models/conversation.ts";
+import { ModelFailure } from "../../models/failures.ts";
+import type { Answer } from "../../models/models.ts";
+import type { Assignment, Call, Shift } from "../backend.ts";
+import { History } from "./history.ts";
+import { type Tool, type ToolContext, ToolError, toolSpec } from "./tool.ts";
+
+const DONE = toolSpec(
+  "done",
+  "Stop, and hand over. Call it on its own, after you have seen the results of your other calls.",
+  z.object({
+    outcome: z.enum(HANDOFF_OUTCOMES),
+    summary: z.string(),
+    interfaces: z.array(z.string()).optional(),
+    gotchas: z.array(z.string()).optional(),
+    question: z.string().optional().describe("With needs_input."),
+  }),
+);
+
+const RESULT_CHARACTERS = 16_000;
+const SILENT_TURNS = 3;
+
+export interface LoopParts {
+  host: Host;
+  tools: readonly Tool[];
+  contextTokens: number;
+  complete(prompt: Prompt): Promise<Answer>;
+}
+
+/** The native executor. Its time limit counts the model's and the tools' work, and no waiting for a provider. */
+export async function toolLoop(parts: LoopParts, assignment: Assignment, call: Call): Promise<Shift> {
+  const instructions = `${assignment.instructions}\n\nWork through the tools. Finish by calling done with your handoff.`;
+  const tools = [...parts.tools.map((tool) => tool.spec), DONE];
+  const history = new History(assignment.brief, parts.contextTokens);
+  const stop = (ending: Shift["ending"], summary: string): Shift => ({ ending, handoff: handoffSaying(summary) });
+  let leftMs = assignment.limitMs;
+  let silentTurns = 0;
+
+  for (let turnsLeft = assignment.maxTurns; turnsLeft > 0; turnsLeft--) {
+    const answer = await parts.complete({ instructions, turns: history.turns, tools }).catch((error: unknown) => {
+      if (error instanceof ModelFailure) return error;
+      throw error;
+    });
+    if (answer instanceof ModelFailure) {
+      if (mend(history, answer)) continue;
+      return stop("crashed", `The provider refused the conversation. ${answer.message}`);
+    }
+    const { reply } = answer;
+    leftMs -= answer.busyMs;
+    call.log.write(reply.text);
+    silentTurns = reply.calls.length > 0 ? 0 : silentTurns + 1;
+    if (silentTurns === SILENT_TURNS) return stop("finished", reply.text);
+
+    const answers: Exclude<Turn, Reply>[] = [];
+    for (const toolCall of reply.calls) {
+      call.signal.throwIfAborted();
+      if (leftMs <= 0) break;
+      call.log.write(`→ ${toolCall.name} ${oneLine(toolCall.arguments, 300)}`);
+      const startedMs = parts.host.clock.awakeMs();
+      const context = { assignment, children: parts.host.children, signal: call.signal, leftMs };
+      const result = await perform(toolCall, reply, parts.tools, context);
+      if (typeof result !== "string") return { ending: "finished", handoff: result };
+      leftMs -= parts.host.clock.awakeMs() - startedMs;
+      call.log.write(indent(clip(result, 2000)));
+      answers.push({ role: "tool", callId: toolCall.id, text: clip(call.log.redact(result), RESULT_CHARACTERS) });
+    }
+    if (leftMs <= 0) return stop("timed_out", reply.text);
+    history.add(reply, [...answers, ...reminders(reply, turnsLeft - 1)]);
+  }
+  return stop("finished", `It used all of its ${assignment.maxTurns} turns without handing over.`);
+}
+
+function mend(history: History, failure: ModelFailure): boolean {
+  if (failure.kind === "overflow") return history.shrink();
+  const note =
+    failure.kind === "repetition"
+      ? "You made the same call again, and it would give the same result. Do something else."
+      : "The provider's content filter refused your last call or its result, so both were removed. Take another way.";
+  return history.retract(note);
+}
+
+function reminders(reply: Reply, turnsLeft: number): { role: "user"; text: string }[] {
+  const notes = [
+    reply.calls.length === 0 && "Go on with a tool call, or call done.",
+    turnsLeft === 3 && "You have 3 turns left. Finish, and call done with an honest handoff.",
+  ];
+  const text = notes.filter(Boolean).join(" ");
+  return text ? [{ role: "user", text }] : [];
+}
+
+/** Gives the tool's result, or the handoff. Whatever is wrong with a call comes back as its result. */
+async function perform(
+  toolCall: ToolCall,
+  reply: Reply,
+  tools: readonly Tool[],
+  context: ToolContext,
+): Promise<string | Handoff> {
+  try {
+    const args = argumentsOf(toolCall, reply);
+    if (toolCall.name === DONE.name) {
+      if (reply.calls.length === 1) return Handoff.parse(args);
+      throw new ToolError("Read the results of your other calls first, then call done on its own.");
+    }
+    const tool = tools.find(({ spec }) => spec.name === toolCall.name);
+    if (tool) return await tool.run(args, context);
+    throw new ToolError(
+      `There is no tool ${toolCall.name}. Use ${tools.map(({ spec }) => spec.name).join(", ")} or done.`,
+    );
+  } catch (error) {
+    context.signal.throwIfAborted();
+    return `Error: ${messageOf(error).replaceAll(`${context.assignment.folder}/`, "")}`;
+  }
+}
+
+/** Arguments are never repaired: half a file would pass for a whole one. */
+function argumentsOf(toolCall: ToolCall, reply: Reply): object {
+  if (reply.cutOff && toolCall === reply.calls.at(-1)) {
+    throw new ToolError("Your reply was cut off, so this call was not run. Write long files in smaller pieces.");
+  }
+  try {
+    return z.looseObject({}).parse(JSON.parse(toolCall.arguments.trim() || "{}"));
+  } catch {
+    throw new ToolError(`The arguments of ${toolCall.name} are not a valid JSON object, so it was not run.`);
+  }
+}

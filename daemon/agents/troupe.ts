@@ -1,0 +1,86 @@
+import type { Env } from "../../shared/env.ts";
+import type { Role } from "../../shared/options.ts";
+import type { Host } from "../host/host.ts";
+import type { Job } from "../host/work-log.ts";
+import type { Casting, Player } from "../ledger/records.ts";
+import type { Meter } from "../models/conversation.ts";
+import { type Endpoint, endpointOf } from "../models/endpoint.ts";
+import type { Models } from "../models/models.ts";
+import type { ProviderName } from "../models/providers.ts";
+import type { Assignment, Backend, Question, Shift } from "./backend.ts";
+import { commandBackend } from "./command.ts";
+import { nativeBackend } from "./native/backend.ts";
+
+/** What backends are built from. There is one in a daemon. */
+export interface Stage {
+  host: Host;
+  models: Models;
+  /** Starts the scripted model if need be, and gives its address. */
+  scriptedUrl(delayS: number): Promise<string>;
+}
+
+/** The variables of whoever asked for the work. */
+export interface Access {
+  /** As the caller had it. Agents' programs get this. */
+  env: Env;
+  /** The same, with the keys and model settings from .env files. */
+  models: Env;
+}
+
+/** A job that calls a model. */
+export interface MeteredJob extends Job {
+  meter: Meter;
+}
+
+/** A casting, ready to play. */
+export class Troupe {
+  constructor(
+    private readonly stage: Stage,
+    private readonly casting: Casting,
+    private readonly access: Access,
+  ) {}
+
+  async work(assignment: Assignment, job: MeteredJob): Promise<Shift> {
+    const player = this.#player("executor");
+    return (await this.#backend(player)).work(assignment, { ...job, role: "executor", model: player.model });
+  }
+
+  /** An executor that can only work, such as a shell command, has the verifier's player speak for it. */
+  async ask<T>(role: Role, question: Question<T>, job: MeteredJob): Promise<T> {
+    for (const understudy of [role, "verifier"] as const) {
+      const player = this.#player(understudy);
+      const backend = await this.#backend(player);
+      if (backend.ask) return backend.ask(question, { ...job, role, model: player.model });
+    }
+    throw new Error(`Nothing can answer as the ${role}.`);
+  }
+
+  #player(role: Role): Player {
+    const player = this.casting.players[role];
+    if (!player) throw new Error(`Nobody was cast as the ${role}.`);
+    return player;
+  }
+
+  async #backend({ backend }: Player): Promise<Backend> {
+    const { host, models } = this.stage;
+    switch (backend) {
+      case "command":
+        return commandBackend(host.children, this.casting.agent_command ?? "");
+      case "native": {
+        const players = Object.values(this.casting.players).filter((player) => player.backend === "native");
+        return nativeBackend({
+          host,
+          models,
+          endpoint: await this.#endpoint(),
+          ensemble: players.flatMap(({ model }) => model ?? []),
+        });
+      }
+    }
+  }
+
+  async #endpoint(): Promise<Endpoint> {
+    const { provider, scripted_delay_s } = this.casting;
+    if (scripted_delay_s === null) return endpointOf(provider as ProviderName, this.access.models);
+    return endpointOf("openai", { OPENAI_BASE_URL: await this.stage.scriptedUrl(scripted_delay_s) });
+  }
+}

@@ -1,0 +1,123 @@
+// Chat completions. Send the minimum, since providers refuse fields that they do not know; expect anything back.
+import type OpenAI from "openai";
+import * as z from "zod";
+import { oneLine } from "../../shared/text.ts";
+import { type Consumption, echoable, estimateTokens, type Reply, type Turn } from "./conversation.ts";
+import { ModelFailure } from "./failures.ts";
+import { TOOLS_NEED_NO_REASONING } from "./providers.ts";
+import { errorInside, type Request, type Response, withClient } from "./wire.ts";
+
+const Count = z.number().catch(0);
+
+const Message = z.looseObject({
+  content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
+  tool_calls: z
+    .array(
+      z.looseObject({
+        id: z.string().nullish(),
+        function: z.looseObject({ name: z.string(), arguments: z.unknown().optional() }),
+      }),
+    )
+    .nullish(),
+});
+
+const Completion = z.object({
+  model: z.string().nullish(),
+  choices: z.tuple([z.object({ message: Message.nullish(), finish_reason: z.string().nullish() })], z.unknown()),
+  usage: z
+    .object({
+      prompt_tokens: Count,
+      completion_tokens: Count,
+      total_tokens: Count,
+      cost: z.number().optional().catch(undefined),
+      prompt_tokens_details: z.object({ cached_tokens: Count, cache_write_tokens: Count }).nullish(),
+    })
+    .nullish(),
+});
+
+export async function completeChat(request: Request): Promise<Response> {
+  const { endpoint, model, prompt, signal } = request;
+  const body = {
+    model,
+    messages: [
+      { role: "system", content: prompt.instructions },
+      ...prompt.turns.map((turn) => messageOf(turn, request)),
+    ],
+    ...(prompt.tools && { tools: prompt.tools.map((tool) => ({ type: "function", function: tool })) }),
+    ...(prompt.tools &&
+      endpoint.name === "openai" &&
+      TOOLS_NEED_NO_REASONING.test(model) && { reasoning_effort: "none" }),
+    ...(prompt.json && { response_format: { type: "json_object" } }),
+  } as unknown as OpenAI.ChatCompletionCreateParamsNonStreaming;
+  const received: unknown = await withClient(endpoint, signal, (client) =>
+    client.chat.completions.create(body, { signal }),
+  );
+
+  const { error, choices } = (received ?? {}) as { error?: unknown; choices?: { error?: unknown }[] };
+  if (error ?? choices?.[0]?.error) throw errorInside(endpoint, error ?? choices?.[0]?.error);
+  const completion = Completion.safeParse(received).data;
+  if (!completion)
+    throw new ModelFailure(
+      "transient",
+      `The reply is no chat completion: ${oneLine(JSON.stringify(received ?? null), 200)}`,
+    );
+  const reply = replyOf(model, completion.choices[0]);
+  return { reply, consumption: consumptionOf(completion, model, { body, reply }) };
+}
+
+function replyOf(model: string, choice: z.infer<typeof Completion>["choices"][0]): Reply {
+  const message = choice.message ?? {};
+  const { content } = message;
+  const calls = (message.tool_calls ?? []).map(({ id, function: { name, arguments: args } }) => ({
+    id: id || `call_${crypto.randomUUID().slice(0, 8)}`,
+    name,
+    arguments: typeof args === "string" ? args : JSON.stringify(args ?? {}),
+  }));
+  return {
+    role: "assistant",
+    text: typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join(""),
+    calls,
+    cutOff: choice.finish_reason === "length",
+    source: { model, protocol: "chat", raw: [message] },
+  };
+}
+
+/** A server that reports no usage is booked by estimate, so that the ceiling still holds. */
+function consumptionOf(
+  { usage, model }: z.infer<typeof Completion>,
+  asked: string,
+  sent: { body: unknown; reply: Reply },
+): Consumption {
+  const input = usage?.prompt_tokens ?? estimateTokens(sent.body);
+  // Gemini's thinking shows only in the total.
+  const output = usage
+    ? Math.max(usage.completion_tokens, usage.total_tokens - input)
+    : estimateTokens(sent.reply.source.raw);
+  const cache = usage?.prompt_tokens_details;
+  return {
+    model: model || asked,
+    tokens: { input, output, cacheRead: cache?.cached_tokens ?? 0, cacheWrite: cache?.cache_write_tokens ?? 0 },
+    costUsd: usage?.cost,
+  };
+}
+
+/** Gemini wants a signature on each tool call in the history, and takes this one for calls that it did not make. */
+const FOREIGN_CALL = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+
+function messageOf(turn: Turn, { endpoint, model }: Request): Record<string, unknown> {
+  if (turn.role === "user") return { role: "user", content: turn.text };
+  if (turn.role === "tool") return { role: "tool", tool_call_id: turn.callId, content: turn.text };
+
+  const isOwn = turn.source.protocol === "chat" && turn.source.model === model;
+  const { tool_calls: rawCalls, ...raw } = (isOwn ? turn.source.raw[0] : { content: turn.text }) as z.infer<
+    typeof Message
+  >;
+  if (turn.calls.length === 0) return { ...raw, role: "assistant", content: turn.text || "(nothing)" };
+  const tool_calls = turn.calls.map((call, index) => ({
+    type: "function",
+    ...(rawCalls?.[index] ?? (endpoint.name === "gemini" && FOREIGN_CALL)),
+    id: call.id,
+    function: { ...rawCalls?.[index]?.function, name: call.name, arguments: echoable(call.arguments) },
+  }));
+  return { ...raw, role: "assistant", tool_calls };
+}

@@ -1,0 +1,75 @@
+import { parse } from "yaml";
+import * as z from "zod";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import { faultsOf } from "../../shared/faults.ts";
+import { readIfPresent } from "../host/files.ts";
+import type { Consumption, Tokens } from "./conversation.ts";
+
+const Dollars = z.number().min(0);
+
+/** US dollars for a million tokens. Cached tokens cost as much as others unless a rate is given. */
+const Rates = z.strictObject({
+  input: Dollars,
+  output: Dollars,
+  cache_read: Dollars.optional(),
+  cache_write: Dollars.optional(),
+});
+type Rates = z.infer<typeof Rates>;
+
+export type PriceList = Record<string, Rates>;
+
+export const SCRIPTED_MODEL = "scripted";
+
+/** Models that the catalogue lacks. Qwen's are DashScope's international list prices of December 2026. */
+const OWN_PRICES: PriceList = {
+  "qwen3.8-max": { input: 2, output: 6 },
+  "qwen3.7-plus": { input: 0.4, output: 1.6 },
+  "qwen3.8-flash": { input: 0.15, output: 0.47 },
+  [SCRIPTED_MODEL]: { input: 0, output: 0 },
+};
+
+/** The user's own prices, which beat all others. */
+export async function readPrices(file: string): Promise<PriceList> {
+  try {
+    return z.record(z.string(), Rates).parse(parse((await readIfPresent(file)) ?? "") ?? {});
+  } catch (error) {
+    const fault = error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error);
+    throw new ForemanError(
+      "invalid_config",
+      `${file}: ${fault}\nWrite one line a model, such as "my-model: {input: 1.5, output: 6}".`,
+    );
+  }
+}
+
+/** An estimate in US dollars, or null where no price is known. Unknown is never 0. */
+export async function priceOf(
+  { model, tokens, costUsd, prices }: Consumption,
+  overrides: PriceList,
+): Promise<number | null> {
+  // A dated snapshot costs what its model does.
+  const rowIn = (list: PriceList): Rates | undefined =>
+    Object.entries(list).find(([name]) => name === model)?.[1] ??
+    Object.entries(list).find(([name]) => name === model.replace(/-\d[\d-]{3,}$/, ""))?.[1];
+  if (!tokens) return costUsd ?? null;
+  const own = rowIn(overrides) ?? (costUsd === undefined ? rowIn(OWN_PRICES) : undefined);
+  if (own) return atRates(tokens, own);
+  if (costUsd !== undefined) return costUsd;
+
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const usage = {
+    input_tokens: Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite),
+    output_tokens: tokens.output,
+    cache_read_tokens: tokens.cacheRead,
+    cache_write_tokens: tokens.cacheWrite,
+    ...(tokens.cacheWriteLong ? { cache_write_1h_tokens: tokens.cacheWriteLong } : {}),
+  };
+  return (
+    (calcPrice(usage, model, prices ? { providerId: prices } : {}) ?? calcPrice(usage, model))?.total_price ?? null
+  );
+}
+
+function atRates({ input, output, cacheRead, cacheWrite }: Tokens, rates: Rates): number {
+  const fresh = Math.max(input - cacheRead - cacheWrite, 0);
+  const cached = cacheRead * (rates.cache_read ?? rates.input) + cacheWrite * (rates.cache_write ?? rates.input);
+  return (fresh * rates.input + cached + output * rates.output) / 1e6;
+}

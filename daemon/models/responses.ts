@@ -1,0 +1,95 @@
+// OpenAI's Responses API, which its newer models need for tools. Nothing is stored at the provider.
+import type OpenAI from "openai";
+import * as z from "zod";
+import { echoable, type Turn } from "./conversation.ts";
+import { ModelFailure } from "./failures.ts";
+import { errorInside, type Request, type Response, withClient } from "./wire.ts";
+
+const Count = z.number().catch(0);
+
+const Item = z.looseObject({
+  type: z.string(),
+  call_id: z.string().optional(),
+  name: z.string().optional(),
+  arguments: z.string().optional(),
+  content: z.array(z.looseObject({ text: z.string().optional() })).nullish(),
+});
+type Item = z.infer<typeof Item>;
+
+const Closing = z.object({
+  model: z.string().nullish(),
+  output: z.array(Item).catch([]),
+  usage: z
+    .object({
+      input_tokens: Count,
+      output_tokens: Count,
+      input_tokens_details: z.object({ cached_tokens: Count, cache_write_tokens: Count }).nullish(),
+    })
+    .nullish(),
+});
+
+export function completeResponse({ endpoint, model, prompt, signal }: Request): Promise<Response> {
+  const body = {
+    model,
+    instructions: prompt.instructions,
+    input: prompt.turns.flatMap((turn) => itemsOf(turn, model)),
+    ...(prompt.tools && { tools: prompt.tools.map((tool) => ({ type: "function", ...tool, strict: false })) }),
+    include: ["reasoning.encrypted_content"],
+    store: false,
+    stream: true,
+  } as unknown as OpenAI.Responses.ResponseCreateParamsStreaming;
+
+  return withClient(endpoint, signal, async (client) => {
+    const items: Item[] = [];
+    for await (const event of await client.responses.create(body, { signal })) {
+      if (event.type === "response.output_item.done") items.push(Item.parse(event.item));
+      else if (event.type === "response.failed") throw errorInside(endpoint, event.response.error);
+      else if (event.type === "error") throw errorInside(endpoint, event);
+      else if (event.type === "response.completed" || event.type === "response.incomplete") {
+        const closing = Closing.parse(event.response);
+        return responseOf(
+          model,
+          closing,
+          items.length > 0 ? items : closing.output,
+          event.type === "response.incomplete",
+        );
+      }
+    }
+    throw new ModelFailure("transient", "The reply's stream ended early.");
+  });
+}
+
+function responseOf(model: string, closing: z.infer<typeof Closing>, items: Item[], cutOff: boolean): Response {
+  const { usage } = closing;
+  const cache = usage?.input_tokens_details;
+  const parts = items.flatMap((item) => (item.type === "message" ? (item.content ?? []) : []));
+  const calls = items
+    .filter((item) => item.type === "function_call")
+    .map((item) => ({ id: item.call_id ?? "", name: item.name ?? "", arguments: item.arguments ?? "" }));
+  const text = parts.map((part) => part.text ?? "").join("");
+  const tokens = usage && {
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: cache?.cached_tokens ?? 0,
+    cacheWrite: cache?.cache_write_tokens ?? 0,
+  };
+  return {
+    reply: { role: "assistant", text, calls, cutOff, source: { model, protocol: "responses", raw: items } },
+    consumption: { model: closing.model || model, tokens: tokens ?? null },
+  };
+}
+
+function itemsOf(turn: Turn, model: string): Record<string, unknown>[] {
+  if (turn.role === "user") return [{ role: "user", content: turn.text }];
+  if (turn.role === "tool") return [{ type: "function_call_output", call_id: turn.callId, output: turn.text }];
+  if (turn.source.protocol === "responses" && turn.source.model === model) return turn.source.raw;
+  return [
+    ...(turn.text ? [{ role: "assistant", content: turn.text }] : []),
+    ...turn.calls.map(({ id, name, arguments: args }) => ({
+      type: "function_call",
+      call_id: id,
+      name,
+      arguments: echoable(args),
+    })),
+  ];
+}

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { bullets } from "../../shared/faults.ts";
+import type { Handoff } from "../../shared/handoff.ts";
+import type { Reason } from "../../shared/run.ts";
+import { clip } from "../../shared/text.ts";
+import type { Question } from "../agents/backend.ts";
+import { compose, describeDiff, describeReasons, describeSubject, lines, type Subject, tag } from "./prompt.ts";
+
+export const HANDOFF_RULES = `Your handoff has an "outcome":
+- "done": the card is finished.
+- "already_satisfied": nothing had to change.
+- "needs_input": only the user can decide something. Put it in "question".
+- "gate_wrong": no correct work could pass the gate. Say why in "summary".
+- "gave_up": you could not finish. Say what is left.
+"summary" says what you did. "interfaces" lists the names, routes and files that later cards will use, and "gotchas" what would trip them up.`;
+
+export const EXECUTOR_INSTRUCTIONS = `You are Foreman's executor. Do the one card below in the current folder. Nobody can answer you while you work.
+
+1. Read the code that the card touches, and the project's AGENTS.md or CLAUDE.md if it has one. Follow its conventions.
+2. Write tests for each criterion where the gate will run them. Assert exact results.
+3. Write the code. Do what the card asks, all of it, and nothing else.
+4. Run the gate until it passes, and run the existing tests near your change.
+
+Foreman then checks your files in a clean checkout, where ignored files do not exist. It runs the gate and all of the project's tests. For a "change" card, your tests must also fail when your source change is taken away, and when your functions are emptied. Existing tests must pass as they were, unless the card lets you change them.
+
+So bending a test never helps. Do not skip, delete or weaken tests, special-case their inputs, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
+
+Leave your work as files. Do not commit, push or switch branches. A server in a test listens on port 0, or on $FOREMAN_PORT and the nine ports after it.
+
+${HANDOFF_RULES}`;
+
+export interface BriefInput extends Subject {
+  parents: readonly { id: string; title: string; handoff: Handoff | null }[];
+  /** Why the last attempt did not land. */
+  rejection: readonly Reason[];
+}
+
+export function executorBrief({ parents, rejection, ...subject }: BriefInput): string {
+  const describeParent = ({ id, title, handoff }: BriefInput["parents"][number]): string => {
+    const list = (name: string, items: string[] = []): string | false =>
+      items.length > 0 && `${name}:\n${bullets(items)}`;
+    const body = lines(
+      title,
+      handoff?.summary ?? "",
+      list("Interfaces", handoff?.interfaces),
+      list("Gotchas", handoff?.gotchas),
+    );
+    return tag("handoff", clip(body, 3000), id);
+  };
+  return compose(
+    describeSubject(subject),
+    ...parents.map(describeParent),
+    tag("rejection", describeReasons(rejection)),
+  );
+}
+
+/** Added to the brief when the folder holds an earlier attempt's work. */
+export function carriedWorkNote(conflicts: readonly string[]): string {
+  return lines(
+    "The last attempt's work is already in the folder: see `git diff HEAD`. Keep what is right in it.",
+    conflicts.length > 0 &&
+      `It conflicts with cards that have landed since. Resolve the markers in ${conflicts.join(", ")}, keeping both sides' behaviour.`,
+  );
+}
+
+const APPEAL_INSTRUCTIONS = `You are Foreman's executor, answering a rejection of your work. Its tests pass, but the findings below stand against it.
+
+Concede if a finding is right: you then get another attempt to fix it. Dispute only if every finding is mistaken and files in the project show it. For example: an earlier card already provides the behaviour, the requirement itself changes what an old test asserted, or the verifier overlooked code or a test. An arbiter will read the files that you name. A card has only one appeal.
+
+Reply with one JSON object and nothing else:
+{"stance": "concede" or "dispute", "argument": "a few sentences", "evidence": ["up to 8 paths, relative to the project's root"]}`;
+
+const AppealReply = z.object({
+  stance: z.enum(["concede", "dispute"]),
+  argument: z.string().default(""),
+  evidence: z.array(z.string()).default([]),
+});
+
+export const EVIDENCE_FILES = 8;
+
+export function appealQuestion(
+  subject: Subject,
+  diff: string,
+  findings: readonly Reason[],
+): Question<z.infer<typeof AppealReply>> {
+  const input = compose(describeSubject(subject), describeDiff(diff), tag("findings", describeReasons(findings)));
+  return { instructions: APPEAL_INSTRUCTIONS, input, schema: AppealReply };
+}

@@ -1,0 +1,84 @@
+// The pieces from which every role's input is put together. What varies least comes first, for providers' caches.
+import type { Requirement } from "../../shared/checklist.ts";
+import { bullets } from "../../shared/faults.ts";
+import type { CardSpec } from "../../shared/plan.ts";
+import type { Reason } from "../../shared/run.ts";
+import { clip } from "../../shared/text.ts";
+
+/** Marks off text that a user, an agent or a test wrote. The text cannot close its own tag. Empty text gives nothing. */
+export function tag(name: string, body: string, id?: string): string {
+  if (!body.trim()) return "";
+  const label = id === undefined ? "" : ` id=${JSON.stringify(id)}`;
+  return `<${name}${label}>\n${body.trimEnd().replaceAll(`</${name}>`, `<\\/${name}>`)}\n</${name}>`;
+}
+
+export function compose(...parts: readonly (string | false)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function lines(...parts: readonly (string | false | null)[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+/** A card, with what its author's checklist says about it. */
+export interface Subject {
+  context: string;
+  requirements: readonly Requirement[];
+  card: CardSpec;
+  /** Answers, notes and clarifications, oldest first. */
+  notes: readonly string[];
+}
+
+export function describeSubject({ context, requirements, card, notes }: Subject): string {
+  return compose(
+    tag("context", context),
+    describeRequirements(requirements),
+    describeCard(card),
+    tag("notes", bullets(notes)),
+  );
+}
+
+export function describeRequirements(requirements: readonly Requirement[]): string {
+  const describe = ({ id, text, details, verify, keep }: Requirement): string =>
+    tag(
+      "requirement",
+      lines(text, details, verify && `Gate given by the user (${keep ? "keep" : "change"}): ${verify}`),
+      id,
+    );
+  return requirements.map(describe).join("\n");
+}
+
+export function criterionId(index: number): string {
+  return `C${index + 1}`;
+}
+
+function describeCard(card: CardSpec): string {
+  const body = lines(
+    `Title: ${card.title}`,
+    card.description,
+    "Criteria:",
+    ...card.acceptance_criteria.map((criterion, index) => `${criterionId(index)}. ${criterion}`),
+    `Kind: ${card.kind}`,
+    card.test_strategy && `Gate: ${card.test_strategy}`,
+    card.may_amend.length > 0 && `Existing tests that it may change: ${card.may_amend.join(", ")}`,
+  );
+  return tag("card", body, card.id);
+}
+
+export function describeReasons(reasons: readonly Reason[]): string {
+  return reasons.map(({ code, message }) => `[${code}] ${message}`).join("\n");
+}
+
+const DIFF_CHARACTERS = 120_000;
+const LOCK_FILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?$/m;
+
+/** A diff that fits a prompt. The largest files give way, so that none is missing. */
+export function describeDiff(diff: string): string {
+  const files = diff
+    .split(/^(?=diff --git )/m)
+    .map((file) => (LOCK_FILE.test(file) ? `${file.split("\n")[0]}\n(lock file)\n` : file));
+  let limit = DIFF_CHARACTERS;
+  while (limit > 400 && files.reduce((sum, file) => sum + Math.min(file.length, limit), 0) > DIFF_CHARACTERS)
+    limit *= 0.8;
+  return tag("diff", files.map((file) => clip(file, limit)).join("") || "(No file changed.)");
+}

@@ -1,0 +1,129 @@
+// What a person can do to a card that is stuck.
+import { ForemanError } from "../../shared/errors.ts";
+import type { Caller, Params } from "../../shared/methods.ts";
+import { some } from "../../shared/text.ts";
+import { Repo } from "../host/git/repo.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import type { CardRecord, RunRecord } from "../ledger/records.ts";
+import { runView } from "../ledger/views.ts";
+import { FRESH_ATTEMPTS, move } from "./card-states.ts";
+import { commitMessage } from "./commit-message.ts";
+import type { Engine } from "./context.ts";
+import { giveOrder, goOn, refuseInsideAttempt } from "./controls.ts";
+import { advanceTip, landingQueue, publish } from "./landing.ts";
+import { isManual } from "./plan/adopt.ts";
+
+/** A card that is blocked, or that landed and then failed the closing check. */
+async function stuckCard(tx: Tx, runId: string, reference: string): Promise<CardRecord> {
+  const card = await tx.cards.find(runId, reference);
+  if (card.blocked_reason && (card.status === "blocked" || card.status === "done")) return card;
+  const state =
+    card.replaced_by.length > 0 ? `was split into ${some(card.replaced_by)}` : `is ${card.status}, not blocked`;
+  throw new ForemanError("invalid_state", `${card.id} ${state}.`);
+}
+
+/** A blocked run goes on by itself. One that a person stopped stays stopped. */
+async function wakeIfBlocked(tx: Tx, runId: string): Promise<void> {
+  const run = await tx.runs.get(runId);
+  if (run.status === "blocked") await goOn(tx, run);
+}
+
+function giveFreshAttempts(
+  engine: Engine,
+  order: { runId: string; card: string; caller: Caller },
+  changeOf: (card: CardRecord) => Partial<CardRecord>,
+): Promise<void> {
+  refuseInsideAttempt(engine, order.caller, "give a card fresh attempts");
+  return giveOrder(engine, order.runId, order.caller, (run) =>
+    engine.ledger.transact(async (tx) => {
+      const card = await stuckCard(tx, run.id, order.card);
+      if (isManual(run, card)) {
+        throw new ForemanError(
+          "invalid_state",
+          `${card.id} is for a person to check. Then: foreman run accept ${run.id} ${card.id} --reason TEXT`,
+        );
+      }
+      const change = { ...FRESH_ATTEMPTS, ...changeOf(card) };
+      await move(tx, card, card.status === "done" ? "reopen" : "unblock", change);
+      if (change.spec) {
+        const cards = (await runView(tx, run)).cards.filter(({ id }) => id === card.id);
+        await tx.emit(run.id, { type: "replanned", card_id: card.id, summary: "You gave it a new gate.", cards });
+      }
+      await wakeIfBlocked(tx, run.id);
+    }),
+  );
+}
+
+export function retry(engine: Engine, runId: string, { caller, card, note, gate }: Params<"run/retry">): Promise<void> {
+  return giveFreshAttempts(engine, { runId, card, caller }, ({ notes, spec, status, blocked_reason }) => ({
+    notes: [
+      ...notes,
+      ...(status === "done" && blocked_reason ? [blocked_reason.message] : []),
+      ...(note ? [`The user says: ${note}`] : []),
+    ],
+    ...(gate && { spec: { ...spec, test_strategy: gate }, own_gate: true }),
+  }));
+}
+
+export function answer(engine: Engine, runId: string, { caller, card, answer }: Params<"run/answer">): Promise<void> {
+  return giveFreshAttempts(engine, { runId, card, caller }, ({ id, notes, blocked_reason }) => {
+    if (blocked_reason?.code !== "needs_input") {
+      throw new ForemanError(
+        "invalid_state",
+        `${id} has no question. To tell it something: foreman run retry ${runId} ${id} --note TEXT`,
+      );
+    }
+    return { notes: [...notes, `The user was asked: ${blocked_reason.message}\nThe answer: ${answer}`] };
+  });
+}
+
+/** Lands a card's last work on a person's word. The closing check still runs the other cards' gates on the result. */
+export async function accept(
+  engine: Engine,
+  runId: string,
+  { caller, card: reference, reason }: Params<"run/accept">,
+): Promise<void> {
+  const { host, ledger } = engine;
+  refuseInsideAttempt(engine, caller, "accept a card");
+  await ledger.transact((tx) => stuckCard(tx, runId, reference));
+  await host.turns.hold(landingQueue(runId), undefined, () =>
+    giveOrder(engine, runId, caller, async (run) => {
+      const repo = new Repo(run.repo_path, caller.env);
+      const card = await ledger.transact((tx) => stuckCard(tx, runId, reference));
+      const work = (await ledger.transact((tx) => tx.attempts.list(runId, card.id))).findLast(
+        ({ submission }) => submission,
+      )?.submission;
+      const evidence = { witnesses: [], amended_tests: [], flaky_tests: [], note: `Accepted by a person: ${reason}` };
+      const tree = card.status === "blocked" ? await treeWith(repo, run, card, work?.commit) : run.head_commit;
+      const commit = await repo.commit(tree, run.head_commit, commitMessage(run, card, "accepted", evidence));
+
+      await ledger.transact(async (tx) => {
+        const held = await stuckCard(tx, runId, reference);
+        const change = {
+          proof: "accepted",
+          earned: "accepted",
+          commit,
+          evidence,
+          blocked_reason: null,
+          handoff: work?.handoff ?? null,
+        } as const;
+        await advanceTip(tx, runId, run.head_commit, commit);
+        await (held.status === "done" ? tx.cards.update(held, change) : move(tx, held, "accept", change));
+        await wakeIfBlocked(tx, runId);
+      });
+      await publish(engine, runId, repo);
+    }),
+  );
+}
+
+async function treeWith(repo: Repo, run: RunRecord, card: CardRecord, work: string | undefined): Promise<string> {
+  if (!work) return run.head_commit;
+  const { tree, conflicts } = await repo.merge(run.head_commit, work);
+  const unresolved = conflicts.length > 0 ? conflicts : await repo.markedFiles(run.head_commit, tree);
+  if (unresolved.length === 0) return tree;
+  const advice = `Have it resolved first: foreman run retry ${run.id} ${card.id}`;
+  throw new ForemanError(
+    "invalid_state",
+    `${card.id}'s work conflicts with the branch in ${some(unresolved)}. ${advice}`,
+  );
+}

@@ -1,0 +1,75 @@
+import { count, some } from "../../shared/text.ts";
+import { Unanswered } from "../agents/asking.ts";
+import { Halt } from "../host/interruption.ts";
+import type { CardKey } from "../ledger/records.ts";
+import { carryOut } from "./attempt/attempt.ts";
+import { move } from "./card-states.ts";
+import { closeRun } from "./closing.ts";
+import { type Engine, RunContext } from "./context.ts";
+import { adoptPlan, commandsOf } from "./plan/adopt.ts";
+import { askForPlan } from "./plan/make.ts";
+import { survey } from "./plan/survey.ts";
+import { replan } from "./replanning.ts";
+import { settle, stopRun } from "./rest.ts";
+import { workingStatus } from "./scheduling/interrupt.ts";
+import type { Jobs } from "./scheduling/scheduler.ts";
+import { sweepOf } from "./settings.ts";
+
+const WHOLE_RUN = { card_id: null, number: null };
+
+export function runJobs(engine: Engine): Jobs {
+  const ofCard = (card: CardKey): { card_id: string; number: null } => ({ card_id: card.id, number: null });
+  return {
+    plan: (run, signal) => RunContext.enter(engine, run, WHOLE_RUN, signal, plan),
+    vet: (run, card, signal) => RunContext.enter(engine, run, ofCard(card), signal, (context) => vet(context, card)),
+    attempt: (run, lease, signal) =>
+      RunContext.enter(engine, run, lease.attempt, signal, (context) => carryOut(context, lease)),
+    replan: (run, card, signal) =>
+      RunContext.enter(engine, run, ofCard(card), signal, (context) => replan(context, card)),
+    close: (run, signal) => RunContext.enter(engine, run, WHOLE_RUN, signal, closeRun),
+    stop: (run) => stopRun(engine, run),
+  };
+}
+
+async function plan(context: RunContext): Promise<void> {
+  const { engine, run, repo } = context;
+  try {
+    const project = await survey(repo, run.base_commit, run.settings);
+    const made = await askForPlan(run.checklist, project, (question) => context.ask("planner", question));
+    const commands = await commandsOf(made, repo, run.base_commit);
+    await settle(engine, run.id, async (tx) => {
+      const planned = await adoptPlan(tx, run.id, made, { commands, byHand: false });
+      return planned.status === "planning" ? { status: workingStatus(planned) } : null;
+    });
+  } catch (error) {
+    if (!(error instanceof Unanswered)) throw error;
+    const reason = { code: "plan_failed", message: context.log.redact(error.message) } as const;
+    await settle(engine, run.id, async (_, { status }) =>
+      status === "planning" ? { status: "failed", reason } : null,
+    );
+  }
+}
+
+/** Before a card's first attempt: is its gate a real one, and can the sweep see a regression? */
+async function vet(context: RunContext, key: CardKey): Promise<void> {
+  const { ledger, run } = context;
+  const sweep = sweepOf(run);
+  if (run.settings.holdout && !sweep) {
+    throw new Halt("sweep_failing", "Held-out tests are run by the sweep, and none is known. Name one with --sweep.");
+  }
+  const { spec } = await ledger.transact((tx) => tx.cards.get(key));
+  const { fault, failing } = await context.worker.vet(
+    { base: await context.tip(), gate: spec.test_strategy, sweep },
+    context,
+  );
+  await ledger.transact(async (tx) => {
+    if (failing.length > 0 && !(await tx.cards.outlines(run.id)).some((card) => card.vetted)) {
+      const message = `The sweep has ${count(failing.length, "failure")} already, which no card is blamed for: ${some(failing)}.`;
+      await tx.emit(run.id, { type: "notice", card_id: null, message });
+    }
+    const card = await tx.cards.get(key);
+    await (fault
+      ? move(tx, card, "block", { blocked_reason: fault, vetted: true })
+      : tx.cards.update(card, { vetted: true }));
+  });
+}

@@ -1,0 +1,53 @@
+// The run's tip. The ledger moves it, and that is the intent; Git's refs then follow, now or after a restart.
+import { tipRef } from "../../shared/paths.ts";
+import type { Repo } from "../host/git/repo.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import type { CardRecord, RunRecord } from "../ledger/records.ts";
+import { branchOf } from "../ledger/views.ts";
+import type { Engine } from "./context.ts";
+import { sweepOf } from "./settings.ts";
+
+/** The key of the turn that whoever moves a run's tip must hold. */
+export function landingQueue(runId: string): string {
+  return `landing ${runId}`;
+}
+
+export async function advanceTip(tx: Tx, runId: string, from: string, to: string): Promise<void> {
+  const { head_commit } = await tx.runs.get(runId);
+  if (head_commit !== from) throw new Error(`The tip moved from ${from} to ${head_commit} outside the landing queue.`);
+  await tx.runs.update(runId, { head_commit: to, waits: 0 });
+}
+
+/** The gates that must go on passing. An accepted card's gate never had to. */
+export function landedGates(cards: readonly CardRecord[]): string[] {
+  const landed = cards.filter((card) => card.status === "done" && card.earned !== "accepted");
+  return [...new Set(landed.map((card) => card.spec.test_strategy))];
+}
+
+/** With no sweep known, the landed cards' gates serve as one. */
+export function sweepsFor(run: RunRecord, cards: readonly CardRecord[]): string[] {
+  const sweep = sweepOf(run);
+  return sweep ? [sweep] : landedGates(cards.filter((card) => card.proof !== null));
+}
+
+/** Brings the private ref, and the branch if it may move, to the tip. It can be repeated at any time. */
+export function publish({ host, ledger }: Engine, runId: string, repo: Repo): Promise<void> {
+  return host.turns.hold(`publish ${runId}`, undefined, async () => {
+    const { head_commit } = await ledger.transact((tx) => tx.runs.get(runId));
+    await repo.setRef(tipRef(runId), head_commit);
+    const obstacle = await moveBranch(repo, branchOf(runId), head_commit);
+    const branch_note = obstacle && `${obstacle}, so Foreman left it alone. The run's work is at ${tipRef(runId)}.`;
+    await ledger.transact((tx) => tx.runs.update(runId, { published_commit: head_commit, branch_note }));
+  });
+}
+
+/** Says what is in the way, if anything is. */
+async function moveBranch(repo: Repo, branch: string, tip: string): Promise<string | null> {
+  const current = await repo.resolve(`refs/heads/${branch}`);
+  if (current === tip) return null;
+  const folder = await repo.checkoutOf(branch);
+  if (folder) return `${branch} is checked out in ${folder}`;
+  if (current && !(await repo.isAncestor(current, tip))) return `${branch} has commits that are not the run's`;
+  await repo.setRef(`refs/heads/${branch}`, tip, current);
+  return null;
+}

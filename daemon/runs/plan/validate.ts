@@ -1,0 +1,92 @@
+// The one validation of every plan, whether a model or a person wrote it.
+import type { Requirement } from "../../../shared/checklist.ts";
+import type { CardSpec } from "../../../shared/plan.ts";
+import { oneLine, some } from "../../../shared/text.ts";
+import { syntaxFault } from "../../proof/vet.ts";
+
+/** What is wrong with a plan. `due` are the requirements that it must cover; the others may come in a later part. */
+export function planFaults(
+  cards: readonly CardSpec[],
+  requirements: readonly Requirement[],
+  due = requirements,
+): string[] {
+  const ids = new Set(cards.map((card) => card.id));
+  const byId = new Map(requirements.map((requirement) => [requirement.id, requirement]));
+  const seen = new Set<string>();
+  const faults: string[] = [];
+
+  for (const card of cards) {
+    // Ids become file names, and some file systems ignore case.
+    if (seen.has(card.id.toLowerCase())) faults.push(`The id ${card.id} is used more than once.`);
+    seen.add(card.id.toLowerCase());
+    if (card.covers.length === 0) faults.push(`${card.id} covers no requirement.`);
+    if (card.acceptance_criteria.length === 0) faults.push(`${card.id} has no acceptance_criteria.`);
+    for (const id of card.covers) {
+      const requirement = byId.get(id);
+      if (!requirement)
+        faults.push(`${card.id} covers ${id}, which is not a requirement (R1 to R${requirements.length}).`);
+      else if (requirement.manual)
+        faults.push(`${card.id} covers ${id}, which a person checks. It gets a card by itself.`);
+    }
+    for (const id of card.depends_on)
+      if (!ids.has(id)) faults.push(`${card.id} depends on ${id}, which is not a card.`);
+  }
+
+  const dueIds = new Set(due.map((requirement) => requirement.id));
+  for (const requirement of requirements) {
+    const covering = cards.filter((card) => card.covers.includes(requirement.id));
+    if (covering.length > 0) faults.push(...ownGateFaults(requirement, covering));
+    else if (dueIds.has(requirement.id) && !requirement.manual) {
+      faults.push(`No card covers ${requirement.id} ("${oneLine(requirement.text, 60)}").`);
+    }
+  }
+  const cycle = findCycle(cards);
+  return cycle ? [...faults, `These cards depend on each other in a cycle: ${cycle.join(" → ")}.`] : faults;
+}
+
+function ownGateFaults({ id, verify, keep }: Requirement, covering: readonly CardSpec[]): string[] {
+  if (verify === null) return [];
+  const gated = covering.filter((card) => card.test_strategy === verify);
+  if (gated.length === 0) {
+    return [
+      `The checklist gives ${id} the gate \`${verify}\`, so one of ${some(covering.map((card) => card.id))} must have exactly that.`,
+    ];
+  }
+  if (keep || gated.some((card) => card.kind === "change")) return [];
+  return [`The checklist gives ${id} its gate with \`verify:\`, so ${gated[0]?.id} must be of kind "change".`];
+}
+
+function findCycle(cards: readonly CardSpec[]): string[] | null {
+  const parents = new Map(cards.map((card) => [card.id, card.depends_on]));
+  const cleared = new Set<string>();
+  const visit = (id: string, trail: string[]): string[] | null => {
+    if (cleared.has(id)) return null;
+    if (trail.includes(id)) return [...trail.slice(trail.indexOf(id)), id];
+    for (const parent of parents.get(id) ?? []) {
+      const cycle = visit(parent, [...trail, id]);
+      if (cycle) return cycle;
+    }
+    cleared.add(id);
+    return null;
+  };
+  for (const card of cards) {
+    const cycle = visit(card.id, []);
+    if (cycle) return cycle;
+  }
+  return null;
+}
+
+/** Gates that a model can be told about at once, before their cards become ready and they are tried for real. */
+export async function modelGateFaults(
+  cards: readonly CardSpec[],
+  userGates: readonly (string | null)[],
+): Promise<string[]> {
+  const faults: string[] = [];
+  for (const { id, test_strategy: gate } of cards.filter((card) => !userGates.includes(card.test_strategy))) {
+    if (/^[A-Z][a-z]+ [a-z]/.test(gate)) faults.push(`${id}'s test_strategy is prose. It must be a shell command.`);
+    else if (/(\|\||;)\s*(true|:|exit 0)\s*$/.test(gate)) faults.push(`${id}'s test_strategy cannot fail.`);
+    else if (!/^[\w ./:=@,+-]+$/.test(gate) && (await syntaxFault(gate)))
+      faults.push(`${id}'s test_strategy is not valid sh.`);
+  }
+  return faults;
+}

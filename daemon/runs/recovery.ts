@@ -1,0 +1,60 @@
+// What a new daemon does about the last one's unfinished business, before its first scheduling pass.
+import { readdir } from "node:fs/promises";
+import { currentEnv } from "../../shared/env.ts";
+import { messageOf } from "../../shared/errors.ts";
+import { handoffSaying } from "../../shared/handoff.ts";
+import { discard, nullIfMissing, remove } from "../host/files.ts";
+import { Repo } from "../host/git/repo.ts";
+import type { AttemptRecord, Submission } from "../ledger/records.ts";
+import { type Engine, RunContext } from "./context.ts";
+import { publish } from "./landing.ts";
+import { runFolder } from "./run-folder.ts";
+import { attemptRef } from "./workshop.ts";
+
+export async function recover(engine: Engine): Promise<void> {
+  const { host, ledger } = engine;
+  await host.children.endOrphans();
+  const [active, unpublished] = await ledger.transact(async (tx) => {
+    await tx.cards.expireLeases();
+    return [await tx.runs.active(), await tx.runs.unpublished()] as const;
+  });
+  // One run's trouble, such as a repository that is gone, must not keep the daemon from starting.
+  const report = (runId: string) => (error: unknown) => ledger.notice(runId, `After a restart: ${messageOf(error)}`);
+  for (const run of unpublished)
+    await publish(engine, run.id, new Repo(run.repo_path, currentEnv())).catch(report(run.id));
+  for (const run of active.filter(({ commands }) => commands !== null)) {
+    await RunContext.enter(engine, run, { card_id: null, number: null }, new AbortController().signal, salvage).catch(
+      report(run.id),
+    );
+  }
+  for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
+    if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
+  }
+  for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? [])
+    discard(`${host.home.scratch}/${name}`);
+}
+
+/** Records what interrupted executors had written, so that their cards' next attempts start from it. */
+async function salvage(context: RunContext): Promise<void> {
+  const { ledger, run } = context;
+  await context.worker.salvage();
+  const open = (await ledger.transact((tx) => tx.attempts.list(run.id))).filter(
+    ({ outcome, submission }) => !outcome && !submission,
+  );
+  for (const attempt of open) {
+    const submission = await keptWork(context.repo, attempt);
+    if (submission) await ledger.transact((tx) => tx.attempts.submit(attempt, submission));
+  }
+}
+
+async function keptWork(repo: Repo, attempt: AttemptRecord): Promise<Submission | null> {
+  const commit = await repo.resolve(attemptRef(attempt));
+  const base_commit = commit && (await repo.resolve(`${commit}^`));
+  if (!commit || !base_commit) return null;
+  return {
+    base_commit,
+    commit,
+    ending: "interrupted",
+    handoff: handoffSaying("The daemon ended during this attempt."),
+  };
+}

@@ -1,0 +1,77 @@
+import path from "node:path";
+import { parse } from "yaml";
+import type { Env } from "../../shared/env.ts";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import { bullets, faultsOf } from "../../shared/faults.ts";
+import { DEFAULT_OPTIONS, durationMs, RunOptions, type RunSettings } from "../../shared/options.ts";
+import { readIfPresent } from "../host/files.ts";
+import type { Repo } from "../host/git/repo.ts";
+import type { ProjectCommands, RunRecord } from "../ledger/records.ts";
+import type { Project } from "../proof/workspaces.ts";
+
+const VARIABLES: Record<string, keyof RunOptions> = {
+  FOREMAN_EXECUTOR_BACKEND: "backend",
+  FOREMAN_PLANNER_MODEL: "planner_model",
+  FOREMAN_EXECUTOR_MODEL: "executor_model",
+  FOREMAN_VERIFIER_MODEL: "verifier_model",
+  FOREMAN_ARBITER_MODEL: "arbiter_model",
+  FOREMAN_MOCK_DELAY: "mock_delay",
+};
+
+/** Flags beat the environment, which beats .foreman/config.yaml. */
+export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string | null): Promise<RunSettings> {
+  return { ...DEFAULT_OPTIONS, ...(repoRoot && (await readConfig(repoRoot))), ...optionsIn(env), ...flags };
+}
+
+export function optionsIn(env: Env): RunOptions {
+  const options: RunOptions = {};
+  for (const [variable, key] of Object.entries(VARIABLES)) {
+    if (!env[variable]?.trim()) continue;
+    const parsed = RunOptions.safeParse({ [key]: env[variable] });
+    if (!parsed.success) throw new ForemanError("invalid_input", `${variable}: ${parsed.error.issues[0]?.message}`);
+    Object.assign(options, parsed.data);
+  }
+  return options;
+}
+
+async function readConfig(repoRoot: string): Promise<RunOptions> {
+  const file = path.join(repoRoot, ".foreman", "config.yaml");
+  const refuse = (faults: string[]): ForemanError =>
+    new ForemanError("invalid_config", `${file} cannot be used:\n${bullets(faults)}`);
+  let data: unknown;
+  try {
+    data = parse((await readIfPresent(file)) ?? "", { logLevel: "error" }) ?? {};
+  } catch (error) {
+    throw refuse([messageOf(error).trim()]);
+  }
+  if (typeof data !== "object" || Array.isArray(data)) throw refuse(["It must hold lines such as `sweep: npm test`."]);
+  // People spell a setting as its flag, and leave a key with nothing after it.
+  const given = Object.entries(data ?? {}).filter(([, value]) => value !== null);
+  const parsed = RunOptions.safeParse(
+    Object.fromEntries(given.map(([key, value]) => [key.replaceAll("-", "_"), value])),
+  );
+  if (!parsed.success) {
+    const known = parsed.error.issues.some((issue) => issue.code === "unrecognized_keys")
+      ? [`The settings are ${Object.keys(RunOptions.shape).join(", ")}.`]
+      : [];
+    throw refuse([...faultsOf(parsed.error), ...known]);
+  }
+  const { holdout } = parsed.data;
+  return { ...parsed.data, ...(holdout && { holdout: path.resolve(repoRoot, holdout) }) };
+}
+
+/** The user's settings beat the plan, which beats what the project's files suggest. */
+export function sweepOf({ settings, commands }: Pick<RunRecord, "settings" | "commands">): string | null {
+  return (settings.sweep ?? commands?.sweep) || null;
+}
+
+export function projectOf(repo: Repo, env: Env, settings: RunSettings, commands: ProjectCommands | null): Project {
+  return {
+    repo,
+    env,
+    setup: settings.setup ?? commands?.setup ?? null,
+    copy: settings.copy,
+    testPaths: settings.test_paths,
+    limitMs: durationMs(settings.gate_timeout),
+  };
+}

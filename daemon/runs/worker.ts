@@ -1,0 +1,62 @@
+// Executing and proving, behind one interface. All that crosses it is plain data and commit ids.
+import type { Reason } from "../../shared/run.ts";
+import type { MeteredJob } from "../agents/troupe.ts";
+import type { Job } from "../host/work-log.ts";
+import type { AttemptKey, Casting, Submission } from "../ledger/records.ts";
+import type { HoldoutFailure } from "../proof/holdout.ts";
+import type { Claim } from "../proof/sides.ts";
+import type { Proof } from "../proof/square.ts";
+import type { Sweep, SweepOrder } from "../proof/sweep.ts";
+
+export interface ExecuteOrder {
+  attempt: AttemptKey;
+  /** The run's tip. */
+  base: string;
+  /** The card's last work, to be merged onto `base` for the executor. */
+  carry: string | null;
+  brief: string;
+  casting: Casting;
+  limitMs: number;
+  maxTurns: number;
+}
+
+export interface Execution {
+  submission: Submission;
+  /** What interrupted the executor. It is handed back, not thrown, so that the work is recorded first. */
+  cause?: unknown;
+}
+
+export interface LandingOrder extends SweepOrder {
+  /** The commit is a merge, which the gate has not seen. */
+  regate: boolean;
+  /** The requirements that the card completes, whose held-out tests are due. */
+  completes: readonly string[];
+}
+
+export interface ClosingOrder {
+  commit: string;
+  gates: readonly string[];
+  sweeps: readonly string[];
+  /** The requirements whose held-out tests are due; null for all tests. */
+  holdoutFor: readonly string[] | null;
+}
+
+export interface Closing {
+  gates: { gate: string; reason: Reason }[];
+  holdout: HoldoutFailure[];
+}
+
+export interface Worker {
+  /** Gives the fault of a bad gate, and the sweep's tests that fail already. Halts on a sweep that is blind. */
+  vet(
+    order: { base: string; gate: string; sweep: string | null },
+    job: Job,
+  ): Promise<{ fault: Reason | null; failing: string[] }>;
+  execute(order: ExecuteOrder, job: MeteredJob): Promise<Execution>;
+  prove(claim: Claim, job: Job): Promise<Proof>;
+  sweep(order: LandingOrder, job: Job): Promise<Sweep>;
+  closingCheck(order: ClosingOrder, job: Job): Promise<Closing>;
+  /** After a crash: commits what the executors had written by then, each under its attempt's ref. */
+  salvage(): Promise<void>;
+  close(): Promise<void>;
+}

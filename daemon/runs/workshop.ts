@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { messageOf } from "../../shared/errors.ts";
+import { Handoff, handoffSaying } from "../../shared/handoff.ts";
+import type { MeteredJob, Troupe } from "../agents/troupe.ts";
+import { inTempFolder, readIfPresent, remove, writePrivate } from "../host/files.ts";
+import { Worktree } from "../host/git/worktree.ts";
+import type { Host } from "../host/host.ts";
+import { Halt } from "../host/interruption.ts";
+import type { AttemptKey, Submission } from "../ledger/records.ts";
+import { type Project, Workspaces } from "../proof/workspaces.ts";
+import { carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../roles/executor.ts";
+import { compose } from "../roles/prompt.ts";
+import type { ExecuteOrder, Execution } from "./worker.ts";
+
+/** Written beside a worktree while an executor is in it, so that its work can be found after a crash. */
+interface Occupant {
+  attempt: AttemptKey;
+  base: string;
+  furniture: string[];
+}
+
+/** The worktrees in which executors work. Whatever way an executor ends, what it wrote is committed. */
+export class Workshop {
+  readonly #workspaces: Workspaces;
+
+  constructor(
+    host: Host,
+    private readonly project: Project,
+    private readonly folder: string,
+  ) {
+    this.#workspaces = new Workspaces(host, project, folder);
+  }
+
+  async execute(order: ExecuteOrder, troupe: Troupe, job: MeteredJob): Promise<Execution> {
+    const { attempt, base, limitMs, maxTurns } = order;
+    const merge = order.carry ? await this.project.repo.merge(base, order.carry) : null;
+    const carried = merge && (await this.project.repo.changes(base, merge.tree)).length > 0 ? merge : null;
+    const brief = compose(order.brief, carried ? carriedWorkNote(carried.conflicts) : "");
+
+    return this.#workspaces.use(
+      { head: base, tree: carried?.tree ?? base, mendable: carried !== null },
+      job,
+      async (workspace) => {
+        const { worktree, furniture } = workspace;
+        const occupant: Occupant = { attempt, base, furniture };
+        await writePrivate(occupantFile(worktree), JSON.stringify(occupant));
+        const env = {
+          ...workspace.env,
+          FOREMAN_RUN_ID: attempt.run_id,
+          FOREMAN_CARD_ID: attempt.card_id,
+          FOREMAN_ATTEMPT: String(attempt.number),
+          FOREMAN_BASE_COMMIT: base,
+        };
+        job.log.heading(`executor, attempt ${attempt.number}`);
+        const { cause, ...shift }: Pick<Submission, "ending" | "handoff"> & { cause?: unknown } = await inTempFolder(
+          worktree.cache,
+          (scratch) =>
+            troupe.work(
+              { instructions: EXECUTOR_INSTRUCTIONS, brief, folder: worktree.folder, scratch, env, limitMs, maxTurns },
+              job,
+            ),
+        ).catch((error: unknown) => ({ ending: "interrupted", handoff: handoffSaying(""), cause: error }));
+
+        const commit = await this.#keep(worktree, occupant);
+        if (worktree.isIntact) await this.#workspaces.noteUse(worktree);
+        const handoff = Handoff.parse(JSON.parse(job.log.redact(JSON.stringify(shift.handoff))));
+        return { submission: { base_commit: base, commit, ending: shift.ending, handoff }, cause };
+      },
+    );
+  }
+
+  async salvage(): Promise<void> {
+    for (const worktree of await Worktree.under(this.project.repo, this.folder)) {
+      this.#workspaces.pool.adopt(worktree);
+      const occupant = await readIfPresent(occupantFile(worktree));
+      if (occupant) await this.#keep(worktree, JSON.parse(occupant) as Occupant);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#workspaces.pool.close();
+  }
+
+  /** Commits the worktree as it is, whatever the agent did with Git, under a ref of its own. */
+  async #keep(worktree: Worktree, { attempt, base, furniture }: Occupant): Promise<string> {
+    const { repo } = this.project;
+    try {
+      const tree = existsSync(worktree.folder) ? await worktree.snapshot(furniture) : base;
+      const commit = await repo.commit(tree, base, `${attempt.card_id}, attempt ${attempt.number}`);
+      await repo.setRef(attemptRef(attempt), commit);
+      await remove(occupantFile(worktree));
+      return commit;
+    } catch (error) {
+      this.#workspaces.pool.abandon(worktree);
+      throw new Halt(
+        "fault",
+        `The work on ${attempt.card_id} could not be committed, and stays in ${worktree.folder}. ${messageOf(error)}`,
+      );
+    }
+  }
+}
+
+export function attemptRef({ run_id, card_id, number }: AttemptKey): string {
+  return `refs/foreman/${run_id}/attempts/${card_id}/${number}`;
+}
+
+function occupantFile(worktree: Worktree): string {
+  return path.join(worktree.cache, "occupant.json");
+}
