@@ -63,9 +63,9 @@ export const methods = {
     result: OneRun,
   },
   "run/list": {
-    doc: "List runs, newest first.",
+    doc: "List runs, newest first. Subscribe from `seq` to keep the list current.",
     params: z.object({ all: z.boolean().default(false).describe("Include archived runs.") }),
-    result: z.object({ runs: z.array(Run) }),
+    result: z.object({ runs: z.array(Run), seq: z.number() }),
   },
   "run/read": {
     doc: "Take a snapshot of a run. Subscribe from its `seq` to keep it current.",

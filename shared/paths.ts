@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 
@@ -52,4 +53,11 @@ export function digest(text: string): string {
 /** The private ref that holds a run's tip. The run's branch follows it. */
 export function tipRef(runId: string): string {
   return `refs/foreman/${runId}/tip`;
+}
+
+/** A socket outside the home lies where other users can write, so neither side trusts its folder unseen. */
+export function isSocketFolderSafe(home: Home): boolean {
+  const folder = path.dirname(home.socket);
+  const info = folder === home.root ? undefined : lstatSync(folder, { throwIfNoEntry: false });
+  return !info || (info.isDirectory() && info.uid === process.getuid?.() && (info.mode & 0o077) === 0);
 }

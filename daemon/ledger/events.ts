@@ -23,13 +23,10 @@ export class EventStore {
     return rows.map(({ body, ...head }) => ({ ...head, ...body }));
   }
 
-  async lastSeq(): Promise<number> {
-    const last = await this.scope.db
-      .selectFrom("events")
-      .select("seq")
-      .orderBy("seq", "desc")
-      .limit(1)
-      .executeTakeFirst();
-    return last?.seq ?? 0;
+  /** Of one run, or of all. */
+  async lastSeq(runId?: string): Promise<number> {
+    let query = this.scope.db.selectFrom("events").select("seq");
+    if (runId) query = query.where("run_id", "=", runId);
+    return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.seq ?? 0;
   }
 }

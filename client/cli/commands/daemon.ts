@@ -1,0 +1,49 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { Command } from "commander";
+import { ForemanError } from "../../../shared/errors.ts";
+import { plain } from "../../../shared/text.ts";
+import { type Connection, findDaemon, reachDaemon, stopDaemon } from "../../rpc/daemon.ts";
+import type { Invocation } from "../invocation.ts";
+
+export function addDaemon(program: Command, cli: Invocation): void {
+  const { home } = cli;
+  const report = (connection: Connection | null): void => {
+    connection?.client.close();
+    const { pid = null, version = null } = connection?.daemon ?? {};
+    cli.print({ daemon: { running: connection !== null, pid, version, socket: home.socket } }, () =>
+      connection
+        ? `The daemon is running: pid ${pid}, version ${version}, on ${home.socket}.`
+        : "The daemon is not running.",
+    );
+  };
+  const stop = async (): Promise<null> => {
+    const found = await findDaemon(home);
+    if (found) await stopDaemon(found);
+    return null;
+  };
+
+  const daemon = program.command("daemon").description("look after foremand, which other commands start by themselves");
+  const add = (name: string, description: string, act: () => Promise<Connection | null>): Command =>
+    daemon
+      .command(name)
+      .description(description)
+      .action(async () => report(await act()));
+  add("status", "say whether it is running; never starts it", () => findDaemon(home));
+  add("start", "start it, if it is not running", () => reachDaemon(home));
+  add("stop", "end it; the runs that this interrupts go on at the next start", stop);
+  add("restart", "stop it, and start it again", () => stop().then(() => reachDaemon(home)));
+
+  daemon
+    .command("logs")
+    .description("print the end of its log, one JSON object a line")
+    .option("-n, --lines <n>", "how many", "100")
+    .action(({ lines }: { lines: string }) => {
+      if (!/^[1-9]\d*$/.test(lines))
+        throw new ForemanError("invalid_input", "--lines must be a whole number, 1 or more.");
+      const text = [`${home.log}.1`, home.log]
+        .map((file) => (existsSync(file) ? readFileSync(file, "utf8") : ""))
+        .join("");
+      const last = text.split("\n").filter(Boolean).slice(-Number(lines));
+      cli.print({ file: home.log, lines: last }, () => plain(last.join("\n")) || "The log is empty.");
+    });
+}

@@ -1,0 +1,75 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import type { Command } from "commander";
+import type { Checklist } from "../../../shared/checklist.ts";
+import { ForemanError, messageOf } from "../../../shared/errors.ts";
+import type { Plan } from "../../../shared/plan.ts";
+import { count, indent, oneLine, plain } from "../../../shared/text.ts";
+import { type Invocation, readDocument } from "../invocation.ts";
+import { optionsFrom, withOptions } from "../option-flags.ts";
+import { paint, paragraphs } from "../terminal.ts";
+
+export function addPlanning(program: Command, cli: Invocation): void {
+  program
+    .command("checklist")
+    .description("show what Foreman reads in a checklist; calls no model")
+    .argument("<file>", "Markdown or plain text; - for standard input")
+    .action(async (file: string) => {
+      const result = await cli.call("checklist/read", { checklist: await readDocument(file, "checklist") });
+      cli.print(result, () => describeChecklist(result.checklist));
+    });
+
+  const plan = program
+    .command("plan")
+    .description("write a plan without running it")
+    .argument("<checklist>")
+    .option("-o, --output <file>", "YAML, or JSON if the name ends in .json")
+    .option("--project-dir <dir>", "the Git repo that it is for; otherwise a new project")
+    .addHelpText(
+      "after",
+      "\nExample:\n  foreman plan checklist.md --project-dir . -o plan.yaml\n  foreman run checklist.md --project-dir . --plan plan.yaml",
+    );
+  withOptions(plan, ["backend", "planner_model", "gates_only", "setup", "sweep", "mock"]).action(
+    async (file: string, flags: { output?: string; projectDir?: string }) => {
+      const checklist = await readDocument(file, "checklist");
+      const project_dir = flags.projectDir && path.resolve(flags.projectDir);
+      printPlan(
+        cli,
+        await cli.call("plan/make", { caller: cli.caller, checklist, project_dir, options: optionsFrom(flags) }),
+        flags.output,
+      );
+    },
+  );
+}
+
+export function printPlan(
+  cli: Invocation,
+  { yaml, ...result }: { plan: Plan; yaml: string },
+  output: string | undefined,
+): void {
+  try {
+    if (output) writeFileSync(output, output.endsWith(".json") ? `${JSON.stringify(result.plan, null, 2)}\n` : yaml);
+  } catch (error) {
+    // The plan was paid for, so it goes where it can.
+    if (!cli.json) process.stdout.write(plain(yaml));
+    throw new ForemanError("invalid_input", `Cannot write the plan to ${output}: ${messageOf(error)}`, result);
+  }
+  cli.print(result, () => plain(output ? `Wrote ${count(result.plan.cards.length, "card")} to ${output}.` : yaml));
+}
+
+function describeChecklist({ context, requirements, skipped, warnings }: Checklist): string {
+  const width = `R${requirements.length}  `.length;
+  const items = requirements.map(({ id, text, details, verify, keep, manual }) => {
+    const under = [details, verify && `${keep ? "check" : "verify"}: ${verify}`, manual && "(for a person to check)"]
+      .filter(Boolean)
+      .join("\n");
+    return `${paint("strong", id.padEnd(width))}${oneLine(text)}${under && `\n${paint("quiet", indent(under, " ".repeat(width)))}`}`;
+  });
+  return paragraphs(
+    context.trim() && `Context, which every role sees:\n${paint("quiet", indent(context))}`,
+    items.join("\n"),
+    skipped.length > 0 &&
+      `Skipped, as they are ticked:\n${skipped.map(({ text, line }) => `  line ${line}: ${oneLine(text)}`).join("\n")}`,
+    warnings.map((warning) => paint("notable", `Note: ${warning}`)).join("\n"),
+  );
+}

@@ -1,0 +1,114 @@
+import path from "node:path";
+import type { Command } from "commander";
+import type { Run } from "../../../shared/run.ts";
+import { plain } from "../../../shared/text.ts";
+import { type Invocation, readDocument } from "../invocation.ts";
+import { paint, paragraphs } from "../terminal.ts";
+import { nextSteps } from "../views/next-steps.ts";
+import { cardTable, runHeader, runList, runOutcome } from "../views/run.ts";
+import { watchRun } from "../watch.ts";
+import { addLogs } from "./logs.ts";
+import { printPlan } from "./plan.ts";
+import { addStart } from "./start.ts";
+import { addAudit } from "./verify.ts";
+
+export function addRun(program: Command, cli: Invocation): void {
+  const run = program
+    .command("run")
+    .description("carry out a checklist, and look after runs")
+    .addHelpText(
+      "after",
+      "\n<run> is an id, a unique prefix, or `last`. For the flags of a new run: foreman run start --help",
+    );
+  addStart(run, cli);
+  addReading(run, cli);
+  addLogs(run, cli);
+  addOrders(run, cli);
+  addAudit(run, cli);
+}
+
+/** A subcommand that acts on one run. */
+function onRun(parent: Command, name: string, description: string): Command {
+  return parent.command(name).description(description).argument("<run>");
+}
+
+function addReading(run: Command, cli: Invocation): void {
+  run
+    .command("list")
+    .description("list runs, newest first")
+    .option("--all", "include archived runs")
+    .action(async ({ all }: { all?: boolean }) => {
+      const { runs } = await cli.call("run/list", { all });
+      cli.print({ runs }, () => runList(runs));
+    });
+  onRun(run, "show", "show a run's cards and requirements").action(async (id: string) => {
+    const shown = (await cli.call("run/read", { run: id })).run;
+    cli.print({ run: shown }, () =>
+      paragraphs(runHeader(shown), shown.status !== "awaiting_approval" && cardTable(shown), runOutcome(shown)),
+    );
+  });
+  onRun(run, "wait", "follow a run until it ends or needs you").action(async (id: string) =>
+    watchRun(cli, (await cli.call("run/read", { run: id })).run, false),
+  );
+  onRun(run, "plan", "print a run's plan, to edit it or use it again")
+    .option("-o, --output <file>", "write it to a file")
+    .action(async (id: string, { output }: { output?: string }) =>
+      printPlan(cli, await cli.call("run/plan", { run: id }), output),
+    );
+  onRun(run, "report", "print the evidence as Markdown, for a pull request").action(async (id: string) => {
+    const result = await cli.call("run/report", { run: id });
+    cli.print(result, () => plain(result.report));
+  });
+  onRun(run, "export", "write the files at the run's tip to a zip")
+    .requiredOption("-o, --output <file>", "such as result.zip")
+    .action(async (id: string, { output }: { output: string }) => {
+      const result = await cli.call("run/export", { run: id, file: path.resolve(output) });
+      cli.print({ export: result }, () => plain(`Wrote ${result.commit.slice(0, 7)} to ${result.file}.`));
+    });
+}
+
+function addOrders(run: Command, cli: Invocation): void {
+  const report = async (order: Promise<{ run: Run }>, done = ""): Promise<void> => {
+    const result = await order;
+    const { id, status, archived } = result.run;
+    const steps = archived
+      ? []
+      : nextSteps(result.run).map(([purpose, command]) => `${purpose}\n  ${paint("command", command)}`);
+    cli.print(result, () =>
+      [`${done}${id} is ${archived ? "archived. Its branch stays" : status.replace("_", " ")}.`, ...steps].join("\n"),
+    );
+  };
+  const onCard = (name: string, description: string): Command => onRun(run, name, description).argument("<card>");
+
+  onRun(run, "stop", "stop once the attempts under way have finished").action((id: string) =>
+    report(cli.call("run/stop", { run: id })),
+  );
+  onRun(run, "cancel", "end the attempts under way now; their work is kept").action((id: string) =>
+    report(cli.call("run/cancel", { run: id })),
+  );
+  onRun(run, "archive", "hide a run from the list").action((id: string) =>
+    report(cli.call("run/archive", { run: id })),
+  );
+  onRun(run, "approve", "approve the plan of a run started with --review-plan")
+    .option("--plan <file>", "use this plan instead")
+    .action(async (id: string, flags: { plan?: string }) => {
+      const plan = flags.plan ? await readDocument(flags.plan, "plan") : undefined;
+      return report(cli.call("run/approve", { run: id, caller: cli.caller, plan }), "Approved. ");
+    });
+  onCard("answer", "answer a card's question")
+    .argument("<text>")
+    .action((id: string, card: string, answer: string) =>
+      report(cli.call("run/answer", { run: id, card, answer, caller: cli.caller }), "Answered. "),
+    );
+  onCard("retry", "give a blocked card fresh attempts")
+    .option("--note <text>", "tell the executor something")
+    .option("--gate <command>", "replace the card's gate")
+    .action((id: string, card: string, flags: { note?: string; gate?: string }) =>
+      report(cli.call("run/retry", { run: id, card, ...flags, caller: cli.caller }), "It has fresh attempts. "),
+    );
+  onCard("accept", "overrule the verdict, and land a blocked card's last work")
+    .requiredOption("--reason <text>", "recorded in the commit and the report")
+    .action((id: string, card: string, { reason }: { reason: string }) =>
+      report(cli.call("run/accept", { run: id, card, reason, caller: cli.caller }), "Accepted. "),
+    );
+}

@@ -1,0 +1,112 @@
+import path from "node:path";
+import type { Command } from "commander";
+import { ForemanError } from "../../../shared/errors.ts";
+import { PACKAGE_ROOT } from "../../../shared/package.ts";
+import type { Run } from "../../../shared/run.ts";
+import { type Invocation, readDocument } from "../invocation.ts";
+import { ALL_FLAGS, optionsFrom, withOptions } from "../option-flags.ts";
+import { paint, paragraphs } from "../terminal.ts";
+import { runHeader } from "../views/run.ts";
+import { watchRun } from "../watch.ts";
+
+interface StartFlags {
+  checklist?: string;
+  resume?: string;
+  projectDir?: string;
+  out?: string;
+  plan?: string;
+  forceDirty?: boolean;
+  detach?: boolean;
+}
+
+const START_EXAMPLES = `
+Examples:
+  foreman run checklist.md --project-dir .       work on this repo, on a new branch
+  foreman run checklist.md --out ./service       start a new project
+  foreman run checklist.md --project-dir . --review-plan
+  foreman run checklist.md --project-dir . --gates-only --agent-command 'my-agent'`;
+
+export function addStart(run: Command, cli: Invocation): void {
+  const start = run
+    .command("start", { isDefault: true })
+    .description("plan a checklist, carry it out, and follow it (the default)")
+    .argument("[checklist]", "Markdown or plain text; - for standard input")
+    .option("--checklist <file>", "the same as the argument")
+    .option("--project-dir <dir>", "an existing Git repo; otherwise a new one is made")
+    .option("--out <dir>", "where to make the new one (default: in FOREMAN_HOME)")
+    .option("--force-dirty", "take uncommitted work along, as a commit of its own")
+    .option("--plan <file>", "use this plan, and no planner")
+    .option("--resume <run>", "the same as `foreman run resume`")
+    .option("--detach", "return at once")
+    .addHelpText("after", START_EXAMPLES);
+  withOptions(start, ALL_FLAGS).action(async (argument: string | undefined, flags: StartFlags) => {
+    const file = argument ?? flags.checklist;
+    if ([argument, flags.checklist, flags.resume].filter((given) => given !== undefined).length > 1) {
+      throw new ForemanError(
+        "invalid_input",
+        "Give one checklist, or --resume alone: a run that is resumed has its checklist.",
+      );
+    }
+    if (flags.resume !== undefined) return resumeRun(cli, flags.resume, flags);
+    if (file === undefined)
+      throw new ForemanError(
+        "missing_argument",
+        "Name a checklist: foreman run checklist.md. See `foreman run --help`.",
+      );
+    return startRun(cli, file, flags);
+  });
+
+  const resume = run
+    .command("resume")
+    .description("go on with the same plan; blocked cards get fresh attempts")
+    .argument("<run>")
+    .option("--detach", "return at once");
+  const fixed = ["gates_only", "review_plan", "holdout", "mock"];
+  withOptions(
+    resume,
+    ALL_FLAGS.filter((key) => !fixed.includes(key)),
+  ).action((id: string, flags: StartFlags) => resumeRun(cli, id, flags));
+}
+
+export function addDemo(program: Command, cli: Invocation): void {
+  const demo = program
+    .command("demo")
+    .description("build a small service with a scripted model: no key, no network")
+    .option("--full", "20 items, not 5")
+    .option("--out <dir>", "where to make the project (default: in FOREMAN_HOME)")
+    .option("--detach", "return at once");
+  withOptions(demo, ["mock_delay", "workers"]).action((flags: StartFlags & { full?: boolean }) =>
+    startRun(cli, path.join(PACKAGE_ROOT, "demo", `requirements_${flags.full ? "full" : "mini"}.md`), {
+      ...flags,
+      mock: true,
+    } as StartFlags),
+  );
+}
+
+async function startRun(cli: Invocation, file: string, flags: StartFlags): Promise<void> {
+  const [checklist, plan] = [
+    await readDocument(file, "checklist"),
+    flags.plan ? await readDocument(flags.plan, "plan") : undefined,
+  ];
+  const { run } = await cli.call("run/start", {
+    caller: cli.caller,
+    checklist,
+    plan,
+    project_dir: flags.projectDir && path.resolve(flags.projectDir),
+    out: flags.out && path.resolve(flags.out),
+    force_dirty: flags.forceDirty,
+    options: optionsFrom(flags),
+  });
+  await (flags.detach ? detached(cli, run) : watchRun(cli, run, true));
+}
+
+async function resumeRun(cli: Invocation, id: string, flags: StartFlags): Promise<void> {
+  const { run } = await cli.call("run/resume", { run: id, caller: cli.caller, options: optionsFrom(flags) });
+  await (flags.detach ? detached(cli, run) : watchRun(cli, run, false));
+}
+
+function detached(cli: Invocation, run: Run): void {
+  cli.print({ run }, () =>
+    paragraphs(runHeader(run), `Follow it:\n  ${paint("command", `foreman run wait ${run.id}`)}`),
+  );
+}

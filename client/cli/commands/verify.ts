@@ -1,0 +1,80 @@
+import type { Command } from "commander";
+import { EXIT_INCOMPLETE } from "../../../shared/errors.ts";
+import type { Reason, Verification } from "../../../shared/run.ts";
+import { indent, oneLine, plain } from "../../../shared/text.ts";
+import type { Invocation } from "../invocation.ts";
+import { optionsFrom, withOptions } from "../option-flags.ts";
+import { paint, paragraphs } from "../terminal.ts";
+
+const VERIFY_EXAMPLES = `
+Examples:
+  foreman verify --gate 'node --test test/tax.test.js'       uncommitted work, against HEAD
+  foreman verify --gate 'pytest tests/test_tax.py' --base origin/main      a branch, in CI`;
+
+export function addVerify(program: Command, cli: Invocation): void {
+  const verify = program
+    .command("verify")
+    .description("prove the working tree against a base, and touch neither")
+    .requiredOption("--gate <command>", "the tests of this change")
+    .option("--base <rev>", "what the change is measured from", "HEAD")
+    .option("--keep", "the change adds no behaviour, so its gate may pass already")
+    .option("--may-amend <glob...>", "existing tests that it may change")
+    .addHelpText("after", VERIFY_EXAMPLES);
+  withOptions(verify, ["setup", "sweep", "gate_timeout"]).action(
+    async (flags: { gate: string; base: string; keep?: boolean; mayAmend?: string[] }) => {
+      const { gate, base, keep, mayAmend } = flags;
+      const claim = { gate, base, kind: keep ? "keep" : "change", may_amend: mayAmend } as const;
+      const result = await cli.call("tree/verify", { caller: cli.caller, ...claim, options: optionsFrom(flags) });
+      const codes = result.verification.reasons.map(({ code }) => code);
+      cli.print(result, () =>
+        paragraphs(
+          describe(result.verification),
+          codes.includes("passes_without_change") &&
+            "If the change is committed, name its --base. If it adds no behaviour, pass --keep.",
+          codes.includes("tests_amended") &&
+            "If the change means to alter that behaviour, name its tests with --may-amend.",
+        ),
+      );
+      if (!result.verification.passed) process.exitCode = EXIT_INCOMPLETE;
+    },
+  );
+}
+
+export function addAudit(run: Command, cli: Invocation): void {
+  run
+    .command("audit")
+    .description("prove a finished run again from its commits, with no model")
+    .argument("<run>")
+    .action(async (id: string) => {
+      const { audit } = await cli.call("run/audit", { run: id, caller: cli.caller });
+      const cards = audit.cards.map(
+        (card) => `${card.id}  ${card.passed ? paint("good", `✓ ${card.proof}`) : describe(card)}`,
+      );
+      const verdict = paint(
+        audit.passed ? "good" : "bad",
+        `The audit of ${audit.commit.slice(0, 7)} ${audit.passed ? "passes" : "fails"}.`,
+      );
+      cli.print({ audit }, () => paragraphs(cards.join("\n"), describeReasons(audit.reasons), verdict));
+      if (!audit.passed) process.exitCode = EXIT_INCOMPLETE;
+    });
+}
+
+const SHOWN_TESTS = 10;
+
+function describe({ passed, proof, reasons, evidence }: Verification): string {
+  if (!passed) return `${paint("bad", "✗ not proven")}\n${indent(describeReasons(reasons))}`;
+  const list = (title: string, items: string[] = []): string[] => {
+    const more = items.length > SHOWN_TESTS ? [`  and ${items.length - SHOWN_TESTS} more`] : [];
+    return items.length > 0 ? [title, ...items.slice(0, SHOWN_TESTS).map((item) => `  ${oneLine(item)}`), ...more] : [];
+  };
+  return [
+    `${paint("good", `✓ ${proof}`)}  ${oneLine(evidence?.note ?? "")}`.trimEnd(),
+    ...list("These tests fail without the change:", evidence?.witnesses),
+    ...list("Existing tests that changed:", evidence?.amended_tests),
+    ...list("Flaky:", evidence?.flaky_tests),
+  ].join("\n");
+}
+
+function describeReasons(reasons: readonly Reason[]): string {
+  return reasons.map(({ code, message }) => plain(`${code}: ${message}`)).join("\n");
+}

@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { buffer } from "node:stream/consumers";
+import { currentEnv } from "../../shared/env.ts";
+import { ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
+import type { Caller, Document, Method, ParamsIn, Result } from "../../shared/methods.ts";
+import { type Home, homeAt } from "../../shared/paths.ts";
+import type { Client } from "../rpc/client.ts";
+import { reachDaemon } from "../rpc/daemon.ts";
+
+/** What one call of `foreman` has at hand. */
+export class Invocation {
+  readonly home: Home = homeAt(process.env.FOREMAN_HOME);
+  #client: Client | undefined;
+
+  constructor(readonly json: boolean) {}
+
+  get caller(): Caller {
+    return { cwd: process.cwd(), env: currentEnv() };
+  }
+
+  async client(): Promise<Client> {
+    this.#client ??= (await reachDaemon(this.home)).client;
+    return this.#client;
+  }
+
+  /** Goes on with the connection that a follower made after a restart. */
+  adopt(client: Client): void {
+    this.#client = client;
+  }
+
+  async call<M extends Method>(method: M, params: ParamsIn<M>): Promise<Result<M>> {
+    return (await this.client()).call(method, params);
+  }
+
+  /** The command's result: its JSON, or its text. */
+  print(result: object, text: () => string): void {
+    const output = this.json ? JSON.stringify({ schema_version: 1, ...result }) : text();
+    if (output) process.stdout.write(output.endsWith("\n") ? output : `${output}\n`);
+  }
+
+  close(): void {
+    this.#client?.close();
+  }
+}
+
+/** A file's text, or with `-` standard input's. */
+export async function readDocument(file: string, what: string): Promise<Document> {
+  try {
+    const bytes = file === "-" ? await buffer(process.stdin) : readFileSync(file);
+    return {
+      text: new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      path: file === "-" ? undefined : path.resolve(file),
+    };
+  } catch (error) {
+    const cause = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")
+      ? "it is not UTF-8. Save it as UTF-8 text"
+      : hasCode(error, "ENOENT")
+        ? "there is no such file"
+        : messageOf(error);
+    throw new ForemanError(
+      "invalid_input",
+      `Cannot read the ${what} ${file === "-" ? "on standard input" : file}: ${cause}.`,
+    );
+  }
+}

@@ -1,0 +1,87 @@
+// foreman. A thin client: it parses the command line, calls the daemon, and prints.
+import { Command, CommanderError } from "commander";
+import { type ErrorCode, EXIT_CODES, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
+import { VERSION } from "../../shared/package.ts";
+import { plain } from "../../shared/text.ts";
+import { addDaemon } from "./commands/daemon.ts";
+import { addPlanning } from "./commands/plan.ts";
+import { addRun } from "./commands/run.ts";
+import { addDemo } from "./commands/start.ts";
+import { addVerify } from "./commands/verify.ts";
+import { Invocation } from "./invocation.ts";
+import { flagOf } from "./option-flags.ts";
+
+const EXAMPLES = `
+Examples:
+  foreman demo                                   see it work, with no key
+  foreman checklist todo.md                      see what it reads in your list
+  foreman run todo.md --project-dir .            do the list on a new branch of this repo
+  foreman run report last                        the evidence, as Markdown
+
+Exit status: 0 success, 1 failure, 2 bad usage or input, 3 a run or proof that is not complete.`;
+
+const USAGE_ERRORS: Record<string, ErrorCode> = {
+  "commander.unknownCommand": "unknown_command",
+  "commander.excessArguments": "unknown_command",
+  "commander.unknownOption": "unknown_option",
+  "commander.missingArgument": "missing_argument",
+  "commander.optionMissingArgument": "option_missing_argument",
+  "commander.missingMandatoryOptionValue": "missing_mandatory_option_value",
+  "commander.help": "missing_command",
+};
+
+function programFor(cli: Invocation): Command {
+  const program = new Command("foreman")
+    .description("Turns a checklist into a Git branch on which every item is proven by tests, or says which are not.")
+    .option("--json", "print one JSON object; it may stand anywhere")
+    .option("-V, --version", "print the version")
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {}, writeErr: (text) => cli.json || process.stderr.write(text) })
+    .addHelpText("after", EXAMPLES);
+  for (const add of [addDemo, addRun, addPlanning, addVerify, addDaemon]) add(program, cli);
+  return program;
+}
+
+function asForemanError(error: unknown): ForemanError {
+  if (error instanceof CommanderError) {
+    const code = USAGE_ERRORS[error.code] ?? "invalid_input";
+    return new ForemanError(
+      code,
+      code === "missing_command" ? "Name a subcommand." : `${error.message.replace(/^error: /, "")}. See --help.`,
+    );
+  }
+  if (!(error instanceof ForemanError)) return new ForemanError("internal_error", messageOf(error));
+  // The daemon knows a flag by its name in the protocol.
+  return new ForemanError(
+    error.code,
+    error.message.replace(/^options\.(\w+):/gm, (_, key: string) => flagOf(key)),
+    error.details,
+  );
+}
+
+async function main(argv: string[]): Promise<void> {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const args = argv.filter((arg, index) => arg !== "--json" || index > end);
+  const cli = new Invocation(args.length < argv.length);
+  try {
+    if (args[0] === "--version" || args[0] === "-V") cli.print({ version: VERSION }, () => VERSION);
+    else await programFor(cli).parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (thrown) {
+    if (thrown instanceof CommanderError && thrown.exitCode === 0) return;
+    const { code, message, details } = asForemanError(thrown);
+    const exit_code = EXIT_CODES[code] ?? 1;
+    console.error(
+      cli.json
+        ? JSON.stringify({ schema_version: 1, error: { code, message, exit_code, details } })
+        : `foreman: ${plain(message)}`,
+    );
+    process.exitCode = exit_code;
+  } finally {
+    cli.close();
+  }
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error) => process.exit(hasCode(error, "EPIPE") ? process.exitCode : 1));
+void main(process.argv.slice(2));

@@ -1,0 +1,48 @@
+import path from "node:path";
+import { type Command, Option } from "commander";
+import type { RunOptions } from "../../shared/options.ts";
+
+type Key = keyof RunOptions;
+
+/** The settings that have a flag: its argument, and its help. The daemon checks the values. */
+const FLAGS = {
+  backend: ["<name>", "what executes: native (a model API) or command"],
+  agent_command: ["<command>", "the shell command of the command backend"],
+  planner_model: ["<model>", "also the replanner's"],
+  executor_model: ["<model>", "the model that does the cards"],
+  verifier_model: ["<model>", "the model that scores them"],
+  arbiter_model: ["<model>", "the model that rules on appeals"],
+  gates_only: ["", "no verifier, arbiter or replanner"],
+  review_plan: ["", "wait for `foreman run approve` before any work"],
+  setup: ["<command>", "installs dependencies in a clean worktree (default: found)"],
+  sweep: ["<command>", "runs all of the project's tests (default: found)"],
+  holdout: ["<dir>", "held-out tests, laid out like the repo"],
+  workers: ["<n>", "cards at a time (default: 3)"],
+  max_attempts: ["<n>", "attempts before a card is blocked (default: 3)"],
+  max_turns: ["<n>", "model calls in an attempt (default: 60)"],
+  budget: ["<usd>", "stop at this estimated cost"],
+  attempt_timeout: ["<duration>", "such as 90s or 2h (default: 30m)"],
+  gate_timeout: ["<duration>", "for a gate, sweep or set-up (default: 15m)"],
+  mock: ["", "use the scripted model: no key, placeholder work"],
+  mock_delay: ["<seconds>", "pause before each scripted reply (0 to 30)"],
+} satisfies Partial<Record<Key, [string, string]>>;
+
+export type FlagKey = keyof typeof FLAGS;
+
+export const ALL_FLAGS = Object.keys(FLAGS) as FlagKey[];
+
+export function flagOf(key: string): string {
+  return `--${key.replaceAll("_", "-")}`;
+}
+
+export function withOptions(command: Command, keys: readonly FlagKey[]): Command {
+  for (const key of keys) command.addOption(new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]));
+  return command;
+}
+
+export function optionsFrom(given: object): Record<string, never> {
+  const values = given as Record<string, unknown>;
+  const pairs = ALL_FLAGS.map((key) => [key, values[new Option(flagOf(key)).attributeName()]] as const);
+  const resolved = pairs.map(([key, value]) => [key, key === "holdout" && value ? path.resolve(String(value)) : value]);
+  return Object.fromEntries(resolved.filter(([, value]) => value !== undefined));
+}

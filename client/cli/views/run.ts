@@ -1,0 +1,110 @@
+import { describeDuration, describeTokens, describeUsage, standingOf } from "../../../shared/describe.ts";
+import type { Card, Run, RunStatus } from "../../../shared/run.ts";
+import { cardsCovering, GRADES, liveCards } from "../../../shared/run-view.ts";
+import { clip, count, indent, oneLine, plain } from "../../../shared/text.ts";
+import { paint, paragraphs, type Tone, table } from "../terminal.ts";
+import { nextSteps } from "./next-steps.ts";
+
+const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
+
+function toneOf(status: RunStatus): Tone {
+  return status === "complete" ? "good" : status === "blocked" || status === "failed" ? "bad" : "notable";
+}
+
+export function elapsed(run: Run): string {
+  return describeDuration((run.ended_at ? Date.parse(run.ended_at) : Date.now()) - Date.parse(run.created_at));
+}
+
+export function runHeader(run: Run): string {
+  const ceiling = `It stops at $${run.ceiling.usd}, or at ${describeTokens(run.ceiling.tokens)} tokens of unknown price.`;
+  const callsModel = run.cast !== "your command as executor";
+  return [
+    `${paint("strong", oneLine(run.title))}  ${paint("quiet", `${run.id}, in ${run.repo_path}`)}`,
+    run.mock ? paint("notable", `MOCK  ${SCRIPTED}`) : plain(`With ${run.cast}.${callsModel ? ` ${ceiling}` : ""}`),
+  ].join("\n");
+}
+
+/** Each requirement's state, what is stuck and why, and the exact next command. */
+export function runOutcome(run: Run): string {
+  const stuck = liveCards(run.cards).filter((card) => card.blocked_reason);
+  return paragraphs(
+    run.status === "awaiting_approval" ? planTable(run) : requirementTable(run),
+    ...stuck.map(stuckCard),
+    run.reason && plain(run.reason.message),
+    run.branch_note && paint("notable", run.branch_note),
+    `${paint(toneOf(run.status), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${tally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
+    nextSteps(run)
+      .map(([purpose, command]) => `${plain(purpose)}\n  ${paint("command", command)}`)
+      .join("\n"),
+  );
+}
+
+function tally(run: Run): string {
+  const counts = [...GRADES, null].map(
+    (grade) => [run.requirements.filter(({ proof }) => proof === grade).length, grade ?? "not done"] as const,
+  );
+  return `${count(run.requirements.length, "requirement")}: ${counts
+    .filter(([amount]) => amount > 0)
+    .map((pair) => pair.join(" "))
+    .join(", ")}`;
+}
+
+function requirementTable(run: Run): string {
+  const rows = run.requirements.map(({ id, text, proof }) => {
+    const open = cardsCovering(run.cards, id).filter((card) => !card.proof);
+    const card = open.find(({ blocked_reason }) => blocked_reason) ?? open[0];
+    const state: [Tone, string] = proof
+      ? [proof === "proven" ? "good" : "notable", `✓ ${proof}`]
+      : card?.blocked_reason
+        ? ["bad", `✗ ${card.id} ${card.commit ? "broken" : "blocked"}`]
+        : ["quiet", `· ${card ? `${card.id} ${standingOf(run, card)}` : "not planned"}`];
+    return [id, state, text] as const;
+  });
+  return table(rows);
+}
+
+function planTable(run: Run): string {
+  const rows = run.cards.flatMap((card) => {
+    const after = card.depends_on.length > 0 ? `, after ${card.depends_on.join(", ")}` : "";
+    const terms = `${card.kind === "keep" ? " (keep)" : ""}${card.may_amend.length > 0 ? ` (may amend ${card.may_amend.join(", ")})` : ""}`;
+    return [
+      [["strong", card.id], `${card.title} (${card.covers.join(", ")}${after})`] as const,
+      ["", ["quiet", card.test_strategy + terms]] as const,
+    ];
+  });
+  return table(rows);
+}
+
+function stuckCard({ id, title, attempts, blocked_reason }: Card): string {
+  const history = attempts.length > 0 ? ` after ${count(attempts.length, "attempt")}` : "";
+  return `${paint("bad", `${id} ${oneLine(title)}`)}: ${blocked_reason?.code}${history}\n${indent(clip(plain(blocked_reason?.message ?? ""), 1200))}`;
+}
+
+export function cardTable(run: Run): string {
+  const row = (card: Card): string[] => [
+    card.id,
+    card.proof ?? (card.replaced_by.length > 0 ? "split" : standingOf(run, card)),
+    card.commit?.slice(0, 7) ?? "",
+    String(card.attempts.length),
+    card.title,
+  ];
+  return run.cards.length > 0
+    ? table([headings("CARD", "STATE", "COMMIT", "ATTEMPTS", "TITLE"), ...run.cards.map(row)])
+    : "";
+}
+
+export function runList(runs: readonly Run[]): string {
+  if (runs.length === 0) return "No runs yet. Try `foreman demo`, or `foreman run checklist.md`.";
+  const row = (run: Run): (string | [Tone, string])[] => [
+    run.id,
+    [toneOf(run.status), run.archived ? `${run.status}, archived` : run.status],
+    `${run.requirements.filter(({ proof }) => proof).length}/${run.requirements.length}`,
+    `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
+    `${run.mock ? "[MOCK] " : ""}${run.title}`,
+  ];
+  return table([headings("RUN", "STATUS", "DONE", "STARTED", "TITLE"), ...runs.map(row)]);
+}
+
+function headings(...names: string[]): [Tone, string][] {
+  return names.map((name) => ["quiet", name]);
+}

@@ -1,0 +1,46 @@
+import { EXIT_INCOMPLETE } from "../../shared/errors.ts";
+import type { Run } from "../../shared/run.ts";
+import { isActive } from "../../shared/run-view.ts";
+import { followRun } from "../rpc/follow.ts";
+import type { Invocation } from "./invocation.ts";
+import { paint } from "./terminal.ts";
+import { eventLine } from "./views/event-line.ts";
+import { openProgress } from "./views/progress.ts";
+import { runHeader, runOutcome } from "./views/run.ts";
+
+const EXIT_INTERRUPTED = 130;
+
+/** Follows a run until it ends or needs a person, prints it, and sets the exit status. Ctrl-C only stops following. */
+export async function watchRun(cli: Invocation, start: Run, replay: boolean): Promise<void> {
+  const progress = cli.json ? null : await openProgress();
+  process.once("SIGINT", () => {
+    progress?.end();
+    console.error(
+      `\nThe run goes on.\n  Follow it:  foreman run wait ${start.id}\n  Stop it:    foreman run stop ${start.id}`,
+    );
+    process.exit(EXIT_INTERRUPTED);
+  });
+  progress?.say(`${runHeader(start)}\n`);
+  progress?.show(start);
+  const { run, client } = await followRun(cli.home, await cli.client(), start.id, {
+    replay,
+    onEvent(current, event) {
+      progress?.show(current);
+      const isLast = event.type === "run_changed" && !isActive(current);
+      const line = progress && !isLast && eventLine(current, event);
+      if (line) progress?.say(line);
+    },
+    onDisconnect: (onPurpose) =>
+      progress?.say(
+        paint(
+          "notable",
+          onPurpose
+            ? "The daemon was stopped. The run goes on after `foreman daemon start`."
+            : "The daemon is gone. Starting it again.",
+        ),
+      ),
+  }).finally(() => progress?.end());
+  cli.adopt(client);
+  cli.print({ run }, () => `\n${runOutcome(run)}`);
+  if (run.status !== "complete") process.exitCode = EXIT_INCOMPLETE;
+}

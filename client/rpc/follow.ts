@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ForemanError } from "../../shared/errors.ts";
+import type { RunEvent } from "../../shared/events.ts";
+import type { Home } from "../../shared/paths.ts";
+import type { Run } from "../../shared/run.ts";
+import { isActive, reduce } from "../../shared/run-view.ts";
+import type { Client } from "./client.ts";
+import { findDaemon, reachDaemon } from "./daemon.ts";
+
+export interface Follower {
+  /** Go through the run's events from its start, not only from now on. */
+  replay?: boolean;
+  /** Stop sooner than at the run's rest. */
+  until?(run: Run): boolean;
+  onEvent?(run: Run, event: RunEvent): void;
+  /** At the start, and after each reconnection. */
+  onConnect?(client: Client, run: Run): Promise<void> | void;
+  onDisconnect?(onPurpose: boolean): void;
+}
+
+const CRASHES = 5;
+
+/** Follows a run until it ends or needs a person, across restarts of the daemon. The client is left open. */
+export async function followRun(
+  home: Home,
+  first: Client,
+  reference: string,
+  follower: Follower,
+): Promise<{ run: Run; client: Client }> {
+  let client = first;
+  const snapshot = await client.call("run/read", { run: reference });
+  let { run } = snapshot;
+  let seq = follower.replay ? 0 : snapshot.seq;
+  const isOver = (): boolean => seq >= snapshot.seq && (!isActive(run) || Boolean(follower.until?.(run)));
+
+  for (let crashes = 0; crashes < CRASHES; crashes++) {
+    const over = new Promise<null>((resolve) => {
+      if (isOver()) resolve(null);
+      client.on("event", ({ event }) => {
+        if (isOver()) return;
+        [run, seq, crashes] = [reduce(run, event), event.seq, 0];
+        follower.onEvent?.(run, event);
+        if (isOver()) resolve(null);
+      });
+    });
+    try {
+      await follower.onConnect?.(client, run);
+      if (!isOver()) await client.call("events/subscribe", { run: run.id, after_seq: seq });
+    } catch (error) {
+      if (!(error instanceof ForemanError && error.code === "daemon_unreachable")) throw error;
+    }
+    const lost = await Promise.race([over, client.closed]);
+    if (!lost) return { run, client };
+    follower.onDisconnect?.(lost.onPurpose);
+    // A daemon that someone stopped is theirs to start again.
+    client = lost.onPurpose ? await nextDaemon(home) : (await reachDaemon(home)).client;
+  }
+  throw new ForemanError("daemon_unreachable", "The daemon keeps ending. See `foreman daemon logs`.");
+}
+
+async function nextDaemon(home: Home): Promise<Client> {
+  for (;;) {
+    await sleep(250);
+    const found = await findDaemon(home);
+    if (found) return found.client;
+  }
+}

@@ -1,0 +1,155 @@
+// foremand. The one place that builds the parts and wires them together.
+import { chmodSync, mkdirSync } from "node:fs";
+import type { AddressInfo, Server } from "node:net";
+import { parseArgs } from "node:util";
+import { currentEnv } from "../shared/env.ts";
+import { EXIT_CODES, ForemanError, messageOf } from "../shared/errors.ts";
+import { VERSION } from "../shared/package.ts";
+import { type Home, homeAt } from "../shared/paths.ts";
+import type { StartupMessage } from "../shared/startup.ts";
+import { Children } from "./host/children.ts";
+import { systemClock } from "./host/clock.ts";
+import { discardsDone } from "./host/files.ts";
+import type { Host } from "./host/host.ts";
+import { type Log, openLog } from "./host/log.ts";
+import { Ports } from "./host/ports.ts";
+import { Turns } from "./host/turns.ts";
+import { Ledger } from "./ledger/ledger.ts";
+import { lockHome } from "./ledger/lock.ts";
+import { countFrom } from "./models/endpoint.ts";
+import { Models } from "./models/models.ts";
+import { tokenIn } from "./rpc/guard.ts";
+import { handlersFor } from "./rpc/handlers.ts";
+import { RpcServer } from "./rpc/session.ts";
+import { listenOnSocket } from "./rpc/socket.ts";
+import { type Address, listenOnWebSocket, parseAddress } from "./rpc/websocket.ts";
+import type { Engine } from "./runs/context.ts";
+import { runJobs } from "./runs/jobs.ts";
+import { recover } from "./runs/recovery.ts";
+import { Scheduler } from "./runs/scheduling/scheduler.ts";
+
+const HELP = `Usage: foremand [--listen HOST:PORT]
+
+Runs Foreman's daemon in the foreground. Any foreman command that needs it starts it by itself.
+
+  --listen HOST:PORT   also serve JSON-RPC over WebSocket, guarded by a token
+  --version
+
+FOREMAN_HOME (~/.foreman) holds its state. FOREMAN_MAX_WORKERS (16) limits the workers of all runs together.`;
+
+const DEFAULT_MAX_WORKERS = 16;
+/** A job that does not end by then is left to the next start's recovery. */
+const SHUTDOWN_LIMIT_MS = 20_000;
+
+function buildEngine(home: Home, log: Log): Engine {
+  const clock = systemClock();
+  const ledger = new Ledger(home.ledger, clock);
+  const host: Host = {
+    home,
+    clock,
+    log,
+    children: new Children(home.root, ledger.children, clock),
+    ports: new Ports(),
+    turns: new Turns(),
+  };
+  let scripted: Promise<string> | undefined;
+  const scriptedUrl = async (delayS: number): Promise<string> => {
+    scripted ??= import("../demo/server.ts").then(({ serveScriptedModel }) => serveScriptedModel());
+    return `${await scripted}/${delayS}`;
+  };
+  return { host, ledger, stage: { host, models: new Models(ledger, clock), scriptedUrl }, workers: new Map() };
+}
+
+async function serve(home: Home, address: Address | null): Promise<StartupMessage> {
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  chmodSync(home.root, 0o700);
+  const lock = lockHome(home.lock);
+  if (!lock) return { state: "taken" };
+
+  const { log, close: closeLog } = openLog(home.log);
+  const engine = buildEngine(home, log);
+  const { ledger, host } = engine;
+  const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
+  const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs: runJobs(engine) }, maxWorkers);
+  const servers: Server[] = [];
+
+  let isStopping = false;
+  const shutDown = async (): Promise<void> => {
+    if (isStopping) return;
+    isStopping = true;
+    setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
+    log.info("stopping");
+    for (const server of servers) server.close();
+    for (const session of rpc.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
+    await scheduler.stop();
+    await host.children.endOrphans();
+    await Promise.all([discardsDone(), ledger.close(), closeLog()]);
+    lock.close();
+    process.exit(0);
+  };
+  const rpc = new RpcServer(handlersFor(engine, shutDown), log);
+  process.on("SIGTERM", shutDown).on("SIGINT", shutDown).on("SIGHUP", shutDown);
+  process.on("unhandledRejection", (error) => log.error({ err: error }, "a failure that nothing handled"));
+  ledger.onEvent((event) => {
+    if (event.type === "run_changed" && event.from !== event.state.status)
+      log.info({ run: event.run_id, status: event.state.status }, "run");
+    if (event.type === "attempt_ended")
+      log.info({ run: event.run_id, card: event.card_id, attempt: event.number, outcome: event.outcome }, "attempt");
+  });
+
+  await recover(engine);
+  if (address) {
+    const server = await listenOnWebSocket(address, process.env.FOREMAN_TOKEN || (await tokenIn(home.token)), rpc);
+    servers.push(server);
+    const token = process.env.FOREMAN_TOKEN ? "FOREMAN_TOKEN" : home.token;
+    console.log(
+      `Listening on ws://${address.host}:${(server.address() as AddressInfo).port}/rpc; the token is in ${token}`,
+    );
+  }
+  servers.push(await listenOnSocket(home, rpc));
+  scheduler.start();
+  log.info({ version: VERSION, socket: home.socket }, "started");
+  console.log(`foremand ${VERSION} is serving ${home.socket}`);
+  return { state: "ready" };
+}
+
+async function main(): Promise<StartupMessage> {
+  const options = {
+    listen: { type: "string" },
+    help: { type: "boolean", short: "h" },
+    version: { type: "boolean" },
+  } as const;
+  const { values } = await Promise.resolve({ options })
+    .then(parseArgs)
+    .catch((error: unknown) => {
+      throw new ForemanError("unknown_option", `${messageOf(error)}\n\n${HELP}`);
+    });
+  if (values.help || values.version) {
+    console.log(values.help ? HELP : VERSION);
+    process.exit(0);
+  }
+  // The openai client would send these to every provider. Runs bring their own.
+  for (const name of Object.keys(process.env)) if (name.startsWith("OPENAI_")) delete process.env[name];
+  return serve(
+    homeAt(process.env.FOREMAN_HOME),
+    values.listen === undefined ? null : parseAddress(String(values.listen)),
+  );
+}
+
+function failure(error: unknown): StartupMessage {
+  if (error instanceof ForemanError) return { state: "failed", code: error.code, message: error.message };
+  const remedy = /NODE_MODULE_VERSION/.test(messageOf(error))
+    ? "\nForeman was installed with another version of Node. Install it again."
+    : "";
+  return {
+    state: "failed",
+    code: "daemon_unreachable",
+    message: `The daemon cannot start: ${messageOf(error)}${remedy}`,
+  };
+}
+
+const outcome = await main().catch(failure);
+if (process.connected) await new Promise((resolve) => process.send?.(outcome, resolve));
+else if (outcome.state !== "ready")
+  console.error("message" in outcome ? outcome.message : "A daemon is already running for this home.");
+if (outcome.state !== "ready") process.exit("code" in outcome ? EXIT_CODES[outcome.code] : 1);

@@ -1,0 +1,146 @@
+import {
+  createJSONRPCErrorResponse,
+  JSONRPCErrorCode,
+  JSONRPCErrorException,
+  type JSONRPCID,
+  type JSONRPCResponse,
+  JSONRPCServer,
+} from "json-rpc-2.0";
+import * as z from "zod";
+import { ForemanError, messageOf, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
+import { faultsOf } from "../../shared/faults.ts";
+import {
+  type Method,
+  methods,
+  type Notification,
+  type NotificationParams,
+  type Params,
+  type Result,
+} from "../../shared/methods.ts";
+import type { Log } from "../host/log.ts";
+
+export type Handlers = { [M in Method]: (params: Params<M>, session: Session) => Promise<Result<M>> };
+
+const Id = z.union([z.string(), z.number(), z.null()]);
+
+/** The library trusts its input's shape, and throws on some that is wrong. */
+const Envelope = z.object({
+  jsonrpc: z.literal("2.0"),
+  method: z.string(),
+  id: Id.optional(),
+  params: z.union([z.looseObject({}), z.array(z.unknown())]).optional(),
+});
+
+/** One client's connection, whatever carries it. */
+export class Session {
+  readonly #closed = new AbortController();
+  readonly #subscriptions = new Map<string, AbortController>();
+
+  /** `send` resolves once the client has taken the message, so a client that stops reading holds up only itself. */
+  constructor(
+    private readonly server: RpcServer,
+    private readonly send: (message: string) => Promise<void>,
+  ) {}
+
+  /** Aborts when the client goes away. */
+  get signal(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  async receive(text: string): Promise<void> {
+    const response = await this.server.answer(text, this);
+    if (response) await this.send(JSON.stringify(response));
+  }
+
+  notify<N extends Notification>(method: N, params: NotificationParams<N>): Promise<void> {
+    return this.send(JSON.stringify({ jsonrpc: "2.0", method, params }));
+  }
+
+  /** Runs `pump` until it is canceled. It starts after the response has gone out. */
+  subscribe(name: string, pump: (signal: AbortSignal) => Promise<void>): void {
+    this.unsubscribe(name);
+    const subscription = new AbortController();
+    this.#subscriptions.set(name, subscription);
+    const signal = AbortSignal.any([subscription.signal, this.signal]);
+    setImmediate(() =>
+      pump(signal).catch(
+        (error: unknown) => signal.aborted || this.server.log.error({ err: error }, "a subscription failed"),
+      ),
+    );
+  }
+
+  unsubscribe(name: string): void {
+    this.#subscriptions.get(name)?.abort();
+    this.#subscriptions.delete(name);
+  }
+
+  close(): void {
+    this.#closed.abort(new Error("The client has gone."));
+    this.server.sessions.delete(this);
+  }
+}
+
+/** JSON-RPC 2.0 over the method table. No message can end the daemon. */
+export class RpcServer {
+  readonly sessions = new Set<Session>();
+  readonly #library = new JSONRPCServer<Session>({ errorListener: () => {} });
+
+  constructor(
+    handlers: Handlers,
+    readonly log: Log,
+  ) {
+    for (const name of Object.keys(methods) as Method[]) {
+      const handle = handlers[name] as (params: unknown, session: Session) => Promise<unknown>;
+      this.#library.addMethod(name, async (params: unknown, session) => {
+        const parsed = methods[name].params.safeParse(params ?? {});
+        if (!parsed.success) {
+          throw new JSONRPCErrorException(faultsOf(parsed.error).join("\n"), JSONRPCErrorCode.InvalidParams, {
+            code: "invalid_input",
+          });
+        }
+        return handle(parsed.data, session).catch((error: unknown) =>
+          Promise.reject(this.#exception(name, error, session)),
+        );
+      });
+    }
+  }
+
+  open(send: (message: string) => Promise<void>): Session {
+    const session = new Session(this, send);
+    this.sessions.add(session);
+    return session;
+  }
+
+  async answer(text: string, session: Session): Promise<JSONRPCResponse | JSONRPCResponse[] | null> {
+    let message: unknown;
+    try {
+      message = JSON.parse(text);
+    } catch {
+      return createJSONRPCErrorResponse(null, JSONRPCErrorCode.ParseError, "Parse error");
+    }
+    if (!Array.isArray(message) || message.length === 0) return this.#answerOne(message, session);
+    const responses = (await Promise.all(message.map((item) => this.#answerOne(item, session)))).filter(
+      (item) => item !== null,
+    );
+    return responses.length > 0 ? responses : null;
+  }
+
+  async #answerOne(message: unknown, session: Session): Promise<JSONRPCResponse | null> {
+    const request = Envelope.safeParse(message).data;
+    const id: JSONRPCID = z.object({ id: Id }).safeParse(message).data?.id ?? null;
+    if (!request) return createJSONRPCErrorResponse(id, JSONRPCErrorCode.InvalidRequest, "Invalid Request");
+    // The library would find "constructor" among its methods.
+    if (Object.hasOwn(methods, request.method)) return this.#library.receive(request, session);
+    return request.id === undefined
+      ? null
+      : createJSONRPCErrorResponse(id, JSONRPCErrorCode.MethodNotFound, "Method not found");
+  }
+
+  #exception(method: Method, error: unknown, session: Session): JSONRPCErrorException {
+    if (error instanceof ForemanError) {
+      return new JSONRPCErrorException(error.message, RPC_FOREMAN_ERROR, { code: error.code, details: error.details });
+    }
+    if (!session.signal.aborted) this.log.error({ err: error, method }, "a request failed");
+    return new JSONRPCErrorException(messageOf(error), JSONRPCErrorCode.InternalError, { code: "internal_error" });
+  }
+}

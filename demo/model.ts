@@ -1,0 +1,102 @@
+// The scripted model. It keeps no state: each reply follows from the request alone, so a run survives a restart.
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import { PACKAGE_ROOT } from "../shared/package.ts";
+import { placeholder, sceneFor, scriptFor } from "./scenes.ts";
+import type { Scene, Take } from "./script.ts";
+
+export interface Heard {
+  instructions: string;
+  input: string;
+  /** How many replies the model has given in this conversation. */
+  turn: number;
+}
+
+export type Line = { json: object } | { calls: { name: string; args: object }[] };
+
+export function replyTo({ instructions, input, turn }: Heard): Line {
+  const role = /^You are Foreman's (\w+(?:, answering)?)/.exec(instructions)?.[1];
+  if (role === "planner") return { json: plan(input) };
+
+  const [id = "", card = ""] = [...tagged(input, "card")][0] ?? [];
+  const [requirement = "R0", body = ""] = [...tagged(input, "requirement")][0] ?? [];
+  const scene = sceneFor(id, /^Title: (.*)/.exec(card)?.[1] ?? "") ?? placeholder(id, requirement, body);
+  switch (role) {
+    case "executor":
+      return work(
+        (input.includes("\n<rejection>\n") && scene.again) || scene.first,
+        /^Gate: (.*)/m.exec(card)?.[1],
+        turn,
+      );
+    case "verifier":
+      return { json: scores(scene, input) };
+    case "executor, answering":
+      return {
+        json:
+          scene.appeal && input.includes("[criteria_unmet]")
+            ? { stance: "dispute", ...scene.appeal }
+            : { stance: "concede" },
+      };
+    case "arbiter":
+      return { json: { decision: "overturn", reasoning: scene.appeal?.ruling } };
+    default:
+      return { json: repair(scene) };
+  }
+}
+
+/** The bodies of a prompt's tags of one name, by their ids. */
+function tagged(input: string, name: string): Map<string, string> {
+  const tags = input.matchAll(new RegExp(`^<${name} id="([^"]+)">\\n(.*?)\\n</${name}>$`, "gms"));
+  return new Map([...tags].map(([, id = "", body = ""]) => [id, body]));
+}
+
+function listAfter(input: string, label: string): string[] {
+  return [...input.matchAll(new RegExp(`^${label}: ([^.]*)\\.`, "gm"))].at(-1)?.[1]?.split(", ") ?? [];
+}
+
+function plan(input: string): object {
+  const requirements = tagged(input, "requirement");
+  const due = listAfter(input, "Plan now");
+  const script = scriptFor(requirements);
+  const cards = script?.scenes.map(({ card }) => card).filter(({ covers }) => covers.some((id) => due.includes(id)));
+  if (cards) return { sweep: "node --test", cards };
+  return {
+    cards: due.map((id) => placeholder(`T${id.slice(1).padStart(2, "0")}`, id, requirements.get(id) ?? "").card),
+  };
+}
+
+function work(take: Take, gate: string | undefined, turn: number): Line {
+  const writes = Object.entries(filesOf(take)).map(([file, content]) => ({
+    name: "write_file",
+    args: { path: file, content },
+  }));
+  const check = take.hasty || !gate ? [] : [{ name: "run_command", args: { command: gate } }];
+  return {
+    calls: turn === 0 ? [...writes, ...check] : [{ name: "done", args: { outcome: "done", summary: take.summary } }],
+  };
+}
+
+function filesOf({ files }: Take): Record<string, string> {
+  if (typeof files !== "string") return files;
+  const folder = path.join(PACKAGE_ROOT, "demo", "work", files);
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
+    statSync(path.join(folder, name)).isFile(),
+  );
+  return Object.fromEntries(names.sort().map((name) => [name, readFileSync(path.join(folder, name), "utf8")]));
+}
+
+function scores({ appeal }: Scene, input: string): object {
+  const score = (id: string): object =>
+    id === appeal?.criterion
+      ? { id, score: "not_satisfied", note: appeal.objection }
+      : { id, score: "satisfied", note: "Scripted." };
+  return { scores: listAfter(input, "Score").map(score) };
+}
+
+function repair({ card, repair: mend }: Scene): object {
+  if (mend) return { diagnosis: mend.diagnosis, cards: [{ ...card, test_strategy: mend.gate }] };
+  return {
+    diagnosis: "The scripted model writes only placeholders.",
+    question: "This card needs real work. Run it without --mock.",
+  };
+}

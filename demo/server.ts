@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { messageOf } from "../shared/errors.ts";
+import { replyTo } from "./model.ts";
+
+const Request = z.object({
+  model: z.string(),
+  messages: z.array(z.object({ role: z.string(), content: z.string().nullish() })),
+});
+
+/** Serves the scripted model as a chat completions API on loopback. Append `/<seconds of delay>` to the address. */
+export async function serveScriptedModel(): Promise<string> {
+  const server = createServer((request, response) => {
+    const send = (status: number, body: object): void => {
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    };
+    complete(request).then(
+      (completion) => send(200, completion),
+      (error: unknown) => send(400, { error: { message: messageOf(error) } }),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+async function complete(request: IncomingMessage): Promise<object> {
+  const { model, messages } = Request.parse(await json(request));
+  await sleep(1000 * (Number(request.url?.split("/")[1]) || 0));
+  const turn = messages.filter(({ role }) => role === "assistant").length;
+  const line = replyTo({ instructions: messages[0]?.content ?? "", input: messages[1]?.content ?? "", turn });
+  const message =
+    "json" in line
+      ? { content: JSON.stringify(line.json) }
+      : {
+          content: null,
+          tool_calls: line.calls.map(({ name, args }, index) => ({
+            id: `call_${turn}_${index}`,
+            type: "function",
+            function: { name, arguments: JSON.stringify(args) },
+          })),
+        };
+  const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
+  return {
+    model,
+    choices: [{ message: { role: "assistant", ...message }, finish_reason: "stop" }],
+    usage: { prompt_tokens: tokens(messages), completion_tokens: tokens(message) },
+  };
+}
