@@ -1,5 +1,5 @@
 // Bundles the programs into dist/. Name targets to build only those: `node build.mjs cli`.
-import { chmod, cp, readFile } from "node:fs/promises";
+import { chmod, cp, readFile, rm } from "node:fs/promises";
 import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
@@ -19,6 +19,11 @@ const targets = {
   daemon: {
     entryPoints: { foremand: "daemon/main.ts" },
     format: "esm",
+    // What is imported on demand stays out of an idle daemon's memory.
+    splitting: true,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     external: ["better-sqlite3", "@ast-grep/*"],
     banner: {
       js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
@@ -42,6 +47,7 @@ const targets = {
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
+if (process.argv.length === 2) await rm("dist", { recursive: true, force: true });
 await Promise.all(chosen.map((name) => build({ ...common, ...targets[name] })));
 
 if (chosen.length === Object.keys(targets).length) {

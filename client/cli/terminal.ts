@@ -1,7 +1,8 @@
 import { styleText } from "node:util";
+import type { News } from "../../shared/news.ts";
 import { oneLine, plain } from "../../shared/text.ts";
 
-export type Tone = "good" | "bad" | "notable" | "quiet" | "strong" | "command";
+export type Tone = News["tone"] | "command";
 
 const FORMATS = {
   good: "green",

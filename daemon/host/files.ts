@@ -49,6 +49,7 @@ export async function inTempFolder<T>(parent: string, work: (folder: string) => 
   }
 }
 
+/** Whether `target` is `folder` or lies below it. Both are normalised. */
 export function isInside(folder: string, target: string): boolean {
   return target === folder || target.startsWith(folder + path.sep);
 }

@@ -8,6 +8,7 @@ import type { Overlay, Repo } from "../host/git/repo.ts";
 import type { Host } from "../host/host.ts";
 import { withoutKeys } from "../host/secrets.ts";
 import type { Job } from "../host/work-log.ts";
+import { isManifest } from "./project/manifests.ts";
 import { observeTests } from "./runners/observe.ts";
 import type { Trial } from "./trial.ts";
 import { type Project, type Workspace, Workspaces } from "./workspaces.ts";
@@ -46,7 +47,8 @@ export class Bench {
 
   async inside<T>(mix: MixedTree, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const tree = await this.repo.overlay(mix.commit, mix.overlay ?? new Map());
-    return this.workspaces.use({ head: mix.commit, tree }, job, work);
+    const manifestsOf = [...(mix.overlay?.keys() ?? [])].some(isManifest) ? tree : mix.commit;
+    return this.workspaces.use({ head: mix.commit, tree, manifestsOf }, job, work);
   }
 
   /** Not below FOREMAN_HOME: tools look for a project in the folders above, and the user's home may hold one. */
@@ -85,7 +87,7 @@ export class Bench {
   }
 
   async #baselineFile(commit: string, command: string): Promise<string> {
-    const tree = await this.repo.git.run(["rev-parse", `${commit}^{tree}`]);
+    const tree = await this.repo.treeOf(commit);
     return path.join(this.folder, "baselines", `${tree}-${digest(command)}.json`);
   }
 

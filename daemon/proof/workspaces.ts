@@ -1,5 +1,6 @@
 import { cp, mkdir } from "node:fs/promises";
 import path from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/env.ts";
 import { indent, some } from "../../shared/text.ts";
 import { inTempFolder, readEnds } from "../host/files.ts";
@@ -40,6 +41,16 @@ export interface Workspace {
   furniture: string[];
 }
 
+/** What a workspace is to hold. */
+export interface Contents {
+  head: string;
+  tree: string;
+  /** A commit that is known to have the same manifests as `tree`. */
+  manifestsOf?: string;
+  /** A set-up that fails is only logged: the tree holds rejected work, and its executor is there to mend it. */
+  mendable?: boolean;
+}
+
 export class SetupFailed extends Halt {
   constructor(
     readonly command: string,
@@ -55,6 +66,7 @@ export class Workspaces {
   readonly pool: WorktreePool;
   /** The manifests for which a worktree's dependency folders are right. */
   readonly #installed = new WeakMap<Worktree, string>();
+  readonly #manifests = new LRUCache<string, string>({ max: 64 });
   #copies: Promise<string[]> | undefined;
 
   constructor(
@@ -65,15 +77,7 @@ export class Workspaces {
     this.pool = new WorktreePool(project.repo, folder, host.turns);
   }
 
-  /**
-   * Lends a workspace that holds `tree`, with HEAD at `head`. With `mendable`, a set-up that fails is only logged:
-   * the tree holds rejected work, and its executor is there to mend it.
-   */
-  use<T>(
-    at: { head: string; tree: string; mendable?: boolean },
-    job: Job,
-    work: (workspace: Workspace) => Promise<T>,
-  ): Promise<T> {
+  use<T>(at: Contents, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     return this.pool.lend(at.head, (worktree) =>
       this.host.ports.lend(async (port) => {
         job.signal.throwIfAborted();
@@ -84,7 +88,7 @@ export class Workspaces {
           throw error;
         });
         const furniture = [...DEPENDENCY_FOLDERS, ...[...(await this.#filesToCopy()), ...made].map(exactPattern)];
-        return work({ worktree, furniture, env: await projectEnv(worktree.folder, worktree.cache, env) });
+        return work({ worktree, furniture, env: await this.#envOf(worktree, env) });
       }),
     );
   }
@@ -95,12 +99,16 @@ export class Workspaces {
       this.#installed.delete(worktree);
   }
 
+  #envOf({ folder, cache }: Worktree, env: Env): Promise<Env> {
+    return projectEnv({ root: folder, cache, checkout: this.project.repo.root }, env);
+  }
+
   #filesToCopy(): Promise<string[]> {
     this.#copies ??= untrackedFiles(this.project.repo, this.project.copy);
     return this.#copies;
   }
 
-  async #fill(worktree: Worktree, at: { head: string; tree: string }): Promise<void> {
+  async #fill(worktree: Worktree, at: Contents): Promise<void> {
     await worktree.checkOut(at.head, at.tree, DEPENDENCY_FOLDERS);
     await mkdir(worktree.cache, { recursive: true });
     for (const file of await this.#filesToCopy()) {
@@ -112,8 +120,10 @@ export class Workspaces {
   }
 
   /** Gives the files that set-up made outside dependency folders. */
-  async #setUp(worktree: Worktree, at: { head: string; tree: string }, env: Env, job: Job): Promise<string[]> {
-    const manifests = await worktree.fingerprint(MANIFEST_NAMES);
+  async #setUp(worktree: Worktree, at: Contents, env: Env, job: Job): Promise<string[]> {
+    const source = at.manifestsOf ?? at.tree;
+    const manifests = this.#manifests.get(source) ?? (await worktree.fingerprint(MANIFEST_NAMES));
+    this.#manifests.set(source, manifests);
     if (this.#installed.get(worktree) === manifests) return [];
     this.#installed.delete(worktree);
 
@@ -139,7 +149,7 @@ export class Workspaces {
       const exit = await this.host.children.run({
         command,
         cwd: worktree.folder,
-        env: { ...withoutKeys(await projectEnv(worktree.folder, worktree.cache, env)), CI: "1" },
+        env: { ...withoutKeys(await this.#envOf(worktree, env)), CI: "1" },
         outputFile,
         limitMs: this.project.limitMs,
         signal: job.signal,

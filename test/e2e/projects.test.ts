@@ -18,9 +18,10 @@ async function worktreeOf(checkout: string, given: Env) {
     read: async (file: string) => readFileSync(`${root}/${file}`, "utf8"),
   };
   const cache = folder();
-  await must(root, (await detectSetup(files))!, await projectEnv(root, cache, given));
+  await must(root, (await detectSetup(files))!, await projectEnv({ root, cache, checkout }, given));
   expect(await must(root, "git status --porcelain")).toBe("");
-  const run = async (command: string) => (await observe(root, command, await projectEnv(root, cache, given))).results;
+  const run = async (command: string) =>
+    (await observe(root, command, await projectEnv({ root, cache, checkout }, given))).results;
   return { root, run, sweep: (await detectSweep(files))! };
 }
 

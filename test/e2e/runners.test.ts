@@ -267,7 +267,7 @@ describe.concurrent("cargo test", () => {
       "dep/Cargo.toml": '[package]\nname = "dep"\nversion = "0.1.0"',
       "dep/src/lib.rs": "",
     });
-    const env = await projectEnv(root, folder(), baseEnv);
+    const env = await projectEnv({ root, cache: folder(), checkout: root }, baseEnv);
     const runs = [];
     for (const n of [1, 2, 1]) {
       rmSync(`${write(root, source(n))}/target`, { recursive: true, force: true });

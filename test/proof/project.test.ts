@@ -103,14 +103,17 @@ describe("a worktree's environment", () => {
     const checkout = await commit(folder({ "lib/which.js": "module.exports = __dirname;", "bin/tool": "" }));
     const root = `${folder()}/tree`;
     await sh(checkout, `git worktree add --detach '${root}'`);
-    const env = await projectEnv(root, folder(), {
-      ...baseEnv,
-      PATH: `${checkout}/bin:${checkout}/ignored:${baseEnv.PATH}`,
-      NODE_PATH: `${checkout}/lib`,
-      PYTHONPATH: `${checkout}:/opt/libraries`,
-      VIRTUAL_ENV: `${checkout}/.venv`,
-      CARGO_TARGET_DIR: `${checkout}/target`,
-    });
+    const env = await projectEnv(
+      { root, cache: folder(), checkout },
+      {
+        ...baseEnv,
+        PATH: `${checkout}/bin:${checkout}/ignored:${baseEnv.PATH}`,
+        NODE_PATH: `${checkout}/lib`,
+        PYTHONPATH: `${checkout}:/opt/libraries`,
+        VIRTUAL_ENV: `${checkout}/.venv`,
+        CARGO_TARGET_DIR: `${checkout}/target`,
+      },
+    );
     expect((await sh(root, `node -p 'require("which")'`, env)).output).toBe(`${root}/lib`);
     expect(env.PATH?.split(":").slice(0, 4)).toEqual([
       `${root}/.venv/bin`,

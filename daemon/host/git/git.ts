@@ -53,7 +53,8 @@ export class Git {
     const result = await execa("git", ["-C", this.cwd, ...CONFIG, ...args], {
       env: { ...this.#env, ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" },
       extendEnv: false,
-      input: input ?? "",
+      ...(input === undefined ? { stdin: "ignore" } : { input }),
+      cleanup: false,
       reject: false,
       stripFinalNewline: false,
       timeout: LIMIT_MS,

@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Env } from "../../../shared/env.ts";
 import { inTempFolder } from "../files.ts";
 import { Git } from "./git.ts";
@@ -21,6 +22,11 @@ export interface Change {
 export type Overlay = ReadonlyMap<string, Entry | null>;
 
 const SUBMODULE = "160000";
+
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+
+/** What Git said of objects named by their ids, which never changes. Starting Git costs more than most of its answers. */
+const answers = new LRUCache<string, string>({ max: 2000, maxSize: 4e6, sizeCalculation: (text) => text.length + 1 });
 
 /** A repository's objects and refs. Nothing here touches a working tree or its index. */
 export class Repo {
@@ -46,8 +52,19 @@ export class Repo {
     return (await this.git.try(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
   }
 
-  paths(tree: string): Promise<string[]> {
-    return this.git.fields(["ls-tree", "-r", "-z", "--name-only", tree]);
+  async paths(tree: string): Promise<string[]> {
+    return (await this.#about([tree], ["ls-tree", "-r", "-z", "--name-only", tree])).split("\0").filter(Boolean);
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    return (await this.#about([commit], ["rev-parse", `${commit}^{tree}`])).trim();
+  }
+
+  async #about(objects: string[], args: string[]): Promise<string> {
+    const key = [this.root, ...args].join("\0");
+    const answer = answers.get(key) ?? (await this.git.raw(args));
+    if (objects.every((object) => OBJECT_ID.test(object))) answers.set(key, answer);
+    return answer;
   }
 
   /** A file's text, or null where the tree has no such file. */
@@ -57,11 +74,11 @@ export class Repo {
   }
 
   async text(entry: Entry | null): Promise<string | null> {
-    return entry && entry.mode !== SUBMODULE ? this.git.raw(["cat-file", "blob", entry.blob]) : null;
+    return entry && entry.mode !== SUBMODULE ? this.#about([entry.blob], ["cat-file", "blob", entry.blob]) : null;
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
-    const raw = await this.git.raw(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+    const raw = await this.#about([from, to], ["diff-tree", "-r", "-z", "--no-renames", from, to]);
     const entry = (mode = "", blob = ""): Entry | null => (mode === "000000" ? null : { mode, blob });
     return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
       ([, oldMode, mode, oldBlob, blob, file]) => ({
@@ -73,18 +90,18 @@ export class Repo {
   }
 
   diff(from: string, to: string): Promise<string> {
-    return this.git.run(["diff-tree", "-p", "-M", "--no-color", from, to]);
+    return this.#about([from, to], ["diff-tree", "-p", "-M", "--no-color", from, to]);
   }
 
   async store(content: string | Uint8Array, mode = "100644"): Promise<Entry> {
     return { mode, blob: await this.git.run(["hash-object", "-w", "--stdin"], content) };
   }
 
-  /** A new tree: `tree` with the overlay's files. */
+  /** A new tree: the tree or commit with this id, and the overlay's files. */
   async overlay(tree: string, files: Overlay): Promise<string> {
     if (files.size === 0) return tree;
     return this.withIndexOf(tree, async (git) => {
-      const absent = `0 ${"0".repeat((await git.run(["rev-parse", tree])).length)}`;
+      const absent = `0 ${"0".repeat(tree.length)}`;
       const lines = [...files].map(([file, entry]) => `${entry ? `${entry.mode} ${entry.blob}` : absent}\t${file}\0`);
       await git.run(["update-index", "-z", "--add", "--replace", "--index-info"], lines.join(""));
       return git.run(["write-tree"]);
@@ -133,14 +150,11 @@ export class Repo {
   }
 
   async #missingIdentity(): Promise<Env> {
-    const known = async (who: string): Promise<boolean> =>
-      (await this.git.try(["-c", "user.useConfigOnly=true", "var", `GIT_${who}_IDENT`])).code === 0;
-    const identity: Env = {};
-    for (const who of ["AUTHOR", "COMMITTER"]) {
-      if (await known(who)) continue;
-      Object.assign(identity, { [`GIT_${who}_NAME`]: "Foreman", [`GIT_${who}_EMAIL`]: "foreman@localhost" });
-    }
-    return identity;
+    const { code } = await this.git.try(["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"]);
+    const [name, email] = ["Foreman", "foreman@localhost"];
+    return code === 0
+      ? {}
+      : { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
   }
 
   async emptyCommit(message: string): Promise<string> {

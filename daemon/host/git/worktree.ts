@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, realpath, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { isInside, nullIfMissing, remove } from "../files.ts";
+import { isInside, nullIfMissing, readIfPresent, remove } from "../files.ts";
 import type { Git } from "./git.ts";
 import type { Repo } from "./repo.ts";
 import { excluding, snapshotTree } from "./snapshot.ts";
@@ -64,7 +64,8 @@ export class Worktree {
     const link = path.join(this.folder, ".git");
     await Promise.all([link, ...leftovers.map((name) => path.join(this.gitDir, name))].map(remove));
     await writeFile(link, `gitdir: ${this.gitDir}\n`);
-    await this.#git.run(["update-ref", "--no-deref", "HEAD", head]);
+    const isThere = (await readIfPresent(path.join(this.gitDir, "HEAD"))) === `${head}\n`;
+    if (!isThere) await this.#git.run(["update-ref", "--no-deref", "HEAD", head]);
     await this.#git.run(["read-tree", "--reset", "-u", tree]);
     await this.#git.run(["clean", "-ffdxq", ...excluding(keep)]);
     // Git compares an index's own time with its files' to notice quick edits.

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import path from "node:path";
-import { execa } from "execa";
 import { type Env, omitEnv } from "../../../shared/env.ts";
-import { isInside, listFiles } from "../runners/files.ts";
+import { isInside } from "../../host/files.ts";
+import { listFiles } from "../runners/files.ts";
 import { foldersWith } from "./part.ts";
 
 /** Variables that tie a tool to the folder in which the user's shell happened to be. */
@@ -11,17 +11,19 @@ const TIED_TO_CHECKOUT =
   /^(VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|PYTHONPYCACHEPREFIX|CARGO_(BUILD_)?TARGET_DIR|INIT_CWD|OLDPWD|npm_config_local_prefix|npm_(package|lifecycle)_.*)$/;
 
 /**
- * The environment for commands in the worktree `root`, in which they use its own source and dependencies.
+ * The environment for commands in the worktree `root`, in which they use its own source and dependencies,
+ * and not those of the user's `checkout`.
  * `cache` lives as long as the worktree. Call this after the tree is in place; set-up need not have run.
  */
-export async function projectEnv(root: string, cache: string, env: Env): Promise<Env> {
-  const [checkouts, files] = await Promise.all([checkoutsOf(root, env), listFiles(root)]);
+export async function projectEnv(
+  { root, cache, checkout }: { root: string; cache: string; checkout: string },
+  env: Env,
+): Promise<Env> {
+  const files = await listFiles(root);
   const paths = files.map((file) => path.relative(root, file));
   const entries = (variable: string): string[] => env[variable]?.split(":").filter(Boolean) ?? [];
-  const moved = (entry: string): string => {
-    const checkout = checkouts.find((folder) => isInside(folder, entry));
-    return checkout ? path.join(root, path.relative(checkout, entry)) : entry;
-  };
+  const moved = (entry: string): string =>
+    isInside(checkout, entry) && !isInside(root, entry) ? path.join(root, path.relative(checkout, entry)) : entry;
 
   const venv = path.join(root, ".venv");
   const lists = {
@@ -50,14 +52,6 @@ export async function projectEnv(root: string, cache: string, env: Env): Promise
     // Intermediate files outlive `target`, so that dependencies are compiled once for each worktree.
     CARGO_BUILD_BUILD_DIR: path.join(cache, "cargo", "{workspace-path-hash}"),
   };
-}
-
-/** The working trees of the repo that `root` belongs to, itself included, the innermost first. */
-async function checkoutsOf(root: string, env: Env): Promise<string[]> {
-  const options = { cwd: root, env, extendEnv: false, reject: false };
-  const { stdout } = await execa("git", ["worktree", "list", "--porcelain"], options);
-  const folders = stdout.match(/(?<=^worktree ).*/gm) ?? [];
-  return [root, ...folders].sort((a, b) => b.length - a.length);
 }
 
 /** The folders from which the repo's Python packages are imported. */

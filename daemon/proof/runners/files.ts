@@ -19,11 +19,6 @@ export async function listFiles(folder: string): Promise<string[]> {
   return lists.flat();
 }
 
-/** Whether `file` is `folder` or lies below it. Both are absolute and normalised. */
-export function isInside(folder: string, file: string): boolean {
-  return file === folder || file.startsWith(`${folder}/`);
-}
-
 /** The last `bytes` bytes of a file. */
 export async function readTail(file: string, bytes: number): Promise<string> {
   const { size } = await stat(file);

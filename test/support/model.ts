@@ -1,0 +1,106 @@
+// A model scripted at the HTTP boundary, so that the real client, retries and parsing run.
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+export interface Heard {
+  role: Role;
+  /** The first user message. */
+  input: string;
+  // biome-ignore lint/suspicious/noExplicitAny: a request's body, as it came
+  body: any;
+  headers: IncomingHttpHeaders;
+}
+
+export type Reply =
+  | { json: unknown }
+  | { text: string; cutOff?: boolean }
+  | { calls: [name: string, args: object | string][]; cutOff?: boolean }
+  | { status: number; body: unknown; headers?: Record<string, string> };
+
+type Answer = (heard: Heard) => Reply | Promise<Reply>;
+type Role = "planner" | "executor" | "appeal" | "verifier" | "arbiter" | "replanner";
+
+/** A list is used up in order, and a function answers every time. */
+export type Script = Partial<Record<Role, (Reply | Answer)[] | Answer>>;
+
+export const done = (handoff: object = {}): Reply => ({
+  calls: [["done", { outcome: "done", summary: "Done.", ...handoff }]],
+});
+
+/** A verdict on whatever was asked: satisfied, except for these ids. */
+export const scoring =
+  (...unmet: string[]): Answer =>
+  ({ input }) => {
+    const ids = /^Score: (.*)\.$/m.exec(input)![1]!.split(", ");
+    const score = (id: string) =>
+      unmet.includes(id) ? { id, score: "not_satisfied", note: `${id} is missing.` } : { id, score: "satisfied" };
+    return { json: { scores: ids.map(score) } };
+  };
+
+/** An executor that passes `card`'s default gate in two calls. */
+export const writingTheFile: Answer = ({ input, body }) =>
+  body.messages.length > 2
+    ? done()
+    : { calls: [["write_file", { path: `${/<card id="([^"]+)"/.exec(input)![1]}.txt`, content: "done\n" }]] };
+
+export const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+
+/** A request that the script has no reply for gets HTTP 418, which stops the run. `before` may answer in the script's place. */
+export async function scriptedModel(script: Script, before?: (heard: Heard) => Reply | undefined) {
+  const heard: Heard[] = [];
+  const server = createServer(async (request, response) => {
+    const body: Heard["body"] = await json(request);
+    const [, name, appeal] = /^You are Foreman's (\w+)(, answering)?/.exec(body.messages[0].content)!;
+    const call: Heard = {
+      role: appeal ? "appeal" : (name as Role),
+      input: body.messages[1].content,
+      body,
+      headers: request.headers,
+    };
+    heard.push(call);
+    const lines = script[call.role];
+    const next = before?.(call) ?? (Array.isArray(lines) ? lines.shift() : lines);
+    const reply = (typeof next === "function" ? await next(call) : next) ?? {
+      status: 418,
+      body: { error: `No ${call.role} reply is left.` },
+    };
+    const {
+      status,
+      body: payload,
+      headers,
+    } = "status" in reply ? reply : { status: 200, body: completion(body.model, reply), headers: {} };
+    response.writeHead(status, {
+      "content-type": typeof payload === "string" ? "text/html" : "application/json",
+      ...headers,
+    });
+    response.end(typeof payload === "string" ? payload : JSON.stringify(payload));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  return {
+    url,
+    env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: "sk-invented-for-tests", FOREMAN_PLANNER_MODEL: "test-model" },
+    heard,
+    heardAs: (role: Role) => heard.filter((call) => call.role === role),
+    unused: () =>
+      Object.entries(script).flatMap(([role, lines]) => (Array.isArray(lines) && lines.length > 0 ? role : [])),
+  };
+}
+
+function completion(model: string, reply: Exclude<Reply, { status: number }>) {
+  const toCall = ([name, args]: [string, object | string], index: number) => ({
+    id: `call_${index}`,
+    type: "function",
+    function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
+  });
+  const message =
+    "calls" in reply
+      ? { content: null, tool_calls: reply.calls.map(toCall) }
+      : { content: "json" in reply ? JSON.stringify(reply.json) : reply.text };
+  const finish_reason = "cutOff" in reply && reply.cutOff ? "length" : "stop";
+  return { model, choices: [{ message: { role: "assistant", ...message }, finish_reason }], usage: USAGE };
+}
