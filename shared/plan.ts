@@ -16,13 +16,21 @@ const CardId = z.preprocess(
     .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "must be up to 40 letters, digits, - and _"),
 );
 
+/** Ids hold no comma or space, so `R1, R2` without brackets can mean only one thing. */
+function idsOf(id: z.ZodType<string>): z.ZodType<string[], unknown> {
+  return z.preprocess(
+    (value) => (typeof value === "string" ? value.split(/[\s,]+/).filter(Boolean) : value),
+    listOf(id),
+  );
+}
+
 /** A card as a planner or a person writes it. */
 export const CardDraft = z.object({
   id: CardId,
   title: Text,
   description: z.preprocess((value) => value ?? "", z.string()).default(""),
-  covers: listOf().default([]),
-  depends_on: listOf(CardId).default([]),
+  covers: idsOf(Text.toUpperCase()).default([]),
+  depends_on: idsOf(CardId).default([]),
   kind: z.enum(["change", "keep"]).default("change"),
   acceptance_criteria: listOf().default([]),
   test_strategy: Text,

@@ -75,7 +75,7 @@ export function jsonIn(reply: string): object | undefined {
 
 /** Mends slips such as a trailing comma, but never closes what was left open: half a reply would pass for a whole one. */
 function repaired(text: string): string {
-  const closers = (json: string): number => json.replace(/[^\]}]/g, "").length;
-  const mended = jsonrepair(text);
-  return closers(mended) > closers(text) ? text : mended;
+  const bare = text.replace(/"(?:[^"\\]|\\.)*(?:"|$)/gs, "");
+  const isClosed = bare.replace(/[^[{]/g, "").length === bare.replace(/[^\]}]/g, "").length;
+  return isClosed ? jsonrepair(text) : text;
 }

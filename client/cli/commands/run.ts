@@ -9,7 +9,7 @@ import { cardTable, runHeader, runList, runOutcome } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 import { addLogs } from "./logs.ts";
 import { printPlan } from "./plan.ts";
-import { addStart } from "./start.ts";
+import { addStart, START_EXAMPLES } from "./start.ts";
 import { addAudit } from "./verify.ts";
 
 export function addRun(program: Command, cli: Invocation): void {
@@ -18,7 +18,7 @@ export function addRun(program: Command, cli: Invocation): void {
     .description("carry out a checklist, and look after runs")
     .addHelpText(
       "after",
-      "\n<run> is an id, a unique prefix, or `last`. For the flags of a new run: foreman run start --help",
+      `\n<run> is an id, a unique prefix, or \`last\`. For the flags of a new run: foreman run start --help\n${START_EXAMPLES}`,
     );
   addStart(run, cli);
   addReading(run, cli);

@@ -19,7 +19,7 @@ interface StartFlags {
   detach?: boolean;
 }
 
-const START_EXAMPLES = `
+export const START_EXAMPLES = `
 Examples:
   foreman run checklist.md --project-dir .       work on this repo, on a new branch
   foreman run checklist.md --out ./service       start a new project

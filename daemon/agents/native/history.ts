@@ -52,6 +52,7 @@ export class History {
         turn.text.length > DROPPED.length ? { ...turn, text: DROPPED } : turn,
       );
     }
+    if (this.#size() <= this.budget) return;
     while (!fits() && this.#exchanges.length > 1) this.#exchanges.shift();
   }
 

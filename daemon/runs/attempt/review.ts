@@ -49,7 +49,7 @@ export async function review(scope: AttemptScope, submission: Submission): Promi
   const swept = await sweepCandidate(scope, candidate);
   if ("outcome" in swept) return swept;
 
-  const findings = [...proof.reasons, ...swept.reasons];
+  const findings = [...swept.reasons, ...proof.reasons];
   const upheld = await appeal(scope, submission, standing(findings));
   if (upheld.length > 0) return rejection(upheld);
   const objections = context.run.settings.gates_only

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { get } from "node:http";
+import { json } from "node:stream/consumers";
 import test from "node:test";
 import { createApp, createStore, respond } from "../src/app.js";
 
@@ -7,8 +9,8 @@ test("GET /health says ok", async (t) => {
   const server = createApp();
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close());
-  const response = await fetch(`http://127.0.0.1:${server.address().port}/health`);
-  assert.deepEqual([response.status, await response.json()], [200, { status: "ok" }]);
+  const [response] = await once(get(`http://127.0.0.1:${server.address().port}/health`), "response");
+  assert.deepEqual([response.statusCode, await json(response)], [200, { status: "ok" }]);
 });
 
 test("an unknown route is 404", () => {

@@ -1,0 +1,57 @@
+import Database from "better-sqlite3";
+import { expect, test } from "vitest";
+import { Ledger } from "../../daemon/ledger/ledger.ts";
+import { move } from "../../daemon/runs/card-states.ts";
+import { claim } from "../../daemon/runs/scheduling/leases.ts";
+import { addRun, openLedger } from "../support/ledger.ts";
+
+test("a change and its event commit together or not at all", async () => {
+  const { ledger } = openLedger();
+  const [card] = await addRun(ledger, "run_a", [{}]);
+  const heard: unknown[] = [];
+  ledger.onEvent((event) => heard.push(event));
+  const failing = ledger.transact(async (tx) => {
+    await move(tx, card!, "block");
+    throw new Error("halfway");
+  });
+  await expect(failing).rejects.toThrow("halfway");
+  const after = await ledger.transact(async (tx) => [(await tx.cards.get(card!)).status, await tx.events.after(0)]);
+  expect([after, heard]).toEqual([["ready", []], []]);
+});
+
+test("the attempt trail and the events cannot be changed, even with SQL", async () => {
+  const { ledger, file } = openLedger();
+  const [card] = await addRun(ledger, "run_a", [{}]);
+  await ledger.transact(async (tx) => {
+    const { attempt } = (await claim(tx, card!, "w", 0))!;
+    await tx.attempts.judge(attempt, []);
+    await tx.attempts.rule(attempt, { decision: "uphold", reasoning: "", clarification: "" });
+    await tx.attempts.end(attempt, "rejected", []);
+  });
+  const sqlite = new Database(file);
+  for (const table of ["attempts", "verdicts", "rulings", "outcomes", "events"]) {
+    expect(() => sqlite.exec(`DELETE FROM ${table}`)).toThrow("append-only");
+    expect(() => sqlite.exec(`UPDATE ${table} SET run_id = run_id`)).toThrow("append-only");
+  }
+  sqlite.close();
+  const again = ledger.transact((tx) => tx.attempts.end({ run_id: "run_a", card_id: "T1", number: 1 }, "passed", []));
+  await expect(again).rejects.toThrow("UNIQUE");
+});
+
+test("a move that the table does not list is refused", async () => {
+  const { ledger } = openLedger();
+  const [card] = await addRun(ledger, "run_a", [{}]);
+  await expect(ledger.transact((tx) => move(tx, card!, "land"))).rejects.toThrow("is ready, and cannot land");
+});
+
+test("a transaction inside another fails, where it would otherwise hang", async () => {
+  const { ledger } = openLedger();
+  await expect(ledger.transact(() => ledger.transact(async () => 1))).rejects.toThrow("inside a transaction");
+  expect(await ledger.transact(async () => 2)).toBe(2);
+});
+
+test("a ledger from a newer Foreman is refused", () => {
+  const { file, clock } = openLedger();
+  new Database(file).exec("PRAGMA user_version = 999").close();
+  expect(() => new Ledger(file, clock)).toThrow(/version 999.*Upgrade Foreman/);
+});
