@@ -7,6 +7,7 @@ export const Requirement = z.object({
   verify: z.string().nullable().describe("The gate that the author gave, with `verify:` or `check:`."),
   keep: z.boolean().describe("The gate came from `check:`, so it may pass already."),
   manual: z.boolean().describe("Marked for a person to check; no agent gets it."),
+  depends_on: z.array(z.string()).optional().describe("From a task file: the requirements that must land first."),
   line: z.number(),
 });
 export type Requirement = z.infer<typeof Requirement>;

@@ -39,10 +39,15 @@ export function describeSubject({ context, requirements, card, notes }: Subject)
 }
 
 export function describeRequirements(requirements: readonly Requirement[]): string {
-  const describe = ({ id, text, details, verify, keep }: Requirement): string =>
+  const describe = ({ id, text, details, verify, keep, depends_on = [] }: Requirement): string =>
     tag(
       "requirement",
-      lines(text, details, verify && `Gate given by the user (${keep ? "keep" : "change"}): ${verify}`),
+      lines(
+        text,
+        details,
+        depends_on.length > 0 && `Comes after: ${depends_on.join(", ")}`,
+        verify && `Gate given by the user (${keep ? "keep" : "change"}): ${verify}`,
+      ),
       id,
     );
   return requirements.map(describe).join("\n");

@@ -59,8 +59,13 @@ export function printPlan(
 
 function describeChecklist({ context, requirements, skipped, warnings }: Checklist): string {
   const width = `R${requirements.length}  `.length;
-  const items = requirements.map(({ id, text, details, verify, keep, manual }) => {
-    const under = [details, verify && `${keep ? "check" : "verify"}: ${verify}`, manual && "(for a person to check)"]
+  const items = requirements.map(({ id, text, details, verify, keep, manual, depends_on = [] }) => {
+    const under = [
+      details,
+      depends_on.length > 0 && `after ${depends_on.join(", ")}`,
+      verify && `${keep ? "check" : "verify"}: ${verify}`,
+      manual && "(for a person to check)",
+    ]
       .filter(Boolean)
       .join("\n");
     return `${paint("strong", id.padEnd(width))}${oneLine(text)}${under && `\n${paint("quiet", indent(under, " ".repeat(width)))}`}`;
@@ -69,7 +74,7 @@ function describeChecklist({ context, requirements, skipped, warnings }: Checkli
     context.trim() && `Context, which every role sees:\n${paint("quiet", indent(context))}`,
     items.join("\n"),
     skipped.length > 0 &&
-      `Skipped, as they are ticked:\n${skipped.map(({ text, line }) => `  line ${line}: ${oneLine(text)}`).join("\n")}`,
+      `Skipped, as they are ticked or closed:\n${skipped.map(({ text, line }) => `  line ${line}: ${oneLine(text)}`).join("\n")}`,
     warnings.map((warning) => paint("notable", `Note: ${warning}`)).join("\n"),
   );
 }

@@ -5,6 +5,7 @@ import { type ItemKind, ItemReader } from "./items.ts";
 import { CODE_SPAN, type Line, splitLines, textOf } from "./lines.ts";
 import { markMarkup } from "./markup.ts";
 import { isGateLine, isLabel, outline } from "./outline.ts";
+import { isTaskFile, readTaskFile } from "./task-files.ts";
 import { markVerbatim } from "./verbatim.ts";
 import { Warnings } from "./warnings.ts";
 
@@ -13,6 +14,7 @@ import { Warnings } from "./warnings.ts";
  * `invalid_input` where a guess could lose an item or a gate.
  */
 export function readChecklist(text: string): Checklist {
+  if (isTaskFile(text)) return readTaskFile(text);
   const warnings = new Warnings();
   const lines = splitLines(text);
   markVerbatim(lines, warnings);

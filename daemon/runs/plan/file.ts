@@ -5,6 +5,7 @@ import { ForemanError, messageOf } from "../../../shared/errors.ts";
 import { bullets, faultsOf } from "../../../shared/faults.ts";
 import type { Document } from "../../../shared/methods.ts";
 import { CardDraft, type Plan, PlanDraft } from "../../../shared/plan.ts";
+import { inRequiredOrder } from "./graph.ts";
 import { planFaults } from "./validate.ts";
 
 /** A misspelt key such as `depends` would silently change the plan, so a file may hold none that is unknown. */
@@ -29,7 +30,7 @@ export function readPlan(file: Document, checklist: Checklist): Plan {
   if (!parsed.success) throw refuse(faultsOf(parsed.error).map(withQuotingAdvice));
   const faults = planFaults(parsed.data.cards, checklist.requirements);
   if (faults.length > 0) throw refuse(faults);
-  return parsed.data;
+  return { ...parsed.data, cards: inRequiredOrder(parsed.data.cards, checklist.requirements) };
 }
 
 function withQuotingAdvice(fault: string): string {

@@ -4,6 +4,7 @@ import { oneLine } from "../../../shared/text.ts";
 import { TooLong } from "../../agents/asking.ts";
 import type { Question } from "../../agents/backend.ts";
 import { type PlannerReply, plannerQuestion } from "../../roles/planner.ts";
+import { inRequiredOrder } from "./graph.ts";
 import { modelGateFaults, planFaults } from "./validate.ts";
 
 /** A model's output is limited, and its care fades over a long reply. */
@@ -22,7 +23,7 @@ export async function askForPlan(
   for (;;) {
     const covered = new Set(plan.cards.flatMap((card) => card.covers));
     const due = requirements.filter(({ id, manual }) => !manual && !covered.has(id)).slice(0, size);
-    if (due.length === 0) return plan;
+    if (due.length === 0) return { ...plan, cards: inRequiredOrder(plan.cards, requirements) };
     try {
       const part = await ask({
         ...plannerQuestion({ checklist, survey, planned: plan.cards, due: due.map(({ id }) => id) }),

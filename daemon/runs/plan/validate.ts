@@ -3,6 +3,7 @@ import type { Requirement } from "../../../shared/checklist.ts";
 import type { CardSpec } from "../../../shared/plan.ts";
 import { oneLine, some } from "../../../shared/text.ts";
 import { syntaxFault } from "../../proof/vet.ts";
+import { findCycle, inRequiredOrder } from "./graph.ts";
 
 /** What is wrong with a plan. `due` are the requirements that it must cover; the others may come in a later part. */
 export function planFaults(
@@ -40,7 +41,7 @@ export function planFaults(
       faults.push(`No card covers ${requirement.id} ("${oneLine(requirement.text, 60)}").`);
     }
   }
-  const cycle = findCycle(cards);
+  const cycle = findCycle(inRequiredOrder(cards, requirements));
   return cycle ? [...faults, `These cards depend on each other in a cycle: ${cycle.join(" → ")}.`] : faults;
 }
 
@@ -54,26 +55,6 @@ function ownGateFaults({ id, verify, keep }: Requirement, covering: readonly Car
   }
   if (keep || gated.some((card) => card.kind === "change")) return [];
   return [`The checklist gives ${id} its gate with \`verify:\`, so ${gated[0]?.id} must be of kind "change".`];
-}
-
-function findCycle(cards: readonly CardSpec[]): string[] | null {
-  const parents = new Map(cards.map((card) => [card.id, card.depends_on]));
-  const cleared = new Set<string>();
-  const visit = (id: string, trail: string[]): string[] | null => {
-    if (cleared.has(id)) return null;
-    if (trail.includes(id)) return [...trail.slice(trail.indexOf(id)), id];
-    for (const parent of parents.get(id) ?? []) {
-      const cycle = visit(parent, [...trail, id]);
-      if (cycle) return cycle;
-    }
-    cleared.add(id);
-    return null;
-  };
-  for (const card of cards) {
-    const cycle = visit(card.id, []);
-    if (cycle) return cycle;
-  }
-  return null;
 }
 
 /** Gates that a model can be told about at once, before their cards become ready and they are tried for real. */
