@@ -52,6 +52,7 @@ export const RunOptions = z
     checks: listOf(),
     test_paths: listOf(),
     notify: Text,
+    web_search: z.union([z.boolean(), z.stringbool()], "must be on or off"),
   })
   .partial();
 export type RunOptions = z.infer<typeof RunOptions>;
@@ -69,6 +70,7 @@ export const DEFAULT_OPTIONS = {
   copy: [],
   checks: [],
   test_paths: [],
+  web_search: true,
 } satisfies RunOptions;
 
 /** A run's options with the defaults filled in. They are fixed at its start; an attempt cannot change them. */

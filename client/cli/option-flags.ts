@@ -23,6 +23,7 @@ const FLAGS = {
   budget: ["<usd>", "stop at this estimated cost"],
   attempt_timeout: ["<duration>", "such as 90s or 2h (default: 30m)"],
   gate_timeout: ["<duration>", "for a gate, sweep or set-up (default: 15m)"],
+  web_search: ["<on|off>", "the native executor's web_search tool (default: on)"],
   mock: ["", "use the scripted model: no key, placeholder work"],
   mock_delay: ["<seconds>", "pause before each scripted reply (0 to 30)"],
 } satisfies Partial<Record<Key, [string, string]>>;

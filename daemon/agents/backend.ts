@@ -26,6 +26,8 @@ export interface Assignment {
   env: Env;
   limitMs: number;
   maxTurns: number;
+  /** Whether the native executor gets `web_search`. */
+  webSearch: boolean;
 }
 
 /** How the executor stopped. None of it decides the card's state. */

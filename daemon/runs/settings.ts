@@ -8,6 +8,7 @@ import { readIfPresent } from "../host/files.ts";
 import type { Repo } from "../host/git/repo.ts";
 import type { ProjectCommands, RunRecord } from "../ledger/records.ts";
 import type { Project } from "../proof/workspaces.ts";
+import type { Terms } from "./worker.ts";
 
 const VARIABLES: Record<string, keyof RunOptions> = {
   FOREMAN_EXECUTOR_BACKEND: "backend",
@@ -16,6 +17,7 @@ const VARIABLES: Record<string, keyof RunOptions> = {
   FOREMAN_VERIFIER_MODEL: "verifier_model",
   FOREMAN_ARBITER_MODEL: "arbiter_model",
   FOREMAN_MOCK_DELAY: "mock_delay",
+  FOREMAN_WEB_SEARCH: "web_search",
 };
 
 /** Flags beat the environment, which beats .foreman/config.yaml. */
@@ -74,4 +76,8 @@ export function projectOf(repo: Repo, env: Env, settings: RunSettings, commands:
     testPaths: settings.test_paths,
     limitMs: durationMs(settings.gate_timeout),
   };
+}
+
+export function termsOf({ attempt_timeout, max_turns, web_search }: RunSettings): Terms {
+  return { limitMs: durationMs(attempt_timeout), maxTurns: max_turns, webSearch: web_search };
 }

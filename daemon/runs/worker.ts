@@ -1,5 +1,6 @@
 // Executing and proving, behind one interface. All that crosses it is plain data and commit ids.
 import type { Reason } from "../../shared/run.ts";
+import type { Assignment } from "../agents/backend.ts";
 import type { MeteredJob } from "../agents/troupe.ts";
 import type { Job } from "../host/work-log.ts";
 import type { AttemptKey, Casting, Submission } from "../ledger/records.ts";
@@ -7,6 +8,9 @@ import type { HoldoutFailure } from "../proof/holdout.ts";
 import type { Claim } from "../proof/sides.ts";
 import type { Proof } from "../proof/square.ts";
 import type { Sweep, SweepOrder } from "../proof/sweep.ts";
+
+/** What the run's settings allow an executor. */
+export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch">;
 
 export interface ExecuteOrder {
   attempt: AttemptKey;
@@ -16,8 +20,7 @@ export interface ExecuteOrder {
   carry: string | null;
   brief: string;
   casting: Casting;
-  limitMs: number;
-  maxTurns: number;
+  terms: Terms;
 }
 
 export interface Execution {

@@ -33,7 +33,7 @@ export class Workshop {
   }
 
   async execute(order: ExecuteOrder, troupe: Troupe, job: MeteredJob): Promise<Execution> {
-    const { attempt, base, limitMs, maxTurns } = order;
+    const { attempt, base, terms } = order;
     const merge = order.carry ? await this.project.repo.merge(base, order.carry) : null;
     const carried = merge && (await this.project.repo.changes(base, merge.tree)).length > 0 ? merge : null;
     const brief = compose(order.brief, carried ? carriedWorkNote(carried.conflicts) : "");
@@ -57,7 +57,7 @@ export class Workshop {
           worktree.cache,
           (scratch) =>
             troupe.work(
-              { instructions: EXECUTOR_INSTRUCTIONS, brief, folder: worktree.folder, scratch, env, limitMs, maxTurns },
+              { instructions: EXECUTOR_INSTRUCTIONS, brief, folder: worktree.folder, scratch, env, ...terms },
               job,
             ),
         ).catch((error: unknown) => ({ ending: "interrupted", handoff: handoffSaying(""), cause: error }));

@@ -112,6 +112,7 @@ export class World {
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
       FOREMAN_HOME: path.join(user, ".foreman"),
+      FOREMAN_WEB_SEARCH: "off",
       npm_config_update_notifier: "false",
       ...env,
     };

@@ -5,10 +5,12 @@ import type { Endpoint } from "../../models/endpoint.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import type { Answer, Models } from "../../models/models.ts";
 import { askUntilValid, TooLong } from "../asking.ts";
-import type { Backend, Call } from "../backend.ts";
+import type { Assignment, Backend, Call } from "../backend.ts";
 import { FILE_TOOLS } from "./file-tools.ts";
 import { toolLoop } from "./loop.ts";
 import { RUN_COMMAND } from "./run-command.ts";
+import type { Tool } from "./tool.ts";
+import { WEB_SEARCH } from "./web-search.ts";
 
 export interface NativeParts {
   host: Host;
@@ -22,12 +24,21 @@ export interface NativeParts {
 export function nativeBackend({ host, models, endpoint, ensemble }: NativeParts): Backend {
   const complete = (prompt: Prompt, { role, model, meter, signal }: Call): Promise<Answer> =>
     models.complete(prompt, { endpoint, role, model: model ?? "", ensemble, meter, signal });
-  const tools = [...FILE_TOOLS, RUN_COMMAND];
+  const toolsFor = ({ webSearch }: Assignment): Tool[] => [
+    ...FILE_TOOLS,
+    RUN_COMMAND,
+    ...(webSearch ? [WEB_SEARCH] : []),
+  ];
 
   return {
     work: (assignment, call) =>
       toolLoop(
-        { host, tools, contextTokens: endpoint.context_tokens, complete: (prompt) => complete(prompt, call) },
+        {
+          host,
+          tools: toolsFor(assignment),
+          contextTokens: endpoint.context_tokens,
+          complete: (prompt) => complete(prompt, call),
+        },
         assignment,
         call,
       ),

@@ -1,10 +1,10 @@
 // One attempt, from its claim to its outcome. After a restart it goes on from what the ledger holds.
-import { durationMs } from "../../../shared/options.ts";
 import type { Submission } from "../../ledger/records.ts";
 import { executorBrief } from "../../roles/executor.ts";
 import { move } from "../card-states.ts";
 import type { RunContext } from "../context.ts";
 import type { Lease } from "../scheduling/leases.ts";
+import { termsOf } from "../settings.ts";
 import { afterSetback, type Setback } from "./ladder.ts";
 import { review } from "./review.ts";
 import { AttemptScope } from "./scope.ts";
@@ -44,8 +44,7 @@ async function execute(scope: AttemptScope): Promise<Submission> {
       carry: open.findLast((attempt) => attempt.submission)?.submission?.commit ?? null,
       brief,
       casting,
-      limitMs: durationMs(settings.attempt_timeout),
-      maxTurns: settings.max_turns,
+      terms: termsOf(settings),
     },
     context.as("executor"),
   );
