@@ -27,6 +27,7 @@ export const EXIT_CODES = {
   branch_exists: 2,
   no_model: 2,
   inside_attempt: 2,
+  confirmation_required: 2,
 } as const;
 
 export type ErrorCode = keyof typeof EXIT_CODES;

@@ -48,7 +48,7 @@ export const EventBody = z.discriminatedUnion("type", [
   event("attempt_started", "A worker claimed a card.", { ...ofCard, attempt: Attempt }),
   event("attempt_submitted", "The executor's work was kept.", {
     ...ofAttempt,
-    commit: z.string(),
+    commit: z.string().nullable(),
     summary: z.string(),
   }),
   event("verdict", "The verifier scored an attempt.", { ...ofAttempt, verdict: Verdict }),

@@ -9,10 +9,12 @@ export const Handoff = z.object({
   summary: z.string().catch(""),
   interfaces: listOf().catch([]),
   gotchas: listOf().catch([]),
+  /** In computer mode, all that the verifier sees. */
+  files: listOf().catch([]),
   question: z.string().nullable().catch(null),
 });
 export type Handoff = z.infer<typeof Handoff>;
 
 export function handoffSaying(summary: string): Handoff {
-  return { outcome: null, summary, interfaces: [], gotchas: [], question: null };
+  return { outcome: null, summary, interfaces: [], gotchas: [], files: [], question: null };
 }

@@ -74,4 +74,8 @@ export const DEFAULT_OPTIONS = {
 } satisfies RunOptions;
 
 /** A run's options with the defaults filled in. They are fixed at its start; an attempt cannot change them. */
-export type RunSettings = RunOptions & Required<Pick<RunOptions, keyof typeof DEFAULT_OPTIONS>>;
+export type RunSettings = RunOptions &
+  Required<Pick<RunOptions, keyof typeof DEFAULT_OPTIONS>> & {
+    /** No option, so that a file in a repo cannot turn it on. */
+    computer_mode?: boolean;
+  };

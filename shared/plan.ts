@@ -1,6 +1,7 @@
 import * as z from "zod";
 
 const Text = z.string().trim().min(1, "must not be blank");
+const OptionalText = z.preprocess((value) => value ?? "", z.string().trim()).default("");
 
 /** A list, which people also write as its one item or leave empty. */
 export function listOf(item: z.ZodType<string> = Text): z.ZodType<string[], unknown> {
@@ -28,12 +29,12 @@ function idsOf(id: z.ZodType<string>): z.ZodType<string[], unknown> {
 export const CardDraft = z.object({
   id: CardId,
   title: Text,
-  description: z.preprocess((value) => value ?? "", z.string()).default(""),
+  description: OptionalText,
   covers: idsOf(Text.toUpperCase()).default([]),
   depends_on: idsOf(CardId).default([]),
   kind: z.enum(["change", "keep"]).default("change"),
   acceptance_criteria: listOf().default([]),
-  test_strategy: Text,
+  test_strategy: OptionalText,
   may_amend: listOf().default([]),
 });
 
@@ -53,7 +54,7 @@ export const CardSpec = z.object({
   depends_on: z.array(z.string()),
   kind: z.enum(["change", "keep"]).describe("`keep` is for work with no new behaviour."),
   acceptance_criteria: z.array(z.string()),
-  test_strategy: z.string().describe("The gate. Empty on a card that a person checks."),
+  test_strategy: z.string().describe("The gate. Empty on a manual card, and optional in computer mode."),
   may_amend: z.array(z.string()).describe("Globs of existing tests that the card may change."),
 });
 export type CardSpec = z.infer<typeof CardSpec>;

@@ -45,3 +45,12 @@ export function table(rows: readonly (readonly (string | readonly [Tone, string]
 export function paragraphs(...parts: readonly (string | false | null)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+/** Never asks in a pipe, where the answer is no. */
+export async function confirm(warning: string): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
+  const prompt = (await import("node:readline/promises")).createInterface(process.stdin, process.stdout);
+  const answer = await prompt.question(`${paint("notable", warning)}\nGo ahead? [y/N] `).catch(() => "");
+  prompt.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

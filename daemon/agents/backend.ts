@@ -28,6 +28,8 @@ export interface Assignment {
   maxTurns: number;
   /** Whether the native executor gets `web_search`. */
   webSearch: boolean;
+  /** Whether the command policy applies to its `run_command`. */
+  policed: boolean;
 }
 
 /** How the executor stopped. None of it decides the card's state. */

@@ -6,7 +6,7 @@ import { type Scope, stored } from "./schema.ts";
 
 export function attemptView(attempt: AttemptRecord, usage: Usage): Attempt {
   const { number, worker, started_at, ended_at, outcome, submission, verdict, dispute, ruling } = attempt;
-  const work = { commit: submission?.commit ?? null, summary: submission?.handoff.summary ?? "" };
+  const work = { commit: submission?.commit || null, summary: submission?.handoff.summary ?? "" };
   return {
     number,
     worker,
@@ -53,7 +53,7 @@ export class AttemptStore {
 
   async submit(key: AttemptKey, submission: Submission): Promise<void> {
     const at = await this.#append("submissions", key, { submission });
-    const work = { commit: submission.commit, summary: submission.handoff.summary };
+    const work = { commit: submission.commit || null, summary: submission.handoff.summary };
     await this.scope.emit(key.run_id, { type: "attempt_submitted", ...at, ...work });
   }
 

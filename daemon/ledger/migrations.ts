@@ -26,7 +26,7 @@ const MIGRATIONS: readonly string[] = [
     id TEXT PRIMARY KEY, title TEXT NOT NULL, created_at TEXT NOT NULL, ended_at TEXT,
     status TEXT NOT NULL, reason TEXT, wake_at TEXT, waits INTEGER NOT NULL, archived INTEGER NOT NULL,
     repo_path TEXT NOT NULL, new_project INTEGER NOT NULL, branch_note TEXT,
-    base_commit TEXT NOT NULL, head_commit TEXT NOT NULL, published_commit TEXT,
+    base_branch TEXT, base_commit TEXT NOT NULL, head_commit TEXT NOT NULL, published_commit TEXT,
     "cast" TEXT NOT NULL, ceiling TEXT NOT NULL, settings TEXT NOT NULL, casting TEXT NOT NULL,
     commands TEXT, checklist TEXT NOT NULL
   ) STRICT;

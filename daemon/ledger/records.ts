@@ -28,12 +28,17 @@ export interface ProjectCommands {
   sweep: string | null;
 }
 
+/** In place of each commit of a run in computer mode, which has no Git. Clients see null. */
+export const NO_COMMIT = "";
+
 export interface RunRecord extends RunState {
   id: string;
   title: string;
   created_at: string;
   repo_path: string;
   new_project: boolean;
+  /** The branch that the user was on, if any. */
+  base_branch: string | null;
   base_commit: string;
   head_commit: string;
   /** The tip as Git's refs last had it. While it differs from `head_commit`, moving them is an open intent. */

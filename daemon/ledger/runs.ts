@@ -6,6 +6,10 @@ import { some } from "../../shared/text.ts";
 import type { RunRecord } from "./records.ts";
 import { pick, type Scope, stored, type Tables } from "./schema.ts";
 
+export function stateOf(run: RunRecord): RunState {
+  return { ...pick(run, RunState.shape), head_commit: run.head_commit || null };
+}
+
 export class RunStore {
   constructor(private readonly scope: Scope) {}
 
@@ -50,8 +54,8 @@ export class RunStore {
     const before = await this.get(id);
     const run = { ...before, ...change };
     await this.scope.db.updateTable("runs").set(stored(change)).where("id", "=", id).execute();
-    const state = pick(run, RunState.shape);
-    if (JSON.stringify(state) !== JSON.stringify(pick(before, RunState.shape))) {
+    const state = stateOf(run);
+    if (JSON.stringify(state) !== JSON.stringify(stateOf(before))) {
       await this.scope.emit(id, { type: "run_changed", from: before.status, state });
     }
     return run;

@@ -1,10 +1,11 @@
 // Snapshots for clients. Applying a run's later events to one, with the shared reducer, gives the next.
-import { CardState, RunState } from "../../shared/events.ts";
+import { CardState } from "../../shared/events.ts";
 import type { Card, Run } from "../../shared/run.ts";
 import { graded } from "../../shared/run-view.ts";
 import { attemptView } from "./attempts.ts";
 import type { Tx } from "./ledger.ts";
 import type { RunRecord } from "./records.ts";
+import { stateOf } from "./runs.ts";
 import { pick } from "./schema.ts";
 import { totalOf } from "./usage.ts";
 
@@ -29,13 +30,13 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
   return graded({
     id: run.id,
     title: run.title,
-    ...pick(run, RunState.shape),
+    ...stateOf(run),
     mock: run.settings.mock,
     created_at: run.created_at,
     repo_path: run.repo_path,
     new_project: run.new_project,
-    branch: branchOf(run.id),
-    base_commit: run.base_commit,
+    branch: run.base_commit ? branchOf(run.id) : null,
+    base_commit: run.base_commit || null,
     requirements: run.checklist.requirements.map(({ id, text }) => ({ id, text, proof: null })),
     cards,
     usage: totalOf(usage),

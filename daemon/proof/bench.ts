@@ -51,6 +51,11 @@ export class Bench {
     return this.workspaces.use({ head: mix.commit, tree, manifestsOf }, job, work);
   }
 
+  /** In a folder as it is, with no set-up. */
+  runIn(folder: string, command: string, job: Job, purpose: string): Promise<Trial> {
+    return this.#try(folder, this.project.env, command, job, { purpose });
+  }
+
   /** Not below FOREMAN_HOME: tools look for a project in the folders above, and the user's home may hold one. */
   runInEmptyFolder(command: string, job: Job): Promise<Trial> {
     return inTempFolder(tmpdir(), async (folder) =>

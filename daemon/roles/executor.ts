@@ -4,9 +4,9 @@ import type { Handoff } from "../../shared/handoff.ts";
 import type { Reason } from "../../shared/run.ts";
 import { clip } from "../../shared/text.ts";
 import type { Question } from "../agents/backend.ts";
-import { compose, describeDiff, describeReasons, describeSubject, lines, type Subject, tag } from "./prompt.ts";
+import { compose, describeReasons, describeSubject, lines, type Subject, tag } from "./prompt.ts";
 
-export const HANDOFF_RULES = `Your handoff has an "outcome":
+const HANDOFF_RULES = `Your handoff has an "outcome":
 - "done": the card is finished.
 - "already_satisfied": nothing had to change.
 - "needs_input": only the user can decide something. Put it in "question".
@@ -26,6 +26,14 @@ Foreman then checks your files in a clean checkout, where ignored files do not e
 So bending a test never helps. Do not skip, delete or weaken tests, special-case their inputs, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
 
 Leave your work as files. Do not commit, push or switch branches. A server in a test listens on port 0, or on $FOREMAN_PORT and the nine ports after it.
+
+${HANDOFF_RULES}`;
+
+export const COMPUTER_INSTRUCTIONS = `You are Foreman's executor. Do the one card below, on the user's own computer, starting in the current folder. Nobody can answer you while you work.
+
+There is no version control here, so nothing can be taken back. Look before you change or delete anything, and touch only what the card needs. If the card has a gate, run it until it passes.
+
+A verifier then judges your work, and it sees only the files that your handoff lists in "files". List every file in this folder that shows the result. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
 
 ${HANDOFF_RULES}`;
 
@@ -80,9 +88,9 @@ export const EVIDENCE_FILES = 8;
 
 export function appealQuestion(
   subject: Subject,
-  diff: string,
+  work: string,
   findings: readonly Reason[],
 ): Question<z.infer<typeof AppealReply>> {
-  const input = compose(describeSubject(subject), describeDiff(diff), tag("findings", describeReasons(findings)));
+  const input = compose(describeSubject(subject), work, tag("findings", describeReasons(findings)));
   return { instructions: APPEAL_INSTRUCTIONS, input, schema: AppealReply };
 }

@@ -9,6 +9,7 @@ import { accept, answer, retry } from "../runs/card-controls.ts";
 import { readChecklist } from "../runs/checklist/read.ts";
 import type { Engine } from "../runs/context.ts";
 import { approve, archive, resume, stop } from "../runs/controls.ts";
+import { refuseWithoutGit } from "../runs/landing.ts";
 import { planOf } from "../runs/plan/adopt.ts";
 import { planAsYaml } from "../runs/plan/file.ts";
 import { previewPlan } from "../runs/plan/preview.ts";
@@ -96,7 +97,9 @@ function readingHandlers(
       return { plan, yaml: planAsYaml(plan) };
     },
     "run/export": async ({ run, file }) => {
-      const { repo_path, head_commit } = await find(engine, run);
+      const record = await find(engine, run);
+      refuseWithoutGit(record);
+      const { repo_path, head_commit } = record;
       await new Repo(repo_path, currentEnv()).git.run(["archive", "--format=zip", `--output=${file}`, head_commit]);
       return { file, commit: head_commit };
     },

@@ -1,6 +1,7 @@
 // What a person can do to a card that is stuck.
 import { ForemanError } from "../../shared/errors.ts";
 import type { Caller, Params } from "../../shared/methods.ts";
+import type { Evidence } from "../../shared/run.ts";
 import { some } from "../../shared/text.ts";
 import { Repo } from "../host/git/repo.ts";
 import type { Tx } from "../ledger/ledger.ts";
@@ -94,8 +95,9 @@ export async function accept(
         ({ submission }) => submission,
       )?.submission;
       const evidence = { witnesses: [], amended_tests: [], flaky_tests: [], note: `Accepted by a person: ${reason}` };
-      const tree = card.status === "blocked" ? await treeWith(repo, run, card, work?.commit) : run.head_commit;
-      const commit = await repo.commit(tree, run.head_commit, commitMessage(run, card, "accepted", evidence));
+      const commit = run.settings.computer_mode
+        ? null
+        : await acceptedCommit(repo, run, card, { work: work?.commit, evidence });
 
       await ledger.transact(async (tx) => {
         const held = await stuckCard(tx, runId, reference);
@@ -107,7 +109,7 @@ export async function accept(
           blocked_reason: null,
           handoff: work?.handoff ?? null,
         } as const;
-        await advanceTip(tx, runId, run.head_commit, commit);
+        if (commit) await advanceTip(tx, runId, run.head_commit, commit);
         await (held.status === "done" ? tx.cards.update(held, change) : move(tx, held, "accept", change));
         await wakeIfBlocked(tx, runId);
       });
@@ -116,8 +118,17 @@ export async function accept(
   );
 }
 
-async function treeWith(repo: Repo, run: RunRecord, card: CardRecord, work: string | undefined): Promise<string> {
-  if (!work) return run.head_commit;
+async function acceptedCommit(
+  repo: Repo,
+  run: RunRecord,
+  card: CardRecord,
+  { work, evidence }: { work?: string; evidence: Evidence },
+): Promise<string> {
+  const tree = work && card.status === "blocked" ? await treeWith(repo, run, card, work) : run.head_commit;
+  return repo.commit(tree, run.head_commit, commitMessage(run, card, "accepted", evidence));
+}
+
+async function treeWith(repo: Repo, run: RunRecord, card: CardRecord, work: string): Promise<string> {
   const { tree, conflicts } = await repo.merge(run.head_commit, work);
   const unresolved = conflicts.length > 0 ? conflicts : await repo.markedFiles(run.head_commit, tree);
   if (unresolved.length === 0) return tree;

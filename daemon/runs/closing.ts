@@ -3,6 +3,7 @@ import type { Tx } from "../ledger/ledger.ts";
 import type { CardRecord } from "../ledger/records.ts";
 import { branchOf } from "../ledger/views.ts";
 import { hasLanded } from "./card-states.ts";
+import { closingInPlace } from "./computer/desk.ts";
 import type { RunContext } from "./context.ts";
 import { landedGates, publish, sweepsFor } from "./landing.ts";
 import { settle } from "./rest.ts";
@@ -19,7 +20,9 @@ export async function closeRun(context: RunContext): Promise<void> {
   const holdoutFor =
     open.size === 0 ? null : run.checklist.requirements.map(({ id }) => id).filter((id) => !open.has(id));
   const order = { commit, gates: landedGates(cards), sweeps: sweepsFor(run, cards), holdoutFor };
-  const closing = await context.worker.closingCheck(order, context);
+  const closing = await (run.settings.computer_mode
+    ? closingInPlace(context, order.gates)
+    : context.worker.closingCheck(order, context));
   await publish(engine, run.id, repo);
   if (run.new_project && open.size + closing.gates.length + closing.holdout.length === 0) await showResult(context);
 

@@ -9,6 +9,7 @@ import { redactor } from "../host/secrets.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { CardRecord, RunRecord } from "../ledger/records.ts";
+import type { Project } from "../proof/workspaces.ts";
 import type { Subject } from "../roles/prompt.ts";
 import { keptAccess } from "./access.ts";
 import { LocalWorker } from "./local-worker.ts";
@@ -65,12 +66,24 @@ export class RunContext implements Job {
     return this.engine.ledger;
   }
 
+  get project(): Project {
+    return projectOf(this.repo, this.access.env, this.run.settings, this.run.commands);
+  }
+
+  get troupe(): Troupe {
+    return new Troupe(this.engine.stage, this.run.casting, this.access);
+  }
+
   get worker(): Worker {
     const { host, stage, workers } = this.engine;
-    const { id, settings, commands } = this.run;
+    const { id, settings } = this.run;
     const folder = runFolder(host.home, id);
-    const project = projectOf(this.repo, this.access.env, settings, commands);
-    const site = { host, project, folder: folder.work, holdout: settings.holdout ? folder.holdout : null };
+    const site = {
+      host,
+      project: this.project,
+      folder: folder.work,
+      holdout: settings.holdout ? folder.holdout : null,
+    };
     const worker =
       workers.get(id) ??
       new LocalWorker(site, async (casting) => new Troupe(stage, casting, await keptAccess(host.home, id)));
@@ -84,7 +97,7 @@ export class RunContext implements Job {
   }
 
   ask<T>(role: Role, question: Question<T>): Promise<T> {
-    return new Troupe(this.engine.stage, this.run.casting, this.access).ask(role, question, this.as(role));
+    return this.troupe.ask(role, question, this.as(role));
   }
 
   async tip(): Promise<string> {

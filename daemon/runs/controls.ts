@@ -14,6 +14,7 @@ import { FRESH_ATTEMPTS, move } from "./card-states.ts";
 import type { Engine } from "./context.ts";
 import { adoptPlan, commandsOf } from "./plan/adopt.ts";
 import { readPlan } from "./plan/file.ts";
+import { rulesOf } from "./plan/validate.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
@@ -95,7 +96,12 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
     if (run.status === "complete") return;
     refuseChanges(run, options);
     const access = await accessOf(caller, host.home);
-    const settings = { ...run.settings, ...optionsIn(access.models), ...options };
+    const settings = {
+      ...run.settings,
+      ...optionsIn(access.models),
+      ...options,
+      ...(run.settings.computer_mode && { workers: 1 }),
+    };
     const casting = await cast(rolesNeeded(settings, run.commands !== null), settings, access, run.casting);
     await keepAccess(host.home, runId, access);
     await ledger.transact(async (tx) => {
@@ -131,7 +137,7 @@ export function approve(engine: Engine, runId: string, { caller, plan: file }: P
   return giveOrder(engine, runId, caller, async (run) => {
     if (run.status !== "awaiting_approval")
       throw new ForemanError("invalid_state", `${runId} is ${run.status}, and waits for no approval.`);
-    const plan = file && readPlan(file, run.checklist);
+    const plan = file && readPlan(file, rulesOf(run.checklist, run.settings));
     const commands = plan && (await commandsOf(plan, new Repo(run.repo_path, caller.env), run.base_commit));
     await engine.ledger.transact(async (tx) => {
       if (plan && commands) await adoptPlan(tx, runId, plan, { commands, byHand: true });

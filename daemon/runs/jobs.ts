@@ -8,7 +8,8 @@ import { closeRun } from "./closing.ts";
 import { type Engine, RunContext } from "./context.ts";
 import { adoptPlan, commandsOf } from "./plan/adopt.ts";
 import { askForPlan } from "./plan/make.ts";
-import { survey } from "./plan/survey.ts";
+import { surveyRun } from "./plan/survey.ts";
+import { rulesOf } from "./plan/validate.ts";
 import { replan } from "./replanning.ts";
 import { settle, stopRun } from "./rest.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
@@ -34,8 +35,10 @@ export function runJobs(engine: Engine): Jobs {
 async function plan(context: RunContext): Promise<void> {
   const { engine, run, repo } = context;
   try {
-    const project = await survey(repo, run.base_commit, run.settings);
-    const made = await askForPlan(run.checklist, project, (question) => context.ask("planner", question));
+    const project = await surveyRun(context);
+    const made = await askForPlan(rulesOf(run.checklist, run.settings), project, (question) =>
+      context.ask("planner", question),
+    );
     const commands = await commandsOf(made, repo, run.base_commit);
     await settle(engine, run.id, async (tx) => {
       const planned = await adoptPlan(tx, run.id, made, { commands, byHand: false });
@@ -58,10 +61,10 @@ async function vet(context: RunContext, key: CardKey): Promise<void> {
     throw new Halt("sweep_failing", "Held-out tests are run by the sweep, and none is known. Name one with --sweep.");
   }
   const { spec } = await ledger.transact((tx) => tx.cards.get(key));
-  const { fault, failing } = await context.worker.vet(
-    { base: await context.tip(), gate: spec.test_strategy, sweep },
-    context,
-  );
+  const order = { base: await context.tip(), gate: spec.test_strategy, sweep };
+  const { fault, failing } = run.settings.computer_mode
+    ? { fault: null, failing: [] }
+    : await context.worker.vet(order, context);
   await ledger.transact(async (tx) => {
     if (failing.length > 0 && !(await tx.cards.outlines(run.id)).some((card) => card.vetted)) {
       const message = `The sweep has ${count(failing.length, "failure")} already, which no card is blamed for: ${some(failing)}.`;

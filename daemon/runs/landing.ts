@@ -1,8 +1,9 @@
 // The run's tip. The ledger moves it, and that is the intent; Git's refs then follow, now or after a restart.
+import { ForemanError } from "../../shared/errors.ts";
 import { tipRef } from "../../shared/paths.ts";
 import type { Repo } from "../host/git/repo.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import type { CardRecord, RunRecord } from "../ledger/records.ts";
+import { type CardRecord, NO_COMMIT, type RunRecord } from "../ledger/records.ts";
 import { branchOf } from "../ledger/views.ts";
 import type { Engine } from "./context.ts";
 import { sweepOf } from "./settings.ts";
@@ -16,6 +17,12 @@ export async function advanceTip(tx: Tx, runId: string, from: string, to: string
   const { head_commit } = await tx.runs.get(runId);
   if (head_commit !== from) throw new Error(`The tip moved from ${from} to ${head_commit} outside the landing queue.`);
   await tx.runs.update(runId, { head_commit: to, waits: 0 });
+}
+
+/** For the orders that are about commits. */
+export function refuseWithoutGit(run: RunRecord): void {
+  if (run.settings.computer_mode)
+    throw new ForemanError("invalid_state", `${run.id} worked in place, in ${run.repo_path}, and has no commits.`);
 }
 
 /** The gates that must go on passing. An accepted card's gate never had to. */
@@ -34,8 +41,9 @@ export function sweepsFor(run: RunRecord, cards: readonly CardRecord[]): string[
 export function publish({ host, ledger }: Engine, runId: string, repo: Repo): Promise<void> {
   return host.turns.hold(`publish ${runId}`, undefined, async () => {
     const { head_commit } = await ledger.transact((tx) => tx.runs.get(runId));
-    await repo.setRef(tipRef(runId), head_commit);
-    const obstacle = await moveBranch(repo, branchOf(runId), head_commit);
+    const hasGit = head_commit !== NO_COMMIT;
+    if (hasGit) await repo.setRef(tipRef(runId), head_commit);
+    const obstacle = hasGit ? await moveBranch(repo, branchOf(runId), head_commit) : null;
     const branch_note = obstacle && `${obstacle}, so Foreman left it alone. The run's work is at ${tipRef(runId)}.`;
     await ledger.transact((tx) => tx.runs.update(runId, { published_commit: head_commit, branch_note }));
   });

@@ -22,7 +22,7 @@ export async function recover(engine: Engine): Promise<void> {
   const report = (runId: string) => (error: unknown) => ledger.notice(runId, `After a restart: ${messageOf(error)}`);
   for (const run of unpublished)
     await publish(engine, run.id, new Repo(run.repo_path, currentEnv())).catch(report(run.id));
-  for (const run of active.filter(({ commands }) => commands !== null)) {
+  for (const run of active.filter(({ commands, settings }) => commands !== null && !settings.computer_mode)) {
     await RunContext.enter(engine, run, { card_id: null, number: null }, new AbortController().signal, salvage).catch(
       report(run.id),
     );

@@ -1,4 +1,3 @@
-import type { Requirement } from "../../shared/checklist.ts";
 import type { CardSpec } from "../../shared/plan.ts";
 import { Unanswered } from "../agents/asking.ts";
 import type { Tx } from "../ledger/ledger.ts";
@@ -8,9 +7,8 @@ import { type ReplannerReply, replannerQuestion } from "../roles/replanner.ts";
 import { FRESH_ATTEMPTS, move, newCard } from "./card-states.ts";
 import type { RunContext } from "./context.ts";
 import { planOf } from "./plan/adopt.ts";
-import { survey } from "./plan/survey.ts";
-import { modelGateFaults, planFaults } from "./plan/validate.ts";
-import { sweepOf } from "./settings.ts";
+import { surveyRun } from "./plan/survey.ts";
+import { modelGateFaults, type PlanRules, planFaults, rulesOf } from "./plan/validate.ts";
 
 /** Gives a blocked card to the replanner, once. */
 export async function replan(context: RunContext, key: CardKey): Promise<void> {
@@ -36,16 +34,13 @@ export async function replan(context: RunContext, key: CardKey): Promise<void> {
 }
 
 async function consult(context: RunContext, card: CardRecord): Promise<ReplannerReply> {
-  const { ledger, run, repo } = context;
+  const { ledger, run } = context;
   const [attempts, cards] = await ledger.transact(
     async (tx) => [await tx.attempts.list(run.id, card.id), await tx.cards.list(run.id)] as const,
   );
   const question = replannerQuestion({
     ...context.subjectOf(card),
-    survey: await survey(repo, await context.tip(), {
-      setup: run.settings.setup ?? run.commands?.setup,
-      sweep: sweepOf(run),
-    }),
+    survey: await surveyRun(context),
     ownGate: card.own_gate,
     blockedBy: card.blocked_reason ?? { code: "fault", message: "No reason was recorded." },
     attempts: attempts
@@ -58,7 +53,7 @@ async function consult(context: RunContext, card: CardRecord): Promise<Replanner
       })),
   });
   const check = (reply: ReplannerReply): Promise<string[]> =>
-    replyFaults(reply, card, planOf(run, cards).cards, run.checklist.requirements);
+    replyFaults(reply, card, planOf(run, cards).cards, rulesOf(run.checklist, run.settings));
   return context.ask("replanner", { ...question, check });
 }
 
@@ -81,7 +76,7 @@ async function replyFaults(
   reply: ReplannerReply,
   card: CardRecord,
   plan: CardSpec[],
-  requirements: Requirement[],
+  rules: PlanRules,
 ): Promise<string[]> {
   const parts = specsOf(reply, card);
   if (Boolean(reply.question?.trim()) === parts.length > 0) return ['Give either "cards" or a "question".'];
@@ -96,13 +91,14 @@ async function replyFaults(
     kind === "change" && parts.some((part) => part.kind === "keep") && 'A "change" card cannot become "keep".',
     parts.some((part) => part.may_amend.some((glob) => !may_amend.includes(glob))) &&
       'Nothing can be added to "may_amend".',
+    gate !== "" && parts.at(-1)?.test_strategy === "" && "The card cannot lose its gate.",
     card.own_gate &&
       parts.at(-1)?.test_strategy !== gate &&
       `The user wrote the gate, so the last card must keep it: ${gate}`,
   ];
   return [
     ...faults.filter((fault) => fault !== false),
-    ...planFaults([...others, ...parts], requirements),
+    ...planFaults([...others, ...parts], rules),
     ...(await modelGateFaults(parts, [gate])),
   ];
 }

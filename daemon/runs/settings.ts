@@ -78,6 +78,6 @@ export function projectOf(repo: Repo, env: Env, settings: RunSettings, commands:
   };
 }
 
-export function termsOf({ attempt_timeout, max_turns, web_search }: RunSettings): Terms {
-  return { limitMs: durationMs(attempt_timeout), maxTurns: max_turns, webSearch: web_search };
+export function termsOf({ attempt_timeout, max_turns, web_search, computer_mode }: RunSettings): Terms {
+  return { limitMs: durationMs(attempt_timeout), maxTurns: max_turns, webSearch: web_search, policed: !computer_mode };
 }

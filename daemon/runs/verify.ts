@@ -25,6 +25,7 @@ import { sweep } from "../proof/sweep.ts";
 import { vetGate, vetSweep } from "../proof/vet.ts";
 import type { Project } from "../proof/workspaces.ts";
 import { type CommitClaim, claimIn } from "./commit-message.ts";
+import { refuseWithoutGit } from "./landing.ts";
 import { projectOf, settingsFrom, sweepOf } from "./settings.ts";
 
 function failed(...reasons: Reason[]): Verification {
@@ -123,6 +124,7 @@ export async function auditRun(
   caller: Caller,
   signal: AbortSignal,
 ): Promise<Audit> {
+  refuseWithoutGit(run);
   if (isActive(run)) throw new ForemanError("invalid_state", `${run.id} is ${run.status}. Audit it when it has ended.`);
   const repo = new Repo(run.repo_path, caller.env);
   // The branch is what gets merged, so it is audited as it is now, unless Foreman had to leave it behind.

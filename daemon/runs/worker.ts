@@ -10,7 +10,7 @@ import type { Proof } from "../proof/square.ts";
 import type { Sweep, SweepOrder } from "../proof/sweep.ts";
 
 /** What the run's settings allow an executor. */
-export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch">;
+export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch" | "policed">;
 
 export interface ExecuteOrder {
   attempt: AttemptKey;

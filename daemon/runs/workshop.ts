@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import type { Env } from "../../shared/env.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { Handoff, handoffSaying } from "../../shared/handoff.ts";
 import type { MeteredJob, Troupe } from "../agents/troupe.ts";
@@ -7,6 +8,7 @@ import { inTempFolder, readIfPresent, remove, writePrivate } from "../host/files
 import { Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
+import type { WorkLog } from "../host/work-log.ts";
 import type { AttemptKey, Submission } from "../ledger/records.ts";
 import { type Project, Workspaces } from "../proof/workspaces.ts";
 import { carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../roles/executor.ts";
@@ -45,13 +47,7 @@ export class Workshop {
         const { worktree, furniture } = workspace;
         const occupant: Occupant = { attempt, base, furniture };
         await writePrivate(occupantFile(worktree), JSON.stringify(occupant));
-        const env = {
-          ...workspace.env,
-          FOREMAN_RUN_ID: attempt.run_id,
-          FOREMAN_CARD_ID: attempt.card_id,
-          FOREMAN_ATTEMPT: String(attempt.number),
-          FOREMAN_BASE_COMMIT: base,
-        };
+        const env = { ...workspace.env, ...attemptEnv(order) };
         job.log.heading(`executor, attempt ${attempt.number}`);
         const { cause, ...shift }: Pick<Submission, "ending" | "handoff"> & { cause?: unknown } = await inTempFolder(
           worktree.cache,
@@ -64,7 +60,7 @@ export class Workshop {
 
         const commit = await this.#keep(worktree, occupant);
         if (worktree.isIntact) await this.#workspaces.noteUse(worktree);
-        const handoff = Handoff.parse(JSON.parse(job.log.redact(JSON.stringify(shift.handoff))));
+        const handoff = redacted(shift.handoff, job.log);
         return { submission: { base_commit: base, commit, ending: shift.ending, handoff }, cause };
       },
     );
@@ -99,6 +95,20 @@ export class Workshop {
       );
     }
   }
+}
+
+/** Tells an executor's programs which work this is. */
+export function attemptEnv({ attempt, base }: ExecuteOrder): Env {
+  return {
+    FOREMAN_RUN_ID: attempt.run_id,
+    FOREMAN_CARD_ID: attempt.card_id,
+    FOREMAN_ATTEMPT: String(attempt.number),
+    FOREMAN_BASE_COMMIT: base,
+  };
+}
+
+export function redacted(handoff: Handoff, log: WorkLog): Handoff {
+  return Handoff.parse(JSON.parse(log.redact(JSON.stringify(handoff))));
 }
 
 export function attemptRef({ run_id, card_id, number }: AttemptKey): string {

@@ -25,7 +25,7 @@ describe("a plan file", () => {
     ["an unknown parent", [card(1), card(2, { depends_on: ["T9"] })], /T2 depends on T9/],
     ["a cycle", [card(1, { depends_on: ["T2"] }), card(2, { depends_on: ["T1"] })], /T1 → T2 → T1/],
     ["no criteria", [card(1), card(2, { acceptance_criteria: [] })], /T2 has no acceptance_criteria/],
-    ["no gate", [card(1), card(2, { test_strategy: undefined })], /cards\[1\]\.test_strategy: is missing/],
+    ["no gate", [card(1), card(2, { test_strategy: undefined })], /T2 has no gate/],
     ["a misspelt key", [card(1), card(2, { depends: ["T1"] })], /"depends"/],
     ["an id that is a path", [card(1), card(2, { id: "../x" })], /cards\[1\]\.id/],
     [

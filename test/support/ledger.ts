@@ -77,6 +77,7 @@ export function addRun(ledger: Ledger, id: string, cards: { depends_on?: string[
     ...{
       repo_path: "/nowhere",
       new_project: false,
+      base_branch: null,
       base_commit: "a",
       head_commit: "a",
       published_commit: "a",

@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import type { Run } from "../../../shared/run.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
 import { ALL_FLAGS, optionsFrom, withOptions } from "../option-flags.ts";
-import { paint, paragraphs } from "../terminal.ts";
+import { confirm, paint, paragraphs } from "../terminal.ts";
 import { runHeader } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 
@@ -16,6 +16,9 @@ interface StartFlags {
   out?: string;
   plan?: string;
   forceDirty?: boolean;
+  computerMode?: boolean;
+  workDir?: string;
+  yes?: boolean;
   detach?: boolean;
 }
 
@@ -35,6 +38,9 @@ export function addStart(run: Command, cli: Invocation): void {
     .option("--project-dir <dir>", "an existing Git repo; otherwise a new one is made")
     .option("--out <dir>", "where to make the new one (default: in FOREMAN_HOME)")
     .option("--force-dirty", "take uncommitted work along, as a commit of its own")
+    .option("--computer-mode", "work in place in any folder: no Git, no command policy")
+    .option("--work-dir <dir>", "that folder (default: the current one)")
+    .option("-y, --yes", "confirm computer mode without being asked")
     .option("--plan <file>", "use this plan, and no planner")
     .option("--resume <run>", "the same as `foreman run resume`")
     .option("--detach", "return at once")
@@ -88,14 +94,21 @@ async function startRun(cli: Invocation, file: string, flags: StartFlags): Promi
     await readDocument(file, "checklist"),
     flags.plan ? await readDocument(flags.plan, "plan") : undefined,
   ];
-  const { run } = await cli.call("run/start", {
+  const request = {
     caller: cli.caller,
     checklist,
     plan,
     project_dir: flags.projectDir && path.resolve(flags.projectDir),
     out: flags.out && path.resolve(flags.out),
     force_dirty: flags.forceDirty,
+    computer_mode: flags.computerMode,
+    work_dir: flags.workDir && path.resolve(flags.workDir),
     options: optionsFrom(flags),
+  };
+  const { run } = await cli.call("run/start", { ...request, confirmed: flags.yes }).catch(async (error: unknown) => {
+    const isAsking = error instanceof ForemanError && error.code === "confirmation_required";
+    if (!isAsking || cli.json || !(await confirm((error.details as { risk: string }).risk))) throw error;
+    return cli.call("run/start", { ...request, confirmed: true });
   });
   await (flags.detach ? detached(cli, run) : watchRun(cli, run, true));
 }

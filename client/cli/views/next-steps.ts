@@ -47,6 +47,7 @@ function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => 
 
 function reviewSteps(run: Run, foreman: (verb: string) => string): Step[] {
   const report: Step = ["Read the evidence:", foreman("report")];
+  if (!run.branch) return [report];
   const folder = shellWord(run.repo_path);
   if (run.new_project) return [report, ["See the project:", `cd ${folder} && git log --stat ${run.branch}`]];
   const git = process.cwd() === run.repo_path ? "git" : `git -C ${folder}`;

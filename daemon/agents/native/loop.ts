@@ -18,6 +18,7 @@ const DONE = toolSpec(
     summary: z.string(),
     interfaces: z.array(z.string()).optional(),
     gotchas: z.array(z.string()).optional(),
+    files: z.array(z.string()).optional().describe("Files that show the result."),
     question: z.string().optional().describe("With needs_input."),
   }),
 );

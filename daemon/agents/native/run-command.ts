@@ -13,7 +13,7 @@ export const RUN_COMMAND: Tool = defineTool(
   "Run a command with sh in the project root. It gets no input, and whatever it starts is ended when it exits.",
   { command: z.string(), timeout_s: z.coerce.number().optional().describe(`${DEFAULT_LIMIT_S} unless given.`) },
   async ({ command, timeout_s }, { assignment, children, signal, leftMs }) => {
-    const refused = refusal(command, assignment.folder);
+    const refused = assignment.policed && refusal(command, assignment.folder);
     if (refused) throw new ToolError(refused);
     const limitMs = Math.min((timeout_s && timeout_s > 0 ? timeout_s : DEFAULT_LIMIT_S) * 1000, leftMs);
     return inTempFolder(assignment.scratch, async (folder) => {

@@ -1,8 +1,8 @@
 import type { Dispute, Reason, ReasonCode, Ruling } from "../../../shared/run.ts";
 import { Unanswered } from "../../agents/asking.ts";
-import type { Submission } from "../../ledger/records.ts";
 import { arbiterQuestion } from "../../roles/arbiter.ts";
 import { appealQuestion, EVIDENCE_FILES } from "../../roles/executor.ts";
+import type { Exhibits } from "./exhibits.ts";
 import type { AttemptScope } from "./scope.ts";
 
 /** Findings that honest work can meet. A failed gate or sweep can never be argued away. */
@@ -24,37 +24,31 @@ export async function canAppeal(scope: AttemptScope): Promise<boolean> {
 }
 
 /** Lets the executor concede or dispute the findings, and gives those that stand. */
-export async function appeal(scope: AttemptScope, submission: Submission, findings: Reason[]): Promise<Reason[]> {
+export async function appeal(scope: AttemptScope, exhibits: Exhibits, findings: Reason[]): Promise<Reason[]> {
   if (findings.length === 0 || !findings.every(isAppealable) || !(await canAppeal(scope))) return findings;
   const { attempt } = await scope.read();
-  const dispute = attempt?.dispute ?? (await hear(scope, submission, findings));
+  const dispute = attempt?.dispute ?? (await hear(scope, exhibits, findings));
   const isDisputed = (finding: Reason): boolean => dispute?.findings.some(({ code }) => code === finding.code) ?? false;
   if (!dispute || !findings.every(isDisputed)) return findings;
-  const ruling = attempt?.ruling ?? (await rule(scope, submission, dispute));
+  const ruling = attempt?.ruling ?? (await rule(scope, exhibits, dispute));
   return ruling.decision === "overturn" ? [] : findings;
 }
 
 /** An executor that cannot put its case has conceded. */
-async function hear(scope: AttemptScope, submission: Submission, findings: Reason[]): Promise<Dispute | null> {
+async function hear(scope: AttemptScope, exhibits: Exhibits, findings: Reason[]): Promise<Dispute | null> {
   const { context, lease } = scope;
   const card = await scope.enter("appealing");
-  const files = new Set(await context.repo.paths(submission.commit));
   const normal = (file: string): string => file.replace(/^\.\//, "");
-  const question = appealQuestion(
-    context.subjectOf(card),
-    await context.repo.diff(submission.base_commit, submission.commit),
-    findings,
-  );
+  const question = appealQuestion(context.subjectOf(card), await exhibits.work(), findings);
   const reply = await context
     .ask("executor", {
       ...question,
-      check({ stance, evidence }) {
+      async check({ stance, evidence }) {
         if (stance === "concede") return [];
         if (evidence.length === 0 || evidence.length > EVIDENCE_FILES)
           return [`A dispute names 1 to ${EVIDENCE_FILES} evidence files.`];
-        return evidence
-          .filter((file) => !files.has(normal(file)))
-          .map((file) => `${file} is not a file of the project.`);
+        const texts = await Promise.all(evidence.map((file) => exhibits.read(normal(file))));
+        return evidence.flatMap((file, index) => (texts[index] === null ? `${file} is not a file of the work.` : []));
       },
     })
     .catch((error: unknown) => {
@@ -71,15 +65,14 @@ async function hear(scope: AttemptScope, submission: Submission, findings: Reaso
   return dispute;
 }
 
-async function rule(scope: AttemptScope, submission: Submission, dispute: Dispute): Promise<Ruling> {
+async function rule(scope: AttemptScope, exhibits: Exhibits, dispute: Dispute): Promise<Ruling> {
   const { context, lease } = scope;
-  const { repo } = context;
   const card = await scope.enter("appealing");
   const files = await Promise.all(
-    dispute.evidence.map(async (path) => ({ path, text: (await repo.read(submission.commit, path)) ?? "" })),
+    dispute.evidence.map(async (path) => ({ path, text: (await exhibits.read(path)) ?? "" })),
   );
-  const diff = await repo.diff(submission.base_commit, submission.commit);
-  const ruling = await context.ask("arbiter", arbiterQuestion(context.subjectOf(card), diff, dispute, files));
+  const work = await exhibits.work();
+  const ruling = await context.ask("arbiter", arbiterQuestion(context.subjectOf(card), work, dispute, files));
 
   await scope.write(async (tx, held) => {
     await tx.attempts.rule(lease.attempt, ruling);

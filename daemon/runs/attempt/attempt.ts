@@ -2,6 +2,8 @@
 import type { Submission } from "../../ledger/records.ts";
 import { executorBrief } from "../../roles/executor.ts";
 import { move } from "../card-states.ts";
+import { executeInPlace } from "../computer/desk.ts";
+import { reviewInPlace } from "../computer/review.ts";
 import type { RunContext } from "../context.ts";
 import type { Lease } from "../scheduling/leases.ts";
 import { termsOf } from "../settings.ts";
@@ -15,7 +17,7 @@ export async function carryOut(context: RunContext, lease: Lease): Promise<void>
     const { card, attempt } = await scope.read();
     if (card.holds_queue) await scope.joinQueue();
     const submission = attempt?.submission ?? (await execute(scope));
-    const setback = await review(scope, submission);
+    const setback = await (context.run.settings.computer_mode ? reviewInPlace : review)(scope, submission);
     if (setback) await record(scope, blameEnding(setback, submission, context.run.settings.attempt_timeout));
   } finally {
     scope.leave();
@@ -37,17 +39,11 @@ async function execute(scope: AttemptScope): Promise<Submission> {
     parents: parents.map(({ id, spec, handoff }) => ({ id, title: spec.title, handoff })),
     rejection: open.findLast(({ outcome }) => outcome !== "interrupted" && outcome !== "needs_input")?.reasons ?? [],
   });
-  const { submission, cause } = await context.worker.execute(
-    {
-      attempt: lease.attempt,
-      base: await context.tip(),
-      carry: open.findLast((attempt) => attempt.submission)?.submission?.commit ?? null,
-      brief,
-      casting,
-      terms: termsOf(settings),
-    },
-    context.as("executor"),
-  );
+  const carry = open.findLast((attempt) => attempt.submission)?.submission?.commit ?? null;
+  const order = { attempt: lease.attempt, base: await context.tip(), carry, brief, casting, terms: termsOf(settings) };
+  const { submission, cause } = await (settings.computer_mode
+    ? executeInPlace(context, order)
+    : context.worker.execute(order, context.as("executor")));
   await scope.write(async (tx, held) => {
     await tx.attempts.submit(lease.attempt, submission);
     if (submission.ending !== "interrupted") await move(tx, held, "submit", { phase: "proving" });

@@ -1,4 +1,5 @@
 // What becomes of a card whose attempt did not land. Pure.
+import type { Handoff } from "../../../shared/handoff.ts";
 import type { Outcome, Reason } from "../../../shared/run.ts";
 import type { CardRecord } from "../../ledger/records.ts";
 
@@ -37,4 +38,18 @@ export function afterSetback(
   if (change.attempts_used >= limits.maxAttempts)
     return { move: "block", change: { ...change, blocked_reason: reason } };
   return { move: "reject", change };
+}
+
+export function rejection(reasons: Reason[], outcome: Setback["outcome"] = "rejected"): Setback {
+  return { outcome, reasons: reasons as Setback["reasons"] };
+}
+
+/** An executor may always stop honestly. Its work is kept for the next attempt. */
+export function honestStop({ outcome, question, summary }: Handoff): Setback | null {
+  if (outcome === "needs_input") {
+    const message = question || summary || "The executor has a question, but did not say it.";
+    return rejection([{ code: "needs_input", message }], "needs_input");
+  }
+  const message = `The executor says that the gate is wrong. ${summary}`.trim();
+  return outcome === "gate_wrong" ? rejection([{ code: "bad_gate", message }]) : null;
 }

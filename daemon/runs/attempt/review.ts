@@ -5,14 +5,14 @@ import type { CardRecord, Submission } from "../../ledger/records.ts";
 import type { Claim } from "../../proof/sides.ts";
 import type { Proof } from "../../proof/square.ts";
 import type { Sweep } from "../../proof/sweep.ts";
-import { describeDiff } from "../../roles/prompt.ts";
-import { objectionsIn, verdictOf, verifierQuestion } from "../../roles/verifier.ts";
 import { hasLanded, move } from "../card-states.ts";
 import { commitMessage } from "../commit-message.ts";
 import { advanceTip, publish, sweepsFor } from "../landing.ts";
 import { sweepOf } from "../settings.ts";
 import { appeal, canAppeal, isAppealable } from "./appeal.ts";
-import type { Setback } from "./ladder.ts";
+import { exhibitsOf } from "./exhibits.ts";
+import { judge } from "./judge.ts";
+import { honestStop, rejection, type Setback } from "./ladder.ts";
 import type { AttemptScope } from "./scope.ts";
 
 /** Work that has passed its gate, on its way to the tip. */
@@ -29,7 +29,7 @@ export async function review(scope: AttemptScope, submission: Submission): Promi
   const { context } = scope;
   const card = await scope.enter("proving");
   const isEmpty = (await context.repo.changes(submission.base_commit, submission.commit)).length === 0;
-  const stop = honestStop(submission) ?? (isEmpty ? idleKeep(card, submission) : null);
+  const stop = honestStop(submission.handoff) ?? (isEmpty ? idleKeep(card, submission) : null);
   if (stop) return stop;
 
   const sweep = sweepOf(context.run);
@@ -50,39 +50,22 @@ export async function review(scope: AttemptScope, submission: Submission): Promi
   if ("outcome" in swept) return swept;
 
   const findings = [...swept.reasons, ...proof.reasons];
-  const upheld = await appeal(scope, submission, standing(findings));
+  const exhibits = exhibitsOf(context.repo, submission.base_commit, submission.commit);
+  const upheld = await appeal(scope, exhibits, standing(findings));
   if (upheld.length > 0) return rejection(upheld);
-  const objections = context.run.settings.gates_only
-    ? []
-    : await appeal(scope, submission, await judge(scope, candidate));
+  const { passed, witnesses } = proof;
+  const objections = await judge(scope, { exhibits, handoff: submission.handoff, passed, witnesses });
   if (objections.length > 0) return rejection(objections);
 
   const overturned = findings.length > 0 && `The arbiter overturned ${some(findings.map(({ code }) => code))}.`;
   const { amended_tests, flaky_tests } = swept;
-  const evidence = { witnesses: proof.witnesses, amended_tests, flaky_tests, note: overturned || proof.note };
+  const evidence = { witnesses, amended_tests, flaky_tests, note: overturned || proof.note };
   await land(scope, candidate, overturned ? "checked" : proof.grade, evidence);
   return null;
 }
 
-function rejection(reasons: Reason[], outcome: Setback["outcome"] = "rejected"): Setback {
-  return { outcome, reasons: reasons as Setback["reasons"] };
-}
-
 function claimOf({ spec }: CardRecord, base: string, commit: string, sweeps: string[]): Claim {
   return { base, commit, gate: spec.test_strategy, kind: spec.kind, may_amend: spec.may_amend, sweeps };
-}
-
-/** An executor may always stop honestly. Its work is kept for the next attempt. */
-function honestStop({ handoff: { outcome, question, summary } }: Submission): Setback | null {
-  if (outcome === "needs_input") {
-    return rejection(
-      [{ code: "needs_input", message: question || summary || "The executor has a question, but did not say it." }],
-      "needs_input",
-    );
-  }
-  return outcome === "gate_wrong"
-    ? rejection([{ code: "bad_gate", message: `The executor says that the gate is wrong. ${summary}`.trim() }])
-    : null;
 }
 
 /** A keep card's gate may pass already, so an executor that never got to work would pass it too. */
@@ -140,32 +123,6 @@ async function sweepCandidate(
   if (!alone.reasons.every(isAppealable)) return alone;
   const message = "The work passes by itself, but not together with the cards that landed meanwhile.";
   return rejection([{ code: "conflict", message }, ...swept.reasons], "conflict");
-}
-
-/** A verdict is given once: a review that goes on after a restart gets no second opinion. */
-async function judge(scope: AttemptScope, { submission, proof, tip, commit }: Candidate): Promise<Reason[]> {
-  const { context, lease } = scope;
-  const { attempt } = await scope.read();
-  if (attempt?.verdict) return objectionsIn(attempt.verdict);
-
-  const card = await scope.enter("judging");
-  const sharing = (await scope.write((tx) => tx.cards.list(card.run_id))).filter(
-    (other) =>
-      other.id !== card.id &&
-      other.replaced_by.length === 0 &&
-      other.spec.covers.some((id) => card.spec.covers.includes(id)),
-  );
-  const input = {
-    ...context.subjectOf(card),
-    siblings: sharing.map((other) => ({ card: other.spec, landed: hasLanded(other) })),
-    work: describeDiff(await context.repo.diff(tip, commit)),
-    handoff: submission.handoff,
-    passed: proof.passed,
-    witnesses: proof.witnesses,
-  };
-  const verdict = verdictOf(input, await context.ask("verifier", verifierQuestion(input)));
-  await scope.write((tx) => tx.attempts.judge(lease.attempt, verdict));
-  return objectionsIn(verdict);
 }
 
 async function land(

@@ -1,7 +1,7 @@
 import type { Plan } from "../../../shared/plan.ts";
 import type { Repo } from "../../host/git/repo.ts";
 import type { Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, ProjectCommands, RunRecord } from "../../ledger/records.ts";
+import { type CardRecord, NO_COMMIT, type ProjectCommands, type RunRecord } from "../../ledger/records.ts";
 import { runView } from "../../ledger/views.ts";
 import { detectSweep } from "../../proof/project/detect.ts";
 import { filesAt } from "../../proof/project/files.ts";
@@ -10,6 +10,7 @@ import { cardFor } from "./make.ts";
 
 /** The sweep is found once, at the base, so that no attempt can choose it. */
 export async function commandsOf(plan: Plan, repo: Repo, base: string): Promise<ProjectCommands> {
+  if (base === NO_COMMIT) return { setup: null, sweep: null };
   return { setup: plan.setup ?? null, sweep: plan.sweep ?? (await detectSweep(await filesAt(repo, base))) };
 }
 

@@ -1,18 +1,17 @@
 import { parse, stringify } from "yaml";
 import * as z from "zod";
-import type { Checklist } from "../../../shared/checklist.ts";
 import { ForemanError, messageOf } from "../../../shared/errors.ts";
 import { bullets, faultsOf } from "../../../shared/faults.ts";
 import type { Document } from "../../../shared/methods.ts";
 import { CardDraft, type Plan, PlanDraft } from "../../../shared/plan.ts";
 import { inRequiredOrder } from "./graph.ts";
-import { planFaults } from "./validate.ts";
+import { type PlanRules, planFaults } from "./validate.ts";
 
 /** A misspelt key such as `depends` would silently change the plan, so a file may hold none that is unknown. */
 const PlanFile = z.strictObject({ ...PlanDraft.shape, cards: z.array(z.strictObject(CardDraft.shape)) });
 
 /** Reads a plan in YAML or JSON, and refuses it with all of its faults. */
-export function readPlan(file: Document, checklist: Checklist): Plan {
+export function readPlan(file: Document, checklist: PlanRules): Plan {
   const refuse = (faults: string[]): ForemanError =>
     new ForemanError("invalid_plan", `${file.path ?? "The plan"} cannot be run:\n${bullets(faults.slice(0, 30))}`, {
       faults,
@@ -28,7 +27,7 @@ export function readPlan(file: Document, checklist: Checklist): Plan {
   }
   const parsed = PlanFile.safeParse(data);
   if (!parsed.success) throw refuse(faultsOf(parsed.error).map(withQuotingAdvice));
-  const faults = planFaults(parsed.data.cards, checklist.requirements);
+  const faults = planFaults(parsed.data.cards, checklist);
   if (faults.length > 0) throw refuse(faults);
   return { ...parsed.data, cards: inRequiredOrder(parsed.data.cards, checklist.requirements) };
 }

@@ -5,14 +5,14 @@ import { TooLong } from "../../agents/asking.ts";
 import type { Question } from "../../agents/backend.ts";
 import { type PlannerReply, plannerQuestion } from "../../roles/planner.ts";
 import { inRequiredOrder } from "./graph.ts";
-import { modelGateFaults, planFaults } from "./validate.ts";
+import { modelGateFaults, type PlanRules, planFaults } from "./validate.ts";
 
 /** A model's output is limited, and its care fades over a long reply. */
 const REQUIREMENTS_A_PART = 20;
 
 /** Asks the planner, for a part of the list at a time, until every requirement is covered. */
 export async function askForPlan(
-  checklist: Checklist,
+  checklist: PlanRules,
   survey: string,
   ask: (question: Question<PlannerReply>) => Promise<PlannerReply>,
 ): Promise<Plan> {
@@ -29,7 +29,7 @@ export async function askForPlan(
         ...plannerQuestion({ checklist, survey, planned: plan.cards, due: due.map(({ id }) => id) }),
         divisible: due.length > 1,
         check: async ({ cards }) => [
-          ...planFaults([...plan.cards, ...cards], requirements, due),
+          ...planFaults([...plan.cards, ...cards], checklist, due),
           ...(await modelGateFaults(cards, userGates)),
         ],
       });

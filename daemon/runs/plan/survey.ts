@@ -7,6 +7,8 @@ import { filesAt, isBlank } from "../../proof/project/files.ts";
 import { isManifest } from "../../proof/project/manifests.ts";
 import { isTestSide } from "../../proof/split.ts";
 import { compose, lines, tag } from "../../roles/prompt.ts";
+import { surveyFolder } from "../computer/desk.ts";
+import type { RunContext } from "../context.ts";
 
 const LISTED_FILES = 400;
 const SHOWN_MANIFESTS = 6;
@@ -56,4 +58,11 @@ function layoutOf(shallowFirst: readonly string[]): string[] {
     ...shallowFirst.slice(0, LISTED_FILES),
     ...largest.map(([folder, amount]) => `${folder}/ (${amount} more files)`),
   ].sort();
+}
+
+/** The project of a run, as it is at the tip. */
+export async function surveyRun(context: RunContext): Promise<string> {
+  const { run, repo, project } = context;
+  if (run.settings.computer_mode) return surveyFolder(run.repo_path);
+  return survey(repo, await context.tip(), { setup: project.setup, sweep: run.settings.sweep ?? run.commands?.sweep });
 }

@@ -1,16 +1,24 @@
 // The one validation of every plan, whether a model or a person wrote it.
-import type { Requirement } from "../../../shared/checklist.ts";
+import type { Checklist, Requirement } from "../../../shared/checklist.ts";
+import type { RunSettings } from "../../../shared/options.ts";
 import type { CardSpec } from "../../../shared/plan.ts";
 import { oneLine, some } from "../../../shared/text.ts";
 import { syntaxFault } from "../../proof/vet.ts";
 import { findCycle, inRequiredOrder } from "./graph.ts";
 
+/** The checklist that a plan is for. */
+export interface PlanRules extends Checklist {
+  /** In computer mode the verifier's opinion can stand in for a gate. */
+  gatesOptional?: boolean;
+}
+
+export function rulesOf(checklist: Checklist, settings: RunSettings): PlanRules {
+  return { ...checklist, gatesOptional: settings.computer_mode && !settings.gates_only };
+}
+
 /** What is wrong with a plan. `due` are the requirements that it must cover; the others may come in a later part. */
-export function planFaults(
-  cards: readonly CardSpec[],
-  requirements: readonly Requirement[],
-  due = requirements,
-): string[] {
+export function planFaults(cards: readonly CardSpec[], rules: PlanRules, due = rules.requirements): string[] {
+  const { requirements } = rules;
   const ids = new Set(cards.map((card) => card.id));
   const byId = new Map(requirements.map((requirement) => [requirement.id, requirement]));
   const seen = new Set<string>();
@@ -22,6 +30,7 @@ export function planFaults(
     seen.add(card.id.toLowerCase());
     if (card.covers.length === 0) faults.push(`${card.id} covers no requirement.`);
     if (card.acceptance_criteria.length === 0) faults.push(`${card.id} has no acceptance_criteria.`);
+    if (!card.test_strategy && !rules.gatesOptional) faults.push(`${card.id} has no gate (test_strategy).`);
     for (const id of card.covers) {
       const requirement = byId.get(id);
       if (!requirement)
