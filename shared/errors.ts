@@ -6,6 +6,7 @@ export const EXIT_CODES = {
   git_not_found: 1,
   git_failed: 1,
   model_failed: 1,
+  pull_request_failed: 1,
   run_not_found: 1,
   ambiguous_run_prefix: 1,
 
@@ -25,6 +26,7 @@ export const EXIT_CODES = {
   dirty_repository: 2,
   repository_busy: 2,
   branch_exists: 2,
+  missing_origin_remote: 2,
   no_model: 2,
   inside_attempt: 2,
   confirmation_required: 2,

@@ -114,6 +114,15 @@ export const methods = {
     params: RunRef,
     result: z.object({ report: z.string() }),
   },
+  "run/pr": {
+    doc: "Push a run's branch, and open a pull request with its report, through `gh`.",
+    params: RunOrder.extend({
+      remote: Words.default("origin"),
+      base: Words.optional(),
+      draft: z.boolean().default(false),
+    }),
+    result: z.object({ pr: z.object({ url: z.string(), branch: z.string(), created: z.boolean() }) }),
+  },
   "run/audit": {
     doc: "Prove a finished run again from its commits, with no model.",
     params: RunOrder,

@@ -5,6 +5,7 @@ import type { Run } from "../../shared/run.ts";
 import { Repo } from "../host/git/repo.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
+import { auditRun } from "../runs/audit.ts";
 import { accept, answer, retry } from "../runs/card-controls.ts";
 import { readChecklist } from "../runs/checklist/read.ts";
 import type { Engine } from "../runs/context.ts";
@@ -13,10 +14,11 @@ import { refuseWithoutGit } from "../runs/landing.ts";
 import { planOf } from "../runs/plan/adopt.ts";
 import { planAsYaml } from "../runs/plan/file.ts";
 import { previewPlan } from "../runs/plan/preview.ts";
+import { openPullRequest } from "../runs/pull-request.ts";
 import { reportOf } from "../runs/report.ts";
 import { runFolder } from "../runs/run-folder.ts";
 import { startRun } from "../runs/start.ts";
-import { auditRun, verifyTree } from "../runs/verify.ts";
+import { verifyTree } from "../runs/verify.ts";
 import { feedEvents, feedLog, logPage } from "./feeds.ts";
 import type { Handlers } from "./session.ts";
 
@@ -35,6 +37,7 @@ export function handlersFor(engine: Engine, shutDown: () => void): Handlers {
     "checklist/read": async ({ checklist }) => ({ checklist: readChecklist(checklist.text) }),
     "plan/make": (params, { signal }) => previewPlan(engine, params, signal),
     "tree/verify": async (params, { signal }) => ({ verification: await verifyTree(engine.host, params, signal) }),
+    "run/pr": async (params, { signal }) => openPullRequest(engine, await find(engine, params.run), params, signal),
     ...orderHandlers(engine),
     ...readingHandlers(engine),
     ...feedHandlers(engine),

@@ -21,7 +21,7 @@ export function addRun(program: Command, cli: Invocation): void {
       `\n<run> is an id, a unique prefix, or \`last\`. For the flags of a new run: foreman run start --help\n${START_EXAMPLES}`,
     );
   addStart(run, cli);
-  addReading(run, cli);
+  addResults(run, cli);
   addLogs(run, cli);
   addOrders(run, cli);
   addAudit(run, cli);
@@ -32,7 +32,7 @@ function onRun(parent: Command, name: string, description: string): Command {
   return parent.command(name).description(description).argument("<run>");
 }
 
-function addReading(run: Command, cli: Invocation): void {
+function addResults(run: Command, cli: Invocation): void {
   run
     .command("list")
     .description("list runs, newest first")
@@ -59,6 +59,14 @@ function addReading(run: Command, cli: Invocation): void {
     const result = await cli.call("run/report", { run: id });
     cli.print(result, () => plain(result.report));
   });
+  onRun(run, "pr", "push the branch and open a pull request with the report, through gh")
+    .option("--remote <name>", "where to push (default: origin)")
+    .option("--base <branch>", "what to merge into (default: the branch that the run started from)")
+    .option("--draft", "open it as a draft, as one that is not complete always is")
+    .action(async (id: string, flags: { remote?: string; base?: string; draft?: boolean }) => {
+      const result = await cli.call("run/pr", { run: id, caller: cli.caller, ...flags });
+      cli.print(result, () => plain(`${result.pr.created ? "Opened" : "Updated"} ${result.pr.url}`));
+    });
   onRun(run, "export", "write the files at the run's tip to a zip")
     .requiredOption("-o, --output <file>", "such as result.zip")
     .action(async (id: string, { output }: { output: string }) => {
