@@ -16,6 +16,14 @@ const targets = {
     define: { "import.meta.dirname": "__dirname" },
     banner: { js: "#!/usr/bin/env node" },
   },
+  // A bundle of its own, which the CLI loads only for `foreman mcp`.
+  mcp: {
+    entryPoints: { mcp: "client/mcp/server.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    define: { "import.meta.dirname": "__dirname" },
+  },
   daemon: {
     entryPoints: { foremand: "daemon/main.ts" },
     format: "esm",

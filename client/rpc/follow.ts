@@ -12,6 +12,8 @@ export interface Follower {
   replay?: boolean;
   /** Stop sooner than at the run's rest. */
   until?(run: Run): boolean;
+  /** Or after this long. */
+  limitMs?: number;
   onEvent?(run: Run, event: RunEvent): void;
   /** At the start, and after each reconnection. */
   onConnect?(client: Client, run: Run): Promise<void> | void;
@@ -32,6 +34,7 @@ export async function followRun(
   let { run } = snapshot;
   let seq = follower.replay ? 0 : snapshot.seq;
   const isOver = (): boolean => seq >= snapshot.seq && (!isActive(run) || Boolean(follower.until?.(run)));
+  const timeUp = follower.limitMs === undefined ? [] : [sleep(follower.limitMs, null, { ref: false })];
 
   for (let crashes = 0; crashes < CRASHES; crashes++) {
     const over = new Promise<null>((resolve) => {
@@ -49,7 +52,7 @@ export async function followRun(
     } catch (error) {
       if (!(error instanceof ForemanError && error.code === "daemon_unreachable")) throw error;
     }
-    const lost = await Promise.race([over, client.closed]);
+    const lost = await Promise.race([over, client.closed, ...timeUp]);
     if (!lost) return { run, client };
     follower.onDisconnect?.(lost.onPurpose);
     // A daemon that someone stopped is theirs to start again.

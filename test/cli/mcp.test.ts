@@ -1,0 +1,59 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
+import { ownWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
+
+test("an MCP client can start, watch, stop and resume a run, and verify, but cannot accept a card", async () => {
+  const world = ownWorld();
+  const client = new Client({ name: "test", version: "0" });
+  await client.connect(
+    new StdioClientTransport({
+      command: `${world.bin}/foreman`,
+      args: ["mcp"],
+      env: world.env as Record<string, string>,
+    }),
+  );
+  onTestFinished(() => client.close());
+  const call = async (name: string, args: Record<string, unknown>) => {
+    const { content, isError } = await client.callTool({ name, arguments: args });
+    const { text } = (content as { text: string }[])[0]!;
+    return isError ? { error: text } : JSON.parse(text);
+  };
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names).toEqual([
+    "start_run",
+    "watch_run",
+    "list_runs",
+    "stop_run",
+    "resume_run",
+    "answer_card",
+    "run_report",
+    "verify",
+  ]);
+
+  const latch = world.latch();
+  const agent = world.file("agent.sh", `[ $FOREMAN_CARD_ID = T02 ] || ${latch.shell}; ${WRITE_FILE}`);
+  const project_dir = world.repo({ ".foreman/config.yaml": `agent_command: sh ${agent}` });
+  const checklist = "- [ ] One\n  - verify: `test -f T01.txt`\n- [ ] Two\n  - verify: `test -f T02.txt`\n";
+  const { id: run } = await call("start_run", { checklist, project_dir, gates_only: true });
+  await latch.reached();
+  expect(await call("watch_run", { run, wait_s: 0 })).toMatchObject({
+    status: "running",
+    open_cards: [{ state: "executing" }, { state: "waits for T01" }],
+  });
+  await call("stop_run", { run });
+  await latch.open();
+  expect(await call("watch_run", { run })).toMatchObject({
+    status: "stopped",
+    requirements: [{ proof: "proven" }, { proof: null }],
+  });
+  await call("resume_run", { run });
+  expect(await call("watch_run", { run })).toMatchObject({ status: "complete", open_cards: [] });
+
+  writeFiles(project_dir, { "mine.txt": "" });
+  expect(await call("verify", { project_dir, gate: "test -f mine.txt" })).toMatchObject({
+    passed: true,
+    proof: "proven",
+  });
+  expect((await call("start_run", { checklist, project_dir, gates_only: true })).error).toContain("uncommitted work");
+});
