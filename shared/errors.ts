@@ -20,6 +20,7 @@ export const EXIT_CODES = {
   invalid_config: 2,
   invalid_plan: 2,
   invalid_state: 2,
+  invalid_tool: 2,
   empty_checklist: 2,
   card_not_found: 2,
   not_git_repository: 2,
