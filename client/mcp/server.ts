@@ -58,25 +58,14 @@ async function startRun(
   return digestOf((await cli.call("run/start", { caller, checklist: document, project_dir, out, options })).run);
 }
 
-function serverWithTools(): McpServer {
-  const server = new McpServer({ name: "foreman", version: VERSION });
-  // Each call has a connection of its own, so a daemon's restart between calls goes unnoticed.
-  const tool = <Input extends z.ZodObject>(
-    name: string,
-    description: string,
-    input: Input,
-    run: (cli: Invocation, args: z.infer<Input>) => Promise<object | string>,
-  ): void => {
-    server.registerTool(
-      name,
-      { description, inputSchema: input as z.ZodObject },
-      async (args): Promise<CallToolResult> => {
-        const cli = new Invocation(true);
-        const result = await run(cli, args as z.infer<Input>).finally(() => cli.close());
-        return { content: [{ type: "text", text: typeof result === "string" ? result : JSON.stringify(result) }] };
-      },
-    );
-  };
+type AddTool = <Input extends z.ZodObject>(
+  name: string,
+  description: string,
+  input: Input,
+  run: (cli: Invocation, args: z.infer<Input>) => Promise<object | string>,
+) => void;
+
+function addTools(tool: AddTool): void {
   const onRun = z.object({ run: RunRef });
 
   tool(
@@ -140,11 +129,23 @@ function serverWithTools(): McpServer {
     async (cli, { project_dir, ...claim }) =>
       (await cli.call("tree/verify", { ...claim, caller: { ...cli.caller, cwd: project_dir } })).verification,
   );
-  return server;
 }
 
 /** Serves on standard input and output, until the host closes them. */
 export async function serveMcp(): Promise<void> {
   process.stdin.on("end", () => process.exit(0));
-  await serverWithTools().connect(new StdioServerTransport());
+  const server = new McpServer({ name: "foreman", version: VERSION });
+  addTools((name, description, input, run) =>
+    server.registerTool(
+      name,
+      { description, inputSchema: input as z.ZodObject },
+      async (args): Promise<CallToolResult> => {
+        // Each call has a connection of its own, so a daemon's restart between calls goes unnoticed.
+        const cli = new Invocation(true);
+        const result = await run(cli, args as never).finally(() => cli.close());
+        return { content: [{ type: "text", text: typeof result === "string" ? result : JSON.stringify(result) }] };
+      },
+    ),
+  );
+  await server.connect(new StdioServerTransport());
 }
