@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
+import type { Readable, Writable } from "node:stream";
 import type { Env } from "../../shared/env.ts";
 import { digest } from "../../shared/paths.ts";
 import { type Clock, withTimeLimit } from "./clock.ts";
-import { pidsWithEnv, signalProcess, startTimeOf } from "./process-table.ts";
+import { descendantsOf, pidsWithEnv, signalProcess, startTimeOf } from "./process-table.ts";
 
 export interface ChildRecord {
   pid: number;
@@ -19,6 +20,11 @@ export interface ChildRegistry {
   list(): Promise<ChildRecord[]>;
 }
 
+export interface Pipes {
+  stdin: Writable;
+  stdout: Readable;
+}
+
 export interface Launch {
   /** Run by `sh -c`. */
   command: string;
@@ -27,6 +33,8 @@ export interface Launch {
   /** Standard output and error are appended to this file. */
   outputFile: string;
   input?: string;
+  /** Takes over standard input and output, so that only standard error goes to the file. It must read the output. */
+  talk?(pipes: Pipes): void;
   limitMs: number;
   signal: AbortSignal;
 }
@@ -74,23 +82,29 @@ export class Children {
     const child = spawn("/bin/sh", ["-c", launch.command], {
       cwd: launch.cwd,
       env: { ...launch.env, PWD: launch.cwd, [MARK]: mark },
-      stdio: [launch.input === undefined ? "ignore" : "pipe", output, output],
+      stdio: [launch.talk || launch.input !== undefined ? "pipe" : "ignore", launch.talk ? "pipe" : output, output],
       detached: true,
     });
     closeSync(output);
     const exited = once(child, "exit") as Promise<[number | null, NodeJS.Signals | null]>;
     const { pid } = child;
     if (pid === undefined) return exited.then(() => 127);
+    const { stdin, stdout } = child;
     // A command need not read its input.
-    child.stdin?.on("error", () => {}).end(launch.input);
+    stdin?.on("error", () => {});
+    if (!launch.talk) stdin?.end(launch.input);
 
     let cancelKill = (): void => {};
+    let descendants: ChildRecord[] = [];
     const terminate = (): void => {
+      // One that has left the group and dropped the mark can be found only while its parent lives.
+      descendants = descendantsOf(pid).map((pid) => ({ pid, start_time: startTimeOf(pid) ?? "" }));
       signalProcess(-pid, "SIGTERM");
       cancelKill = this.clock.after(GRACE_MS, () => signalProcess(-pid, "SIGKILL"));
     };
     signal.addEventListener("abort", terminate, { once: true });
     try {
+      if (stdin && stdout) launch.talk?.({ stdin, stdout });
       await this.registry.add({ pid, start_time: startTimeOf(pid) ?? "" });
       const [code, signalName] = await exited;
       return code ?? 128 + constants.signals[signalName ?? "SIGKILL"];
@@ -98,9 +112,19 @@ export class Children {
       signal.removeEventListener("abort", terminate);
       cancelKill();
       signalProcess(-pid, "SIGKILL");
+      for (const { pid, start_time } of descendants) if (startTimeOf(pid) === start_time) signalProcess(pid, "SIGKILL");
       killMarked(mark);
+      if (stdout) await this.#drain(stdout);
       await this.registry.remove(pid);
     }
+  }
+
+  /** The last lines may still be in the pipe. A process that got away could hold it open for ever. */
+  async #drain(stdout: Readable): Promise<void> {
+    if (stdout.closed) return;
+    const cancel = this.clock.after(GRACE_MS, () => stdout.destroy());
+    await new Promise((resolve) => stdout.once("close", resolve));
+    cancel();
   }
 
   /** At start-up: ends whatever the last daemon left running. */

@@ -41,6 +41,20 @@ export function pidsWithEnv(text: string): number[] {
   return pids.map((entry) => Number.parseInt(entry, 10)).filter((pid) => pid !== process.pid);
 }
 
+/** A process's children, their children, and so on. */
+export function descendantsOf(ancestor: number): number[] {
+  const parentIn = (stat: string): string | undefined => stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1];
+  const pairs = HAS_PROC
+    ? readdirSync("/proc").flatMap((name) => (/^\d/.test(name) ? [[name, parentIn(proc(`${name}/stat`))]] : []))
+    : ps("-axo", "pid=,ppid=")
+        .split("\n")
+        .map((line) => line.trim().split(/\s+/));
+  const family = new Set([ancestor]);
+  for (const member of family)
+    for (const [pid, parent] of pairs) if (Number(parent) === member) family.add(Number(pid));
+  return [...family].slice(1);
+}
+
 /** Signals a process or, with a negative id, a group. Says whether there was one. */
 export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
