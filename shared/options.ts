@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { listOf } from "./plan.ts";
 
-export const BACKENDS = ["native", "command"] as const;
+export const BACKENDS = ["native", "claude-code", "codex", "qwen-code", "hermes", "acp", "command"] as const;
 export type BackendName = (typeof BACKENDS)[number];
+
+/** The backends that can also plan and judge. The others only execute. */
+export const ASKING_BACKENDS = ["native", "claude-code", "codex"] as const;
 
 export const ROLES = ["planner", "executor", "verifier", "arbiter", "replanner"] as const;
 export type Role = (typeof ROLES)[number];
@@ -30,7 +33,11 @@ const Text = z.string().trim().min(1, "must not be blank");
 export const RunOptions = z
   .strictObject({
     backend: z.enum(BACKENDS),
+    planner_backend: z.enum(ASKING_BACKENDS),
+    verifier_backend: z.enum(ASKING_BACKENDS),
+    arbiter_backend: z.enum(ASKING_BACKENDS),
     agent_command: Text,
+    idle_timeout: Duration,
     planner_model: Text,
     executor_model: Text,
     verifier_model: Text,
@@ -65,6 +72,8 @@ export const DEFAULT_OPTIONS = {
   max_turns: 60,
   attempt_timeout: "30m",
   gate_timeout: "15m",
+  // An agent is silent while it runs the tests, so this is longer than they may take.
+  idle_timeout: "20m",
   mock: false,
   mock_delay: 0,
   copy: [],

@@ -6,8 +6,12 @@ type Key = keyof RunOptions;
 
 /** The settings that have a flag: its argument, and its help. The daemon checks the values. */
 const FLAGS = {
-  backend: ["<name>", "what executes: native (a model API) or command"],
-  agent_command: ["<command>", "the shell command of the command backend"],
+  backend: ["<name>", "what executes: native (a model API), claude-code, codex, qwen-code, hermes, acp or command"],
+  planner_backend: ["<name>", "what plans and replans: native, claude-code or codex"],
+  verifier_backend: ["<name>", "what scores the cards: likewise"],
+  arbiter_backend: ["<name>", "what rules on appeals: likewise"],
+  agent_command: ["<command>", "the shell command of the command or acp backend"],
+  idle_timeout: ["<duration>", "end an agent that is silent for this long (default: 20m)"],
   planner_model: ["<model>", "also the replanner's"],
   executor_model: ["<model>", "the model that does the cards"],
   verifier_model: ["<model>", "the model that scores them"],

@@ -1,48 +1,64 @@
 // Decides what plays each role, from the options and from the keys and programs that the caller has.
 import { ForemanError } from "../../shared/errors.ts";
-import type { BackendName, Role, RunSettings } from "../../shared/options.ts";
+import { type BackendName, durationMs, type Role, type RunSettings } from "../../shared/options.ts";
 import type { Casting, Player } from "../ledger/records.ts";
-import { type Endpoint, endpointOf, findProvider } from "../models/endpoint.ts";
+import { type Endpoint, endpointOf } from "../models/endpoint.ts";
 import { SCRIPTED_MODEL } from "../models/prices.ts";
 import { PROVIDERS, type ProviderName } from "../models/providers.ts";
+import { Choice } from "./choice.ts";
+import { AGENTS, isAgent } from "./programs/agents.ts";
 import type { Access } from "./troupe.ts";
 
 const MOCK_DELAY_MAX_S = 30;
 
-/** A run that is resumed keeps its `earlier` provider, whatever other keys the new caller has. */
+/** A run that is resumed keeps its `earlier` players, unless its settings now name others. */
 export async function cast(
   roles: readonly Role[],
   settings: RunSettings,
   access: Access,
   earlier?: Casting,
 ): Promise<Casting> {
-  const backendOf = (role: Role): BackendName =>
-    role === "executor" ? (settings.backend ?? (settings.agent_command ? "command" : "native")) : "native";
-  if (settings.backend === "command" && !settings.agent_command) {
-    throw new ForemanError(
-      "invalid_input",
-      "--backend command needs --agent-command: the shell command that does a card.",
-    );
-  }
-  const usesApi = !settings.mock && roles.some((role) => backendOf(role) === "native");
-  const provider = usesApi ? findProvider({ FOREMAN_PROVIDER: earlier?.provider ?? "", ...access.models }) : null;
-  if (usesApi && !provider) throw noModel(roles.filter((role) => backendOf(role) === "native"));
-  const defaults = provider && (await defaultModels(endpointOf(provider, access.models), roles, settings));
+  if (roles.includes("executor")) refuseWithoutCommand(settings);
+  const choice = new Choice(settings, access, earlier);
+  const backends = await Promise.all(roles.map((role) => choice.backendOf(role)));
+  const native = roles.filter((_, index) => backends[index] === "native");
+  const provider = !settings.mock && native.length > 0 ? await choice.provider() : null;
+  const unplayed = roles.filter(
+    (role, index) => !backends[index] || (native.includes(role) && !provider && !settings.mock),
+  );
+  if (unplayed.length > 0) throw noModel(unplayed);
+  const defaults = provider && (await defaultModels(endpointOf(provider, access.models), native, settings));
 
-  const playerOf = (role: Role): Player => {
-    const backend = backendOf(role);
-    if (backend !== "native") return { backend, model: modelGiven(role, settings) ?? null };
-    const model = defaults
-      ? (modelGiven(role, settings) ?? defaults[role === "executor" ? "executor" : "judge"])
-      : SCRIPTED_MODEL;
-    return { backend, model };
+  const playerOf = async (role: Role, backend: BackendName): Promise<Player> => {
+    const given = modelGiven(role, settings) ?? null;
+    if (backend === "native")
+      return {
+        backend,
+        model: defaults ? (given ?? defaults[role === "executor" ? "executor" : "judge"]) : SCRIPTED_MODEL,
+      };
+    if (!isAgent(backend)) return { backend, model: given };
+    await choice.checkInstalled(backend);
+    // An ACP agent's model is part of its command.
+    const model = backend === "acp" ? null : given;
+    return { backend, model, ...((await choice.borrowsKeys(backend)) && { borrows_keys: true }) };
   };
+  const players = roles.map(async (role, index) => [role, await playerOf(role, backends[index] as BackendName)]);
   return {
     provider,
-    players: Object.fromEntries(roles.map((role) => [role, playerOf(role)])),
+    players: Object.fromEntries(await Promise.all(players)),
     agent_command: settings.agent_command ?? null,
+    idle_ms: durationMs(settings.idle_timeout),
     scripted_delay_s: settings.mock ? Math.min(Math.max(settings.mock_delay, 0), MOCK_DELAY_MAX_S) : null,
   };
+}
+
+function refuseWithoutCommand({ backend, agent_command }: RunSettings): void {
+  if (agent_command || (backend !== "command" && backend !== "acp")) return;
+  const what =
+    backend === "acp"
+      ? 'the command that starts the agent, such as "gemini --acp"'
+      : "the shell command that does a card";
+  throw new ForemanError("invalid_input", `--backend ${backend} needs --agent-command: ${what}.`);
 }
 
 function modelGiven(role: Role, settings: RunSettings): string | undefined {
@@ -80,8 +96,9 @@ function noModel(roles: readonly Role[]): ForemanError {
   return new ForemanError(
     "no_model",
     `Nothing is there to play the ${roles.join(", ")}. Any one of these will do:
+- Log in to Claude Code (\`claude auth login\`) or Codex (\`codex login\`). Either plays every role; Qwen Code, Hermes and ACP agents only execute.
 - Set a key, in the environment or in ./.env: ${keys.join(", ")}.
-- Set OPENAI_BASE_URL to any OpenAI-compatible server, or FOREMAN_PROVIDER=ollama.
+- Set OPENAI_BASE_URL to any OpenAI-compatible server, or install Ollama.
 - Use no model: --gates-only --agent-command CMD, with --plan FILE or a \`verify:\` line under each item.
 - See how it works with a scripted model: --mock, or \`foreman demo\`.`,
   );
@@ -90,13 +107,19 @@ function noModel(roles: readonly Role[]): ForemanError {
 /** One line that says what was picked. */
 export function describeCasting({ provider, players }: Casting): string {
   const groups = new Map<string, string[]>();
-  for (const [role, { backend, model }] of Object.entries(players)) {
-    const api = provider ? `${model} (${PROVIDERS[provider as ProviderName].label})` : "the scripted model";
-    const name =
-      backend === "native" ? api : backend === "command" ? "your command" : `${backend}${model ? ` (${model})` : ""}`;
+  for (const [role, player] of Object.entries(players)) {
+    const name = nameOf(player, provider);
     groups.set(name, [...(groups.get(name) ?? []), role]);
   }
   const describe = ([name, roles]: [string, string[]]): string =>
     `${name} as ${roles.length === 5 ? "every role" : roles.join(", ")}`;
   return [...groups].map(describe).join("; ");
+}
+
+function nameOf({ backend, model, borrows_keys }: Player, provider: string | null): string {
+  if (backend === "native")
+    return provider ? `${model} (${PROVIDERS[provider as ProviderName].label})` : "the scripted model";
+  if (backend === "command") return "your command";
+  const notes = [model, borrows_keys && "with your API key"].filter(Boolean).join(", ");
+  return (backend === "acp" ? "your ACP agent" : AGENTS[backend].label) + (notes && ` (${notes})`);
 }

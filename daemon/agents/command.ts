@@ -17,7 +17,7 @@ export function commandBackend(children: Children, command: string): Backend {
         .run({
           command,
           cwd: assignment.folder,
-          env: { ...assignment.env, FOREMAN_HANDOFF: handoffFile(assignment) },
+          env: { ...assignment.env, FOREMAN_HANDOFF: handoffFile(assignment), FOREMAN_RUN_CHILD: "1" },
           input: promptOf(assignment),
           outputFile: log.file,
           limitMs: assignment.limitMs,

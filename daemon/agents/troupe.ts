@@ -10,6 +10,8 @@ import type { ProviderName } from "../models/providers.ts";
 import type { Assignment, Backend, Question, Shift } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { nativeBackend } from "./native/backend.ts";
+import { AGENTS } from "./programs/agents.ts";
+import { programBackend } from "./programs/backend.ts";
 
 /** What backends are built from. There is one in a daemon. */
 export interface Stage {
@@ -61,9 +63,19 @@ export class Troupe {
     return player;
   }
 
-  async #backend({ backend }: Player): Promise<Backend> {
+  async #backend({ backend, borrows_keys }: Player): Promise<Backend> {
     const { host, models } = this.stage;
     switch (backend) {
+      case "claude-code":
+      case "codex":
+      case "qwen-code":
+      case "hermes":
+      case "acp": {
+        const agent = AGENTS[backend];
+        const keys = borrows_keys ? await agent.keysFrom(this.access) : {};
+        const { agent_command: command, idle_ms: idleMs } = this.casting;
+        return programBackend(agent, { host, env: this.access.env, keys, command, idleMs });
+      }
       case "command":
         return commandBackend(host.children, this.casting.agent_command ?? "");
       case "native": {

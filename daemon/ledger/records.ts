@@ -10,6 +10,8 @@ import type { Dispute, Grade, Outcome, Reason, ReasonCode, Ruling, Verdict } fro
 export interface Player {
   backend: BackendName;
   model: string | null;
+  /** Set where an agent's program is given keys that the caller did not export for it. */
+  borrows_keys?: boolean;
 }
 
 /** Who plays each role of a run. A role that the run does not need is absent. */
@@ -18,6 +20,8 @@ export interface Casting {
   provider: string | null;
   players: Partial<Record<Role, Player>>;
   agent_command: string | null;
+  /** How long an agent's program may be silent. */
+  idle_ms: number;
   /** Set where the scripted model stands in for the API. */
   scripted_delay_s: number | null;
 }

@@ -18,7 +18,7 @@ import { rulesOf } from "./plan/validate.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
-import { optionsIn } from "./settings.ts";
+import { optionsIn, unlessMock } from "./settings.ts";
 import { ceilingFor } from "./spending.ts";
 import { rolesNeeded } from "./start.ts";
 
@@ -98,7 +98,7 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
     const access = await accessOf(caller, host.home);
     const settings = {
       ...run.settings,
-      ...optionsIn(access.models),
+      ...unlessMock(optionsIn(access.models), run.settings.mock),
       ...options,
       ...(run.settings.computer_mode && { workers: 1 }),
     };

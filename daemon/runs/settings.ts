@@ -12,6 +12,10 @@ import type { Terms } from "./worker.ts";
 
 const VARIABLES: Record<string, keyof RunOptions> = {
   FOREMAN_EXECUTOR_BACKEND: "backend",
+  FOREMAN_PLANNER_BACKEND: "planner_backend",
+  FOREMAN_VERIFIER_BACKEND: "verifier_backend",
+  FOREMAN_ARBITER_BACKEND: "arbiter_backend",
+  FOREMAN_IDLE_TIMEOUT: "idle_timeout",
   FOREMAN_PLANNER_MODEL: "planner_model",
   FOREMAN_EXECUTOR_MODEL: "executor_model",
   FOREMAN_VERIFIER_MODEL: "verifier_model",
@@ -22,7 +26,14 @@ const VARIABLES: Record<string, keyof RunOptions> = {
 
 /** Flags beat the environment, which beats .foreman/config.yaml. */
 export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string | null): Promise<RunSettings> {
-  return { ...DEFAULT_OPTIONS, ...(repoRoot && (await readConfig(repoRoot))), ...optionsIn(env), ...flags };
+  const standing = { ...(repoRoot && (await readConfig(repoRoot))), ...optionsIn(env) };
+  return { ...DEFAULT_OPTIONS, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags };
+}
+
+/** A mock run must cost nothing by surprise, so only a flag gives it a real agent. */
+export function unlessMock(standing: RunOptions, mock: boolean | undefined): RunOptions {
+  const { backend: _backend, agent_command: _command, ...harmless } = standing;
+  return mock ? harmless : standing;
 }
 
 export function optionsIn(env: Env): RunOptions {

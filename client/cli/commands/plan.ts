@@ -29,7 +29,7 @@ export function addPlanning(program: Command, cli: Invocation): void {
       "after",
       "\nExample:\n  foreman plan checklist.md --project-dir . -o plan.yaml\n  foreman run checklist.md --project-dir . --plan plan.yaml",
     );
-  withOptions(plan, ["backend", "planner_model", "gates_only", "setup", "sweep", "mock"]).action(
+  withOptions(plan, ["backend", "planner_backend", "planner_model", "gates_only", "setup", "sweep", "mock"]).action(
     async (file: string, flags: { output?: string; projectDir?: string }) => {
       const checklist = await readDocument(file, "checklist");
       const project_dir = flags.projectDir && path.resolve(flags.projectDir);

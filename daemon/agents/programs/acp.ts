@@ -1,0 +1,114 @@
+// Any agent that speaks the Agent Client Protocol on its standard input and output.
+import { Readable, Writable } from "node:stream";
+import type * as Sdk from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { messageOf } from "../../../shared/errors.ts";
+import type { Pipes } from "../../host/children.ts";
+import type { Consumption } from "../../models/conversation.ts";
+import type { Agent, Errand } from "./agent.ts";
+import { Count, Words } from "./events.ts";
+import { harmlessKeys } from "./keys.ts";
+import type { Report } from "./report.ts";
+
+const AUTH_REQUIRED = -32000;
+
+/** Usage is not in the stable protocol yet, and the model's name is in no part of it. */
+const Usage = z.object({
+  usage: z.object({
+    totalTokens: Count,
+    inputTokens: Count,
+    outputTokens: Count,
+    thoughtTokens: Count,
+    cachedReadTokens: Count,
+    cachedWriteTokens: Count,
+  }),
+});
+const ModelsUsed = z.object({ quota: z.object({ model_usage: z.tuple([z.object({ model: Words })]) }) });
+
+export const acp: Agent = {
+  label: "The ACP agent",
+  program: null,
+  remedies: {
+    install: "Install it, or correct --agent-command.",
+    login: "Start it by hand and log in, or export its key.",
+  },
+  isLoggedIn: async () => null,
+  keysFrom: harmlessKeys,
+
+  async work(errand) {
+    const sdk = await import("@agentclientprotocol/sdk");
+    return { args: [], talk: (pipes, report) => converse(sdk, errand, pipes, report) };
+  },
+};
+
+async function converse(sdk: typeof Sdk, errand: Errand, { stdin, stdout }: Pipes, report: Report): Promise<void> {
+  const { agent: ask, client: hear } = sdk.methods;
+  const stream = sdk.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>);
+  let cost: Pick<Consumption, "costUsd"> = {};
+  // Some agents announce a call and then ask leave for it, and some only do one of the two.
+  const announced = new Set<string>();
+  const announce = ({ toolCallId, kind, title }: Sdk.ToolCallUpdate): void => {
+    if (!announced.has(toolCallId)) report.used(kind ?? "tool", title ?? "");
+    announced.add(toolCallId);
+  };
+  const client = sdk
+    .client({ name: "foreman" })
+    .onRequest(hear.session.requestPermission, ({ params: { options, toolCall } }) => {
+      // "Always" could be written into the user's own settings.
+      const option =
+        options.find(({ kind }) => kind === "allow_once") ?? options.find(({ kind }) => kind === "allow_always");
+      announce(toolCall);
+      return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+    })
+    .onNotification(hear.session.update, ({ params: { update } }) => {
+      if (update.sessionUpdate === "tool_call") announce(update);
+      if (update.sessionUpdate !== "usage_update") return reportUpdate(update, report);
+      if (update.cost?.currency === "USD" && update.cost.amount > 0) cost = { costUsd: update.cost.amount };
+      report.usage = [{ model: "", tokens: null, ...cost }];
+    });
+  try {
+    const response = await client.connectWith(stream, async (agent) => {
+      const { agentCapabilities } = await agent.request(ask.initialize, { protocolVersion: sdk.PROTOCOL_VERSION });
+      const { sessionId } = await agent.request(ask.session.new, {
+        cwd: errand.folder,
+        mcpServers: [],
+        ...(agentCapabilities?.sessionCapabilities?.additionalDirectories && {
+          additionalDirectories: [errand.scratch],
+        }),
+      });
+      return agent.request(ask.session.prompt, { sessionId, prompt: [{ type: "text", text: errand.prompt }] });
+    });
+    report.usage = [{ ...consumptionIn(response), ...cost }];
+    report.ended(response.stopReason === "end_turn" ? null : { message: `It stopped early: ${response.stopReason}.` });
+  } catch (error) {
+    // Anything else says only that the connection is gone, and how the program ended tells more.
+    if (error instanceof sdk.RequestError) {
+      const details = error.data === undefined ? "" : ` ${JSON.stringify(error.data)}`;
+      report.ended({
+        message: messageOf(error) + details,
+        codes: error.code === AUTH_REQUIRED ? "401" : `${error.code}`,
+      });
+    }
+  } finally {
+    stdin.end();
+  }
+}
+
+function reportUpdate(update: Sdk.SessionUpdate, report: Report): void {
+  if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
+    report.saying(update.content.text);
+  if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
+  if (update.status !== "completed" && update.status !== "failed") return;
+  for (const part of update.content ?? [])
+    if (part.type === "content" && part.content.type === "text") report.got(part.content.text);
+}
+
+function consumptionIn(response: Sdk.PromptResponse): Consumption {
+  const model = ModelsUsed.safeParse(response._meta).data?.quota.model_usage[0].model ?? "";
+  const usage = Usage.safeParse(response).data?.usage;
+  if (!usage) return { model, tokens: null };
+  const output = usage.outputTokens + usage.thoughtTokens;
+  // Some agents count cached tokens as input, and some only in the total.
+  const input = Math.max(usage.inputTokens, usage.totalTokens - output);
+  return { model, tokens: { input, output, cacheRead: usage.cachedReadTokens, cacheWrite: usage.cachedWriteTokens } };
+}

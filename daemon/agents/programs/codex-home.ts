@@ -1,0 +1,88 @@
+// What Codex keeps in its own folder: its configuration, and a record of each session.
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import type { Env } from "../../../shared/env.ts";
+import { lineCutter } from "../../../shared/lines.ts";
+import { nullIfMissing, readBytes, readIfPresent } from "../../host/files.ts";
+import type { Consumption, Tokens } from "../../models/conversation.ts";
+import { Count, parseJson, Words } from "./events.ts";
+import { type Request, tally } from "./tally.ts";
+
+const DAY_MS = 86_400_000;
+
+export const CodexTokens: z.ZodType<Tokens, unknown> = z
+  .object({ input_tokens: Count, cached_input_tokens: Count, cache_write_input_tokens: Count, output_tokens: Count })
+  .transform((usage) => ({
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: usage.cached_input_tokens,
+    cacheWrite: usage.cache_write_input_tokens,
+  }));
+
+const UsageRecord = z.object({
+  type: z.literal("token_usage_record"),
+  payload: z.object({ response_id: z.string(), model: Words, usage: CodexTokens }),
+});
+
+const OwnProvider = z.object({ env_key: Words, requires_openai_auth: z.boolean().catch(false) });
+
+const Config = z.object({
+  model_provider: z.string().default("openai"),
+  model_providers: z.record(z.string(), OwnProvider).default({}),
+  mcp_servers: z.record(z.string(), z.unknown()).default({}),
+});
+
+function homeOf(env: Env): string {
+  return env.CODEX_HOME || path.join(env.HOME ?? "/", ".codex");
+}
+
+async function configOf(env: Env): Promise<z.infer<typeof Config>> {
+  const { parse } = await import("smol-toml");
+  try {
+    return Config.parse(parse((await readIfPresent(path.join(homeOf(env), "config.toml"))) ?? ""));
+  } catch {
+    // Codex says best what is wrong with its own file.
+    return Config.parse({});
+  }
+}
+
+/** The provider that Codex is set to use, if that needs no OpenAI login. `env_key` is empty if it needs no key. */
+export async function ownProviderOf(env: Env): Promise<{ env_key: string } | null> {
+  const { model_provider, model_providers } = await configOf(env);
+  const provider = model_providers[model_provider] ?? OwnProvider.parse({});
+  return model_provider === "openai" || provider.requires_openai_auth ? null : provider;
+}
+
+export async function mcpServersOf(env: Env): Promise<string[]> {
+  return Object.keys((await configOf(env)).mcp_servers);
+}
+
+/** The requests of a session and of its subagents, which have files of their own. */
+export async function sessionUsage(env: Env, session: string, startedMs: number): Promise<Consumption[]> {
+  const requests = new Map<string, Request>();
+  for (const file of await writtenSince(homeOf(env), startedMs)) {
+    if (!(await readBytes(file, 0, 2000)).includes(session)) continue;
+    const cut = lineCutter((line) => {
+      const record = line.includes('"token_usage_record"') && UsageRecord.safeParse(parseJson(line)).data?.payload;
+      if (record) requests.set(record.response_id, { model: record.model, tokens: record.usage });
+    });
+    for await (const chunk of createReadStream(file)) cut(chunk as Buffer);
+  }
+  return tally(requests.values());
+}
+
+async function writtenSince(home: string, sinceMs: number): Promise<string[]> {
+  const files: string[] = [];
+  // Folders go by the local date, which is within a day of UTC's.
+  for (let dayMs = sinceMs - DAY_MS; dayMs < Date.now() + 2 * DAY_MS; dayMs += DAY_MS) {
+    const folder = path.join(home, "sessions", ...new Date(dayMs).toISOString().slice(0, 10).split("-"));
+    for (const name of (await readdir(folder).catch(nullIfMissing)) ?? []) {
+      const info = await stat(path.join(folder, name)).catch(nullIfMissing);
+      // File times are coarser than the clock.
+      if (info?.isFile() && info.mtimeMs >= sinceMs - 2000) files.push(path.join(folder, name));
+    }
+  }
+  return files;
+}

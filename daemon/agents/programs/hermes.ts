@@ -1,0 +1,55 @@
+import * as z from "zod";
+import type { Agent } from "./agent.ts";
+import { Count, exchange, Words } from "./events.ts";
+import { harmlessKeys } from "./keys.ts";
+import type { Report } from "./report.ts";
+
+const HermesEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("system"), model: Words }),
+  z.object({ type: z.literal("text"), text: Words }),
+  z.object({ type: z.literal("tool_use"), name: Words, input: z.unknown().optional() }),
+  z.object({ type: z.literal("tool_result"), output: Words }),
+  z.object({
+    type: z.literal("result"),
+    exit_code: Count,
+    text: Words,
+    error: Words,
+    tokens: z.object({ input: Count, output: Count, total: Count, cache_read: Count, cache_write: Count }).optional(),
+  }),
+]);
+
+export const hermes: Agent = {
+  label: "Hermes",
+  program: "hermes",
+  remedies: {
+    install: "Install it from https://github.com/NousResearch/hermes-agent.",
+    login: "Run `hermes model` to choose a provider and log in.",
+  },
+  isLoggedIn: async () => null,
+  keysFrom: harmlessKeys,
+
+  async work({ prompt, model }) {
+    let named = "";
+    const take = (event: z.infer<typeof HermesEvent>, report: Report): void => {
+      if (event.type === "system") named ||= event.model;
+      else if (event.type === "text") report.saying(event.text);
+      else if (event.type === "tool_use") report.used(event.name, event.input);
+      else if (event.type === "tool_result") report.got(event.output);
+      else {
+        report.flush();
+        if (event.text.trim() !== report.lastWords.trim()) report.said(event.text);
+        if (event.tokens) {
+          // Its `input` leaves out cached tokens, which its `total` has.
+          const { input, output, total, cache_read: cacheRead, cache_write: cacheWrite } = event.tokens;
+          const whole = total > 0 ? total - output : input + cacheRead + cacheWrite;
+          report.usage = [{ model: named, tokens: { input: whole, output, cacheRead, cacheWrite } }];
+        }
+        report.ended(event.exit_code === 0 ? null : { message: event.error || "It gave no reason." });
+      }
+    };
+    return {
+      args: ["chat", "--query-file", "-", "--format", "stream-json", "--yolo", ...(model ? ["--model", model] : [])],
+      talk: (pipes, report) => exchange(pipes, prompt, report, HermesEvent, (event) => take(event, report)),
+    };
+  },
+};
