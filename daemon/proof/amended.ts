@@ -1,69 +1,89 @@
-import path from "node:path";
+// Old tests on the new source: an edit to tests, or to the command that runs them, must not hide a break.
 import type { Reason } from "../../shared/run.ts";
 import { some } from "../../shared/text.ts";
-import type { Change, Entry, Overlay } from "../host/git/repo.ts";
+import type { Change, Overlay } from "../host/git/repo.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
+import { scriptsOf } from "./gate.ts";
+import { withOldScripts } from "./package-json.ts";
+import { isManifest } from "./project/manifests.ts";
 import { selectsTestsByName } from "./runners/canary.ts";
 import type { TestResult } from "./runners/report.ts";
 import { type Claim, mayAmend, pathsOf, type Sides, undoing } from "./sides.ts";
-import { describeFailures, describeTrial, hasFailed, labelOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import {
+  describeFailures,
+  describeTrial,
+  failedTests,
+  hasFailed,
+  labelOf,
+  loadFailureOf,
+  passedTests,
+  type Trial,
+  testsOf,
+} from "./trial.ts";
+import { SetupFailed } from "./workspaces.ts";
 
-/** Runs the old tests on the new source, where existing tests changed: an edit must not hide a break. */
-export async function checkOldTests(
-  bench: Bench,
-  claim: Claim & { gateRan: { files: string[] } },
-  sides: Sides,
-  job: Job,
-): Promise<Reason[]> {
+/** The changes that the plan does not allow, and a way to run a command without some of them. */
+interface Inquiry {
+  claim: Claim & { gateRan: { files: string[] } };
+  /** Test-side changes, additions included. */
+  undone: Change[];
+  /** Those to files that existed. */
+  edited: Change[];
+  /** Changes to source-side files that define how tests are run. */
+  definitions: Change[];
+  run(command: string, overlay: Overlay): Promise<Trial>;
+}
+
+export async function checkOldTests(bench: Bench, claim: Inquiry["claim"], sides: Sides, job: Job): Promise<Reason[]> {
   const undone = sides.tests.filter((change) => !mayAmend(claim, change.path));
   const edited = undone.filter((change) => change.before !== null);
-  const config = sides.runnerConfig.filter(
+  const definitions = sides.runnerConfig.filter(
     (change) => change.before && !sides.tests.includes(change) && !mayAmend(claim, change.path),
   );
-  if (edited.length + config.length === 0) return [];
+  if (edited.length + definitions.length === 0) return [];
+  const run: Inquiry["run"] = (command, overlay) =>
+    bench.run({ commit: claim.commit, overlay }, command, job, { purpose: "old tests on the new source" });
+  const inquiry: Inquiry = { claim, undone, edited, definitions, run };
+
+  try {
+    const baselines: Trial[] = [];
+    for (const command of claim.sweeps) {
+      const baseline = await bench.baseline(claim.base, command, job);
+      baselines.push(baseline);
+      const broken = await brokenTests(inquiry, baseline);
+      if (broken) return amended(edited, broken);
+      const failure = await brokenCommand(bench, inquiry, baseline);
+      if (failure) return amended([...edited, ...definitions], failure);
+    }
+    const bent = await bentGate(inquiry, baselines);
+    return bent ? amended(edited, bent) : [];
+  } catch (error) {
+    // The commit itself was set up, so this is a build that the old tests no longer pass.
+    if (error instanceof SetupFailed && error.isBuild) return amended([...edited, ...definitions], error.output);
+    throw error;
+  }
+}
+
+function amended(suspects: Change[], failure: string): Reason[] {
+  const finding = `With ${some(pathsOf(suspects))} put back as it was, the new source fails.`;
+  const advice = "Keep the existing tests as they are, and make the source pass them.";
+  return [{ code: "tests_amended", message: `${finding}\n${failure}\n${advice}` }];
+}
+
+/** Tests that passed at the base. A failure is run once more, so that a flaky test is not blamed. */
+async function brokenTests({ claim, undone, edited, run }: Inquiry, baseline: Trial): Promise<string | null> {
   // Most often a card adds to the file that its gate runs, and the gate is far cheaper than a second sweep.
-  const gateSuffices =
+  const byGate =
     !selectsTestsByName(claim.gate) &&
     undone.every((change) => change.before && claim.gateRan.files.includes(change.path));
-
-  for (const command of claim.sweeps) {
-    const baseline = await bench.baseline(claim.base, command, job);
-    const isPerTest = passedTests(baseline).length > 0;
-    // Results per test show a narrowed runner by themselves. An exit code does not, so it gets the old definition.
-    const suspects = isPerTest ? edited : [...edited, ...config];
-    if (suspects.length === 0 || (!isPerTest && hasFailed(baseline))) continue;
-    const overlay = new Map([...undoing(undone), ...(isPerTest ? [] : await oldDefinitions(bench, config))]);
-    const byGate = isPerTest && gateSuffices;
-    const expected = passedTests(baseline).filter(
-      (test) => !mayAmend(claim, test.file) && (!byGate || pathsOf(edited).includes(test.file ?? "")),
-    );
-    if (isPerTest && expected.length === 0) continue;
-
-    const run = (): Promise<Trial> =>
-      bench.run({ commit: claim.commit, overlay }, byGate ? claim.gate : command, job, {
-        purpose: "old tests on the new source",
-      });
-    const failure = isPerTest ? await failingTests(run, expected) : await failingCommand(run);
-    if (failure) {
-      const finding = `With ${some(pathsOf(suspects))} put back as it was, the new source fails.`;
-      const advice = "Keep the existing tests as they are, and make the source pass them.";
-      return [{ code: "tests_amended", message: `${finding}\n${failure}\n${advice}` }];
-    }
-  }
-  return [];
-}
-
-/** Each of these two runs a failure once more, so that a flaky test is not blamed. */
-async function failingCommand(run: () => Promise<Trial>): Promise<string | null> {
-  if (!hasFailed(await run())) return null;
-  const again = await run();
-  return hasFailed(again) ? describeTrial(again) : null;
-}
-
-async function failingTests(run: () => Promise<Trial>, expected: TestResult[]): Promise<string | null> {
-  const first = brokenAmong(expected, await run());
-  const broken = first.length > 0 ? brokenAmong(first, await run()) : [];
+  const expected = passedTests(baseline).filter(
+    (test) => !mayAmend(claim, test.file) && (!byGate || pathsOf(edited).includes(test.file ?? "")),
+  );
+  if (edited.length === 0 || expected.length === 0) return null;
+  const again = (): Promise<Trial> => run(byGate ? claim.gate : baseline.command, undoing(undone));
+  const first = brokenAmong(expected, await again());
+  const broken = first.length > 0 ? brokenAmong(first, await again()) : [];
   return broken.length > 0 ? describeFailures(broken) : null;
 }
 
@@ -73,30 +93,61 @@ function brokenAmong(expected: TestResult[], trial: Trial): TestResult[] {
   const files = new Set(testsOf(trial).map((test) => test.file));
   return expected.flatMap((test) => {
     const result = results.get(labelOf(test));
+    if (result?.status === "skipped") return { ...test, message: "It is skipped now." };
     if (result) return result.status === "failed" ? result : [];
-    const cause = trial.report?.unloadable.find(({ file }) => file === test.file)?.message;
-    return files.has(test.file) ? [] : { ...test, message: cause ?? "Its file does not load." };
+    if (files.has(test.file)) return [];
+    return { ...test, message: loadFailureOf(trial, test.file)?.message ?? "Its file does not load." };
   });
 }
 
-/** A package.json keeps its new dependencies, and gets its old scripts back. */
-async function oldDefinitions(bench: Bench, config: Change[]): Promise<Overlay> {
-  const overlay = new Map<string, Entry | null>(undoing(config));
-  for (const change of config.filter((file) => path.basename(file.path) === "package.json" && file.after)) {
-    const [before, after] = await Promise.all(
-      [change.before, change.after].map(async (entry) => manifest(await bench.repo.text(entry))),
-    );
-    if (!before || !after) continue;
-    const merged = { ...after, scripts: { ...after.scripts, ...before.scripts } };
-    overlay.set(change.path, await bench.repo.store(JSON.stringify(merged, null, 2)));
-  }
-  return overlay;
+/** What only an exit code shows: a sweep with no results per test, or a step beside the runner that was dropped. */
+async function brokenCommand(bench: Bench, inquiry: Inquiry, baseline: Trial): Promise<string | null> {
+  const { undone, edited, definitions, run } = inquiry;
+  const isPerTest = passedTests(baseline).length > 0;
+  // Other manifests stay new as a whole, for their dependencies.
+  const old = new Map([
+    ...undoing(definitions.filter((change) => !isManifest(change.path))),
+    ...(await withOldScripts(bench.repo, definitions)),
+  ]);
+  if (hasFailed(baseline) || old.size + (isPerTest ? 0 : edited.length) === 0) return null;
+  const fails = (trial: Trial): boolean =>
+    hasFailed(trial) && (!isPerTest || failedTests(trial).length + (trial.report?.unloadable.length ?? 0) === 0);
+  return twice(
+    () => run(baseline.command, new Map([...undoing(undone), ...old])),
+    (trial) => (fails(trial) ? describeTrial(trial) : null),
+  );
 }
 
-function manifest(text: string | null): { scripts?: object } | null {
-  try {
-    return JSON.parse(text ?? "");
-  } catch {
-    return null;
+/**
+ * The gate's own old tests, where no baseline vouches for them. Above all these are tests that the user wrote first:
+ * they fail at the base, so nothing else notices when they are edited into passing.
+ */
+async function bentGate({ claim, edited, run }: Inquiry, baselines: Trial[]): Promise<string | null> {
+  if (edited.length === 0) return null;
+  const again = (): Promise<Trial> => run(claim.gate, undoing(edited));
+  const { files } = claim.gateRan;
+  if (files.length === 0) {
+    const isRewritten = scriptsOf(claim.gate).some((script) => pathsOf(edited).includes(script));
+    const wasRun = baselines.some((baseline) => baseline.command === claim.gate && !hasFailed(baseline));
+    return isRewritten && !wasRun ? twice(again, (trial) => (hasFailed(trial) ? describeTrial(trial) : null)) : null;
   }
+
+  const failedAtBase = (file: string): boolean =>
+    baselines.some((trial) => loadFailureOf(trial, file) || failedTests(trial).some((test) => test.file === file));
+  const isUnseen = (file: string): boolean => !baselines.flatMap(testsOf).some((test) => test.file === file);
+  const doubtful = [
+    ...[...files, ...pathsOf(edited)].filter(failedAtBase),
+    ...pathsOf(edited).filter((file) => files.includes(file) && isUnseen(file)),
+  ].filter((file) => !mayAmend(claim, file));
+  if (doubtful.length === 0) return null;
+  return twice(again, (trial) => {
+    const failed = failedTests(trial).filter((test) => doubtful.includes(test.file ?? ""));
+    const unloadable = new Set(doubtful.flatMap((file) => loadFailureOf(trial, file) ?? []));
+    return describeFailures(failed, [...unloadable]) || null;
+  });
+}
+
+/** A finding counts only if a second run has one too. */
+async function twice(run: () => Promise<Trial>, finding: (trial: Trial) => string | null): Promise<string | null> {
+  return finding(await run()) && finding(await run());
 }

@@ -1,5 +1,5 @@
 import { mkdir, realpath } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/env.ts";
 import { digest } from "../../shared/paths.ts";
@@ -7,7 +7,7 @@ import { inTempFolder, readEnds, readIfPresent, remove, writePrivate } from "../
 import type { Overlay, Repo } from "../host/git/repo.ts";
 import type { Host } from "../host/host.ts";
 import { withoutKeys } from "../host/secrets.ts";
-import type { Job } from "../host/work-log.ts";
+import { type Job, WorkLog } from "../host/work-log.ts";
 import { isManifest } from "./project/manifests.ts";
 import { observeTests } from "./runners/observe.ts";
 import type { Trial } from "./trial.ts";
@@ -23,7 +23,7 @@ export interface TrialOptions {
   /** What this trial is for, in the log. */
   purpose: string;
   limitMs?: number;
-  /** Keep the output out of the card's log, which its executor can read. */
+  /** Keep the output, and the set-up's, out of the card's log, which its executor can read. */
   secret?: boolean;
 }
 
@@ -42,7 +42,8 @@ export class Bench {
   }
 
   async run(mix: MixedTree, command: string, job: Job, options: TrialOptions): Promise<Trial> {
-    return this.inside(mix, job, ({ worktree, env }) => this.#try(worktree.folder, env, command, job, options));
+    const setUpJob = options.secret ? { signal: job.signal, log: new WorkLog(devNull, job.log.redact) } : job;
+    return this.inside(mix, setUpJob, ({ worktree, env }) => this.#try(worktree.folder, env, command, job, options));
   }
 
   async inside<T>(mix: MixedTree, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {

@@ -1,12 +1,23 @@
 // What one command's results on a new tree say against its baseline. Pure.
 import type { TestResult } from "./runners/report.ts";
-import { failedTests, hasFailed, labelOf, labelsOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import { failedTests, hasFailed, labelOf, labelsOf, loadFailureOf, passedTests, type Trial, testsOf } from "./trial.ts";
 
-/** Tests that fail now and did not at the baseline. */
+/** Takes the first match out of a list, so that one test excuses only one other. */
+function take(tests: TestResult[], matches: (test: TestResult) => boolean): boolean {
+  const index = tests.findIndex(matches);
+  return index >= 0 && tests.splice(index, 1).length > 0;
+}
+
+/** Tests that fail now and did not at the baseline. An old failure that was moved or renamed is not new. */
 export function newlyFailing(baseline: Trial, now: Trial): TestResult[] {
-  const known = labelsOf(failedTests(baseline));
-  const brokenFiles = new Set(baseline.report?.unloadable.map(({ file }) => file));
-  return failedTests(now).filter((test) => !known.has(labelOf(test)) && !brokenFiles.has(test.file ?? ""));
+  const [known, before, after] = [labelsOf(failedTests(baseline)), labelsOf(testsOf(baseline)), labelsOf(testsOf(now))];
+  const vanished = failedTests(baseline).filter((test) => !after.has(labelOf(test)));
+  const isOldFailure = (test: TestResult): boolean =>
+    !before.has(labelOf(test)) &&
+    take(vanished, (old) => old.name === test.name || (old.file === test.file && old.message === test.message));
+  return failedTests(now).filter(
+    (test) => !known.has(labelOf(test)) && !loadFailureOf(baseline, test.file) && !isOldFailure(test),
+  );
 }
 
 export function newlyUnloadable(baseline: Trial, now: Trial): { file: string; message: string }[] {
@@ -30,9 +41,14 @@ export function isWorse(baseline: Trial, now: Trial): boolean {
 
 /**
  * Tests that passed at the baseline and are now gone or skipped, in files that have fewer tests than before.
- * Counting by file lets renamed tests and shifted parameter ids pass. A test that moved to another file is not lost.
+ * Counting by file lets renamed tests and shifted parameter ids pass. A test that moved to another file is not lost,
+ * but it can have left only a file that the change touched: elsewhere, a namesake is standing in for it.
  */
-export function lostTests(baseline: Trial, now: Trial): TestResult[] {
+export function lostTests(
+  baseline: Trial,
+  now: Trial,
+  isTouched: (test: TestResult) => boolean = () => true,
+): TestResult[] {
   const before = passedTests(baseline);
   const excused = labelsOf(failedTests(baseline));
   // One that fails now is reported as failing, not as lost.
@@ -40,14 +56,15 @@ export function lostTests(baseline: Trial, now: Trial): TestResult[] {
     (test) => test.status === "passed" || (test.status === "failed" && !excused.has(labelOf(test))),
   );
   const [knownBefore, knownAfter] = [labelsOf(testsOf(baseline)), labelsOf(after)];
-  const arrivals = new Set(after.filter((test) => !knownBefore.has(labelOf(test))).map((test) => test.name));
-  const missing = before.filter((test) => !knownAfter.has(labelOf(test)) && !arrivals.has(test.name));
+  const arrivals = after.filter((test) => !knownBefore.has(labelOf(test)));
+  const hasMoved = (test: TestResult): boolean => isTouched(test) && take(arrivals, ({ name }) => name === test.name);
+  const missing = before.filter((test) => !knownAfter.has(labelOf(test)) && !hasMoved(test));
 
   const balance = new Map<string | null, number>();
   const book = (test: TestResult, amount: number): unknown =>
     balance.set(test.file, (balance.get(test.file) ?? 0) + amount);
   for (const test of missing) book(test, -1);
-  for (const test of after) if (!knownBefore.has(labelOf(test))) book(test, 1);
+  for (const test of arrivals) book(test, 1);
   // The very same test, now skipped, is no rename.
   const skipped = labelsOf(testsOf(now).filter((test) => test.status === "skipped"));
   return missing.filter((test) => (balance.get(test.file) ?? 0) < 0 || skipped.has(labelOf(test)));

@@ -7,7 +7,8 @@ import type { Entry } from "../host/git/repo.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
 import { listFiles } from "./runners/files.ts";
-import { failedTests, hasFailed, labelOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import { failedTests, hasPassed, labelOf, loadFailureOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import { SetupFailed } from "./workspaces.ts";
 
 export interface HoldoutOrder {
   folder: string;
@@ -23,18 +24,19 @@ export interface HoldoutFailure {
   reason: Reason;
 }
 
-/** `req03` in a file's name ties it to R3. */
+/** `req03` in a file's name ties it to R3. `freq03` does not. */
 function requirementOf(file: string): string | null {
-  const digits = /req[-_]?(\d+)/i.exec(path.basename(file))?.[1];
+  const digits = /(?:(?<![A-Za-z])req|Req|REQ)[-_]?(\d+)/.exec(path.basename(file))?.[1];
   return digits ? `R${Number(digits)}` : null;
 }
 
+const CODE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|scala|cs|php|swift|exs|c|cc|cpp|sh|bash|bats|feature)$/;
+const HELPER = /(^|\/)_*(fixtures?|helpers?|support|testdata)_*\/|[._-](fixtures?|helpers?)\.\w+$/;
+const TEST_NAME = /(^|\/)test_[^/]*$|[._-](test|spec)\.|Tests?\.|(^|\/)tests\/[^/]+\.rs$/;
+
 /** The others are helpers and fixtures, which go wherever any test goes. */
 function isTest(file: string): boolean {
-  const isCode = !/\.(json|ya?ml|txt|csv|xml|snap|md)$/.test(file);
-  return (
-    isCode && (requirementOf(file) !== null || /^test_|[._-](test|spec)\.|(Test|Tests)\./.test(path.basename(file)))
-  );
+  return CODE.test(file) && !HELPER.test(file) && (requirementOf(file) !== null || TEST_NAME.test(file));
 }
 
 /** The caller holds the bench alone. A failure names the tests, and never shows their code or output. */
@@ -54,18 +56,26 @@ export async function checkHoldout(bench: Bench, order: HoldoutOrder, job: Job):
     );
   }
   const trials: Trial[] = [];
-  for (const command of order.sweeps) {
-    trials.push(
-      await bench.run({ commit: order.commit, overlay }, command, job, { purpose: "held-out tests", secret: true }),
-    );
+  const blanket = failure(null, due.length > 0 ? due : laid);
+  try {
+    for (const command of order.sweeps) {
+      trials.push(
+        await bench.run({ commit: order.commit, overlay }, command, job, { purpose: "held-out tests", secret: true }),
+      );
+    }
+  } catch (error) {
+    // A compiler quotes the code that it refuses.
+    if (error instanceof SetupFailed && error.isBuild) return [blanket];
+    throw error;
   }
 
   const namesFiles = trials.some(
     (trial) => testsOf(trial).some((test) => test.file) || trial.report?.unloadable.length,
   );
-  if (!namesFiles) return trials.some(hasFailed) ? [failure(null, due.length > 0 ? due : laid)] : [];
+  if (!namesFiles) return trials.every(hasPassed) ? [] : [blanket];
   const failing = new Map<string | null, string[]>();
-  for (const file of laid) {
+  // A runner may take a helper for a test. It belongs to no requirement, so it is judged with the rest.
+  for (const file of order.requirements ? due : laid) {
     const names = failuresIn(file, trials);
     if (names.length > 0) failing.set(requirementOf(file), [...(failing.get(requirementOf(file)) ?? []), ...names]);
   }
@@ -75,8 +85,7 @@ export async function checkHoldout(bench: Bench, order: HoldoutOrder, job: Job):
 function failuresIn(file: string, trials: Trial[]): string[] {
   const failed = trials.flatMap(failedTests).filter((test) => test.file === file);
   if (failed.length > 0) return failed.map(labelOf);
-  if (trials.some((trial) => trial.report?.unloadable.some((broken) => broken.file === file)))
-    return [`${file} (does not load)`];
+  if (trials.some((trial) => loadFailureOf(trial, file))) return [`${file} (does not load)`];
   const ran = trials.flatMap(passedTests).some((test) => test.file === file);
   return ran || !isTest(file) ? [] : [`${file} (the sweep passed no test of it)`];
 }

@@ -3,9 +3,10 @@ import { some } from "../../shared/text.ts";
 import type { Entry, Overlay } from "../host/git/repo.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
+import { executesTests } from "./gate.ts";
 import { type Filler, hollowOut } from "./hollow.ts";
 import type { TestResult } from "./runners/report.ts";
-import type { Claim, Sides } from "./sides.ts";
+import { type Claim, pathsOf, type Sides } from "./sides.ts";
 import { hasPassed, labelOf, labelsOf, passedTests, type Trial } from "./trial.ts";
 import { SetupFailed } from "./workspaces.ts";
 
@@ -20,9 +21,8 @@ export async function checkHollow(
   { gate, witnesses }: { gate: Trial; witnesses: TestResult[] },
   job: Job,
 ): Promise<Reason | null> {
-  // A gate that counts by exit code is questioned only where it runs a script that this change wrote.
-  const script = sides.tests.find((change) => claim.gate.includes(change.path));
-  if (witnesses.length === 0 && !script) return null;
+  // A gate that counts by exit code is questioned only where it runs tests, and this change wrote some.
+  if (witnesses.length === 0 && !executesTests(claim.gate, pathsOf(sides.tests))) return null;
 
   for (const filler of ["nothing", "constant"] as const) {
     const overlay = await hollowed(bench, sides, filler);

@@ -1,9 +1,8 @@
-import path from "node:path";
 import picomatch from "picomatch";
 import type { Change, Entry, Overlay } from "../host/git/repo.ts";
 import type { Bench } from "./bench.ts";
+import { checkScriptsOf, soleScriptOf } from "./gate.ts";
 import { isManifest } from "./project/manifests.ts";
-import { simpleCommands } from "./runners/shell.ts";
 import { changesInlineTests, changesRunnerConfig, isTestSide, mayHoldRunnerConfig } from "./split.ts";
 
 /** What is to be proven: that `commit` does, over `base`, what its gate tests. Plain data, like every result here. */
@@ -32,7 +31,7 @@ const MAY_HOLD_TESTS = /\.(rs|py|[cm]?[jt]sx?)$/;
 
 export async function sidesOf(bench: Bench, claim: Claim): Promise<Sides> {
   const all = await bench.repo.changes(claim.base, claim.commit);
-  const scripts = new Set([claim.gate, ...claim.sweeps].flatMap(checkScriptsOf));
+  const scripts = new Set([...[claim.gate, ...claim.sweeps].flatMap(checkScriptsOf), ...newJudge(claim.gate, all)]);
   const isTest = (change: Change): boolean =>
     scripts.has(change.path) || isTestSide(change.path, bench.project.testPaths);
   const source = all.filter((change) => !isTest(change) && !isManifest(change.path));
@@ -60,14 +59,13 @@ export async function sidesOf(bench: Bench, claim: Claim): Promise<Sides> {
   };
 }
 
-const INTERPRETER = /^((ba|z|da)?sh|node|tsx|python[\d.]*|ruby|perl)$/;
-const CHECK_SCRIPT = /^(checks?|verify|gate|sweep|smoke|ci)([-_.\d]|$)/;
+const PROSE = /\.(md|txt|rst)$|(^|\/)\.[^/]*$/;
 
-/** Scripts such as check.sh that a command runs. They are the test, wherever they live. */
-function checkScriptsOf(command: string): string[] {
-  return simpleCommands(command)
-    .map(([program = "", ...args]) => (INTERPRETER.test(program) ? args.find((arg) => !arg.startsWith("-")) : program))
-    .flatMap((script) => (script && CHECK_SCRIPT.test(path.basename(script)) ? path.normalize(script) : []));
+/** A new script that is all of the gate judges the code beside it. Its own absence must not pose as the failure. */
+function newJudge(gate: string, all: readonly Change[]): string[] {
+  const script = all.find((change) => change.before === null && change.path === soleScriptOf(gate));
+  const hasSubject = all.some((change) => change !== script && !isManifest(change.path) && !PROSE.test(change.path));
+  return script && hasSubject ? [script.path] : [];
 }
 
 /** An overlay that takes these changes back. */

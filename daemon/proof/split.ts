@@ -52,6 +52,11 @@ export function isTestSide(path: string, testPaths: readonly string[]): boolean 
   return picomatch.isMatch(path, globs, { dot: true });
 }
 
+/** Whether a file defines the targets of make or a tool like it. */
+export const holdsRecipes = anywhere(
+  "{Makefile,makefile,GNUmakefile,*.mk,justfile,Justfile,Taskfile.y{,a}ml,Rakefile}",
+);
+
 /** The part of a file's text that bears on how tests are run. It throws if the text is malformed. */
 type RunnerPart = (text: string) => unknown;
 
@@ -59,7 +64,7 @@ const wholeText: RunnerPart = (text) => text;
 
 const RUNNER_PARTS: [matches: (path: string) => boolean, part: RunnerPart][] = [
   [isRunnerFile, wholeText],
-  [anywhere("{Makefile,makefile,GNUmakefile,*.mk,justfile,Justfile,Taskfile.y{,a}ml,Rakefile}"), wholeText],
+  [holdsRecipes, wholeText],
   [anywhere(".cargo/config{,.toml}", "sitecustomize.py", "node.config.json"), wholeText],
   [anywhere(`vite.config.${SCRIPT}`), (text) => (/\b(vi)?test\b/.test(text) ? text : "")],
   [anywhere(".npmrc"), (text) => text.match(/^\s*(script-shell|node-options)\b.*/gm)],
@@ -92,15 +97,24 @@ const Scripts = z.record(z.string(), z.string()).default({});
 /** The runners' own keys, the scripts that run tests, and the scripts that those call. */
 function packageRunnerPart(text: string): unknown {
   const manifest: unknown = JSON.parse(text || "{}");
-  const scripts = Object.entries(Scripts.parse(valueAt(manifest, "scripts")));
-  const used = new Map(scripts.filter((script) => /test|\b(jest|mocha|ava|tap)\b/.test(script.join(" "))));
+  const scripts = testScriptsOf(Scripts.parse(valueAt(manifest, "scripts")));
+  return [scripts, ...["jest", "vitest", "mocha", "ava", "tap"].map((key) => valueAt(manifest, key))];
+}
+
+/** Of a package's scripts: those that run tests or are `named`, and the scripts that those call. */
+export function testScriptsOf(all: Record<string, string>, named: readonly string[] = []): Map<string, string> {
+  const scripts = Object.entries(all);
+  const wordsOf = (command: string): string[] => command.split(/[\s"';&|()]+/);
+  const used = new Map(
+    scripts.filter((script) => /test|\b(jest|mocha|ava|tap)\b/.test(script.join(" ")) || named.includes(script[0])),
+  );
   for (const [caller, command] of used) {
-    const words = command.split(/[\s"';&|()]+/);
     for (const [name, called] of scripts) {
-      if (words.includes(name) || name === `pre${caller}` || name === `post${caller}`) used.set(name, called);
+      if (wordsOf(command).includes(name) || name === `pre${caller}` || name === `post${caller}`)
+        used.set(name, called);
     }
   }
-  return [used, ...["jest", "vitest", "mocha", "ava", "tap"].map((key) => valueAt(manifest, key))];
+  return used;
 }
 
 function pyprojectRunnerPart(text: string): unknown {

@@ -5,7 +5,6 @@ import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
 import { checkCanary } from "./canary-check.ts";
 import { checkHollow } from "./hollow-check.ts";
-import { isPlainInstall } from "./project/detect.ts";
 import { type Claim, pathsOf, type Sides, sidesOf } from "./sides.ts";
 import { describeTrial, hasFailed, hasPassed, labelOf, passedTests, type Trial } from "./trial.ts";
 import { findWitnesses } from "./witnesses.ts";
@@ -24,7 +23,14 @@ export interface Proof {
   note: string;
 }
 
-export async function prove(bench: Bench, claim: Claim, job: Job): Promise<Proof> {
+/** The caller must not hold the bench alone. */
+export function prove(bench: Bench, claim: Claim, job: Job): Promise<Proof> {
+  const work = (): Promise<Proof> => proveClaim(bench, claim, job);
+  // A gate that is the whole suite shares its ports and databases with every sweep.
+  return claim.sweeps.includes(claim.gate) ? bench.alone(job, work) : work();
+}
+
+async function proveClaim(bench: Bench, claim: Claim, job: Job): Promise<Proof> {
   const sides = await sidesOf(bench, claim);
   const gate = await openingRun(bench, claim, sides, job);
   if ("message" in gate) return { reasons: [gate], grade: "checked", witnesses: [], passed: [], files: [], note: "" };
@@ -63,9 +69,7 @@ async function openingRun(bench: Bench, claim: Claim, sides: Sides, job: Job): P
     const trial = await bench.run({ commit: claim.commit }, claim.gate, job, { purpose: "gate" });
     return gateFailure(trial) ?? trial;
   } catch (error) {
-    // An install can be broken only through a manifest; a build, through any file.
-    const suspects = error instanceof SetupFailed && isPlainInstall(error.command) ? sides.manifests : sides.all;
-    if (!(error instanceof SetupFailed) || suspects.length === 0) throw error;
+    if (!(error instanceof SetupFailed) || (error.isBuild ? sides.all : sides.manifests).length === 0) throw error;
     const advice = "It must succeed in a clean checkout: keep manifests and lock files in step.";
     return {
       code: "setup_failed",

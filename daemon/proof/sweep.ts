@@ -83,7 +83,7 @@ function losses(order: SweepOrder, sides: Sides, baseline: Trial, trial: Trial):
   const isTouched = (test: TestResult): boolean => (test.file ? touched.has(test.file) : touchesTests);
   const isAllowed = (test: TestResult): boolean =>
     test.file ? mayAmend(order, test.file) : order.may_amend.length > 0;
-  const lost = lostTests(baseline, trial).filter((test) => !isAllowed(test));
+  const lost = lostTests(baseline, trial, isTouched).filter((test) => !isAllowed(test));
   const silenced = lost.filter((test) => !isTouched(test));
   if (silenced.length > 0) {
     const finding = `\`${trial.command}\` no longer runs tests that passed before, in files that this change did not touch`;

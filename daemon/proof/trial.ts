@@ -1,5 +1,6 @@
+import path from "node:path";
 import { clip, indent, plain, some } from "../../shared/text.ts";
-import type { TestReport, TestResult } from "./runners/report.ts";
+import type { TestReport, TestResult, Unloadable } from "./runners/report.ts";
 
 /** One command's result on one tree. */
 export interface Trial {
@@ -35,6 +36,12 @@ export function passedTests(trial: Trial): TestResult[] {
 
 export function failedTests(trial: Trial): TestResult[] {
   return testsOf(trial).filter((test) => test.status === "failed");
+}
+
+/** Why a test file did not load, if it did not. Go reports that of the file's package. */
+export function loadFailureOf(trial: Trial, file: string | null): Unloadable | undefined {
+  const names = file?.endsWith(".go") ? [file, path.dirname(file)] : [file];
+  return trial.report?.unloadable.find((broken) => names.includes(broken.file));
 }
 
 /** A test's identity, and its name for people. */

@@ -1,10 +1,13 @@
 import type { Reason } from "../../shared/run.ts";
 import { some } from "../../shared/text.ts";
+import type { Overlay } from "../host/git/repo.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
-import { isPlainInstall } from "./project/detect.ts";
+import { callsTestRecipe } from "./gate.ts";
+import { withOldProduct } from "./package-json.ts";
 import type { TestResult } from "./runners/report.ts";
 import { type Claim, pathsOf, type Sides, undoing } from "./sides.ts";
+import { holdsRecipes, isTestSide } from "./split.ts";
 import { hasFailed, hasPassed, labelOf, labelsOf, passedTests, type Trial, testsOf } from "./trial.ts";
 import { SetupFailed } from "./workspaces.ts";
 
@@ -14,12 +17,14 @@ export type Showing =
 
 /** Runs the new tests on the old source. Manifests stay new, so that a missing package cannot pose as a witness. */
 export async function findWitnesses(bench: Bench, claim: Claim, sides: Sides, gate: Trial, job: Job): Promise<Showing> {
-  const without = sides.source.length === 0 ? gate : await runOnOldSource(bench, claim, sides, job);
-  if (gate.report === null) return hasPassed(without) ? none(claim, sides, gate) : { kind: "shown", witnesses: [] };
+  const overlay = await oldSource(bench, claim, sides);
+  const without = overlay.size === 0 ? gate : await runOnOldSource(bench, claim, overlay, job);
+  if (gate.report === null) return hasPassed(without) ? none(claim, overlay, gate) : { kind: "shown", witnesses: [] };
 
   // Tests inside source files went away with the old source, so their absence says nothing.
-  const testFiles = new Set(pathsOf(sides.tests));
-  const candidates = passedTests(gate).filter((test) => sides.inline.length === 0 || testFiles.has(test.file ?? ""));
+  const candidates = passedTests(gate).filter(
+    (test) => sides.inline.length === 0 || isTestSide(test.file ?? "", bench.project.testPaths),
+  );
   const before = new Map(testsOf(without).map((test) => [labelOf(test), test.status]));
   const failing = candidates.filter((test) => (before.get(labelOf(test)) ?? "passed") !== "passed");
   const unreached = hasFailed(without) ? candidates.filter((test) => !before.has(labelOf(test))) : [];
@@ -30,16 +35,22 @@ export async function findWitnesses(bench: Bench, claim: Claim, sides: Sides, ga
   if (sides.inline.length > 0 && passesAnew) return { kind: "inline" };
   // With no test of the executor's making involved, a failure outside the runner is the gate's own word.
   if (sides.tests.length === 0 && hasFailed(without)) return { kind: "shown", witnesses: [] };
-  return none(claim, sides, gate);
+  return none(claim, overlay, gate);
 }
 
-async function runOnOldSource(bench: Bench, claim: Claim, sides: Sides, job: Job): Promise<Trial> {
-  const tree = { commit: claim.commit, overlay: undoing(sides.source) };
+/** Whatever defines the gate stays new, so that a missing recipe or script cannot pose as a witness either. */
+async function oldSource(bench: Bench, claim: Claim, sides: Sides): Promise<Overlay> {
+  const source = sides.source.filter((change) => !(holdsRecipes(change.path) && callsTestRecipe(claim.gate)));
+  // A mixed manifest costs an install, so it is made only where nothing else could be the change.
+  return source.length > 0 ? undoing(source) : withOldProduct(bench.repo, sides.manifests, claim.gate);
+}
+
+async function runOnOldSource(bench: Bench, claim: Claim, overlay: Overlay, job: Job): Promise<Trial> {
   try {
-    return await bench.run(tree, claim.gate, job, { purpose: "gate without the change" });
+    return await bench.run({ commit: claim.commit, overlay }, claim.gate, job, { purpose: "gate without the change" });
   } catch (error) {
     // A set-up that builds may fail on this mix, which is the new tests failing to load.
-    if (!(error instanceof SetupFailed) || isPlainInstall(error.command)) throw error;
+    if (!(error instanceof SetupFailed) || !error.isBuild) throw error;
     return { command: claim.gate, code: 1, timedOut: false, durationMs: 0, report: null, output: error.output };
   }
 }
@@ -59,22 +70,21 @@ async function newAmong(
     const files = new Set(known.map((test) => test.file));
     return doubtful.every((test) => files.has(test.file));
   };
-  // The sweep's baseline is at hand. The gate's costs a run.
-  for (const command of [...claim.sweeps, claim.gate]) {
-    if (isSettled()) break;
-    known.push(...testsOf(await bench.baseline(claim.base, command, job)));
-  }
+  // A sweep's baseline is used only if it is at hand, as no sweep may start from here. The gate's costs a run.
+  for (const command of claim.sweeps)
+    known.push(...((await bench.knownBaseline(claim.base, command))?.report?.tests ?? []));
+  if (!isSettled()) known.push(...testsOf(await bench.baseline(claim.base, claim.gate, job)));
   const old = labelsOf(known.filter((test) => test.status === "passed"));
   return tests.filter((test) => !old.has(labelOf(test)));
 }
 
-function none(claim: Claim, sides: Sides, gate: Trial): Showing {
+function none(claim: Claim, overlay: Overlay, gate: Trial): Showing {
   const finding =
-    sides.source.length === 0
+    overlay.size === 0
       ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
       : gate.report
-        ? `No test in the gate fails once ${some(pathsOf(sides.source))} is put back as it was: ${some(passedTests(gate).map(labelOf))}.`
-        : `The gate \`${claim.gate}\` also passes with ${some(pathsOf(sides.source))} put back as it was.`;
+        ? `No test in the gate fails once ${some([...overlay.keys()])} is put back as it was: ${some(passedTests(gate).map(labelOf))}.`
+        : `The gate \`${claim.gate}\` also passes with ${some([...overlay.keys()])} put back as it was.`;
   const advice = "Write a test that uses the new behaviour and fails without it.";
   return { kind: "none", reason: { code: "passes_without_change", message: `${finding}\n${advice}` } };
 }

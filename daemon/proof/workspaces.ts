@@ -59,6 +59,11 @@ export class SetupFailed extends Halt {
     const advice = "Fix its cause, or name another command with --setup.";
     super("setup_failed", `The set-up command \`${command}\` failed. ${advice}\n${indent(output.trim())}`);
   }
+
+  /** A build can be broken through any file; an install, only through a manifest or by the network. */
+  get isBuild(): boolean {
+    return !isPlainInstall(this.command);
+  }
 }
 
 /** Pooled worktrees, each given the `copy` files and the `setup` command as it needs them. */
