@@ -1,9 +1,7 @@
 // The scripted model. It keeps no state: each reply follows from the request alone, so a run survives a restart.
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import path from "node:path";
-import { PACKAGE_ROOT } from "../shared/package.ts";
 import { placeholder, sceneFor, scriptFor } from "./scenes.ts";
 import type { Scene, Take } from "./script.ts";
+import { filesOf } from "./takes.ts";
 
 export interface Heard {
   instructions: string;
@@ -74,15 +72,6 @@ function work(take: Take, gate: string | undefined, turn: number): Line {
   return {
     calls: turn === 0 ? [...writes, ...check] : [{ name: "done", args: { outcome: "done", summary: take.summary } }],
   };
-}
-
-function filesOf({ files }: Take): Record<string, string> {
-  if (typeof files !== "string") return files;
-  const folder = path.join(PACKAGE_ROOT, "demo", "work", files);
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
-    statSync(path.join(folder, name)).isFile(),
-  );
-  return Object.fromEntries(names.sort().map((name) => [name, readFileSync(path.join(folder, name), "utf8")]));
 }
 
 function scores({ appeal }: Scene, input: string): object {

@@ -3,9 +3,10 @@ import path from "node:path";
 import { PACKAGE_ROOT } from "../shared/package.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Scene, Script } from "./script.ts";
+import { FULL } from "./scripts/full.ts";
 import { MINI } from "./scripts/mini.ts";
 
-const SCRIPTS: readonly Script[] = [MINI];
+const SCRIPTS: readonly Script[] = [MINI, FULL];
 
 /** The bundled script whose checklist has these requirements, under these ids. */
 export function scriptFor(requirements: ReadonlyMap<string, string>): Script | undefined {

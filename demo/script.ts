@@ -4,6 +4,8 @@ import type { CardSpec } from "../shared/plan.ts";
 export interface Take {
   /** A folder below demo/work, laid out like the project; or the files themselves. */
   files: string | Record<string, string>;
+  /** Folders of earlier takes. A test file that they have too is continued: their parts come first, in this order. */
+  continues?: string[];
   summary: string;
   /** It hands over without running the gate. */
   hasty?: boolean;

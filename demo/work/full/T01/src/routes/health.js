@@ -1,0 +1,6 @@
+export const method = "GET";
+export const path = /^\/health$/;
+
+export function handle() {
+  return { status: 200, body: { status: "ok" } };
+}
