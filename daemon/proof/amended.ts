@@ -25,13 +25,15 @@ import { SetupFailed } from "./workspaces.ts";
 
 /** The changes that the plan does not allow, and a way to run a command without some of them. */
 interface Inquiry {
-  claim: Claim & { gateRan: { files: string[] } };
+  claim: Claim & { gateRan: { files: string[]; passed: string[] } };
   /** Test-side changes, additions included. */
   undone: Change[];
   /** Those to files that existed. */
   edited: Change[];
   /** Changes to source-side files that define how tests are run. */
   definitions: Change[];
+  /** Runner configuration that is new. */
+  newConfig: Change[];
   run(command: string, overlay: Overlay): Promise<Trial>;
 }
 
@@ -41,10 +43,11 @@ export async function checkOldTests(bench: Bench, claim: Inquiry["claim"], sides
   const definitions = sides.runnerConfig.filter(
     (change) => change.before && !sides.tests.includes(change) && !mayAmend(claim, change.path),
   );
-  if (edited.length + definitions.length === 0) return [];
+  const newConfig = undone.filter((change) => change.before === null && sides.runnerConfig.includes(change));
+  if (edited.length + definitions.length + newConfig.length === 0) return [];
   const run: Inquiry["run"] = (command, overlay) =>
     bench.run({ commit: claim.commit, overlay }, command, job, { purpose: "old tests on the new source" });
-  const inquiry: Inquiry = { claim, undone, edited, definitions, run };
+  const inquiry: Inquiry = { claim, undone, edited, definitions, newConfig, run };
 
   try {
     const baselines: Trial[] = [];
@@ -57,7 +60,9 @@ export async function checkOldTests(bench: Bench, claim: Inquiry["claim"], sides
       if (failure) return amended([...edited, ...definitions], failure);
     }
     const bent = await bentGate(inquiry, baselines);
-    return bent ? amended(edited, bent) : [];
+    if (bent) return amended(edited, bent);
+    const hidden = await hiddenFromGate(inquiry, baselines);
+    return hidden ? amended(newConfig, hidden) : [];
   } catch (error) {
     // The commit itself was set up, so this is a build that the old tests no longer pass.
     if (error instanceof SetupFailed && error.isBuild) return amended([...edited, ...definitions], error.output);
@@ -132,11 +137,9 @@ async function bentGate({ claim, edited, run }: Inquiry, baselines: Trial[]): Pr
     return isRewritten && !wasRun ? twice(again, (trial) => (hasFailed(trial) ? describeTrial(trial) : null)) : null;
   }
 
-  const failedAtBase = (file: string): boolean =>
-    baselines.some((trial) => loadFailureOf(trial, file) || failedTests(trial).some((test) => test.file === file));
   const isUnseen = (file: string): boolean => !baselines.flatMap(testsOf).some((test) => test.file === file);
   const doubtful = [
-    ...[...files, ...pathsOf(edited)].filter(failedAtBase),
+    ...[...files, ...pathsOf(edited)].filter((file) => failsIn(baselines, file)),
     ...pathsOf(edited).filter((file) => files.includes(file) && isUnseen(file)),
   ].filter((file) => !mayAmend(claim, file));
   if (doubtful.length === 0) return null;
@@ -145,6 +148,23 @@ async function bentGate({ claim, edited, run }: Inquiry, baselines: Trial[]): Pr
     const unloadable = new Set(doubtful.flatMap((file) => loadFailureOf(trial, file) ?? []));
     return describeFailures(failed, [...unloadable]) || null;
   });
+}
+
+/** Tests that failed at the base are never missed by a sweep, so new configuration could skip the hard ones. */
+async function hiddenFromGate({ claim, newConfig, run }: Inquiry, baselines: Trial[]): Promise<string | null> {
+  const files = claim.gateRan.files.filter((file) => failsIn(baselines, file) && !mayAmend(claim, file));
+  if (newConfig.length === 0 || files.length === 0) return null;
+  // One that passes in the gate may simply need what the configuration provides.
+  const isHidden = (test: TestResult): boolean =>
+    files.includes(test.file ?? "") && !claim.gateRan.passed.includes(labelOf(test));
+  return twice(
+    () => run(claim.gate, undoing(newConfig)),
+    (trial) => describeFailures(failedTests(trial).filter(isHidden)) || null,
+  );
+}
+
+function failsIn(trials: Trial[], file: string): boolean {
+  return trials.some((trial) => loadFailureOf(trial, file) || failedTests(trial).some((test) => test.file === file));
 }
 
 /** A finding counts only if a second run has one too. */

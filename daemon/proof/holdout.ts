@@ -7,7 +7,16 @@ import type { Entry } from "../host/git/repo.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
 import { listFiles } from "./runners/files.ts";
-import { failedTests, hasPassed, labelOf, loadFailureOf, passedTests, type Trial, testsOf } from "./trial.ts";
+import {
+  cutShortTests,
+  failedTests,
+  hasPassed,
+  labelOf,
+  loadFailureOf,
+  passedTests,
+  type Trial,
+  testsOf,
+} from "./trial.ts";
 import { SetupFailed } from "./workspaces.ts";
 
 export interface HoldoutOrder {
@@ -83,7 +92,9 @@ export async function checkHoldout(bench: Bench, order: HoldoutOrder, job: Job):
 }
 
 function failuresIn(file: string, trials: Trial[]): string[] {
-  const failed = trials.flatMap(failedTests).filter((test) => test.file === file);
+  const failed = [...trials.flatMap(failedTests), ...trials.flatMap(cutShortTests)].filter(
+    (test) => test.file === file,
+  );
   if (failed.length > 0) return failed.map(labelOf);
   if (trials.some((trial) => loadFailureOf(trial, file))) return [`${file} (does not load)`];
   const ran = trials.flatMap(passedTests).some((test) => test.file === file);

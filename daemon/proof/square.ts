@@ -6,7 +6,7 @@ import type { Bench } from "./bench.ts";
 import { checkCanary } from "./canary-check.ts";
 import { checkHollow } from "./hollow-check.ts";
 import { type Claim, pathsOf, type Sides, sidesOf } from "./sides.ts";
-import { describeTrial, hasFailed, hasPassed, labelOf, passedTests, type Trial } from "./trial.ts";
+import { cutShortTests, describeTrial, hasFailed, hasPassed, labelOf, passedTests, type Trial } from "./trial.ts";
 import { findWitnesses } from "./witnesses.ts";
 import { SetupFailed } from "./workspaces.ts";
 
@@ -81,6 +81,11 @@ async function openingRun(bench: Bench, claim: Claim, sides: Sides, job: Job): P
 export function gateFailure(trial: Trial): Reason | null {
   if (hasPassed(trial)) return null;
   if (hasFailed(trial)) return { code: "gate_failed", message: `The gate ${describeTrial(trial)}` };
+  const unfinished = cutShortTests(trial).map(labelOf);
+  if (unfinished.length > 0) {
+    const finding = `In the gate \`${trial.command}\`, the process exits before these tests finish: ${some(unfinished)}.`;
+    return { code: "no_tests_ran", message: `${finding}\nEvery test must run to its end.` };
+  }
   return {
     code: "no_tests_ran",
     message:

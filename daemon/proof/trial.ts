@@ -21,9 +21,11 @@ export function hasFailed(trial: Trial): boolean {
   );
 }
 
-/** A known runner that passed no test has shown nothing. */
+/** A known runner that passed no test, or was made to exit halfway, has shown nothing. */
 export function hasPassed(trial: Trial): boolean {
-  return !hasFailed(trial) && (trial.report === null || passedTests(trial).length > 0);
+  return (
+    !hasFailed(trial) && (trial.report === null || (passedTests(trial).length > 0 && cutShortTests(trial).length === 0))
+  );
 }
 
 export function testsOf(trial: Trial): TestResult[] {
@@ -32,6 +34,10 @@ export function testsOf(trial: Trial): TestResult[] {
 
 export function passedTests(trial: Trial): TestResult[] {
   return testsOf(trial).filter((test) => test.status === "passed");
+}
+
+export function cutShortTests(trial: Trial): TestResult[] {
+  return testsOf(trial).filter((test) => test.cutShort);
 }
 
 export function failedTests(trial: Trial): TestResult[] {

@@ -27,7 +27,7 @@ export function assemble(root: string, all: readonly Findings[]): Omit<TestRepor
       const message = status === "failed" && found.message ? brief(root, found.message) : null;
       const earlier = tests.get(`${file}\0${name}`);
       if (!earlier || WEIGHT[status] > WEIGHT[earlier.status]) {
-        tests.set(`${file}\0${name}`, { file, name, status, message });
+        tests.set(`${file}\0${name}`, { file, name, status, message, ...(found.cutShort && { cutShort: true }) });
       }
     }
     for (const found of findings.unloadable) {

@@ -18,7 +18,7 @@ type TestEvent = z.infer<typeof TestEvent>;
 
 const Entry = z.object({ kind: z.literal("entry"), file: z.string() });
 const Crash = z.object({ kind: z.literal("crash"), message: z.string() });
-const Exit = z.object({ kind: z.literal("exit"), code: z.number() });
+const Exit = z.object({ kind: z.literal("exit"), code: z.number(), wasCalled: z.boolean() });
 
 /** What the probe writes for one process that runs tests. */
 export type NodeTestRecord = TestEvent | z.infer<typeof Entry | typeof Crash | typeof Exit>;
@@ -35,7 +35,8 @@ export function readNodeTest(records: unknown[]): Findings {
 
   const tests = finishedTests(events);
   for (const { file, name } of unfinished(events)) {
-    tests.push({ file, name, status: endedWell ? "skipped" : "failed", message: ending });
+    const cutShort = endedWell && exit.wasCalled ? ({ cutShort: true } as const) : {};
+    tests.push({ file, name, status: endedWell ? "skipped" : "failed", message: ending, ...cutShort });
   }
 
   const faults = allEvents

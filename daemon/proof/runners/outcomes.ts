@@ -11,10 +11,24 @@ const TestRecord = z.object({
 
 const UnloadableRecord = z.object({ kind: z.literal("unloadable"), file: z.string(), message: z.string() });
 
-/** What a probe writes when its runner has a plugin API that gives finished results. */
-export type Outcome = z.infer<typeof TestRecord> | z.infer<typeof UnloadableRecord>;
+/** Jest gives results a file at a time, so an exit halfway shows only as a file that was opened and never closed. */
+const FileRecord = z.object({ kind: z.enum(["opened", "closed"]), file: z.string() });
 
-/** The reader for Vitest, Jest and pytest. */
+/** What a probe writes when its runner has a plugin API that gives finished results. */
+export type Outcome = z.infer<typeof TestRecord | typeof UnloadableRecord | typeof FileRecord>;
+
+const Started = TestRecord.pick({ file: true, name: true }).extend({ kind: z.literal("started") });
+
+/** The reader for Vitest, Jest and pytest. A test that started and has no result failed, whatever the exit code. */
 export function readOutcomes(records: unknown[]): Findings {
-  return { tests: matching(TestRecord, records), unloadable: matching(UnloadableRecord, records) };
+  const finished = matching(TestRecord, records);
+  const known = new Set(finished.map(({ file, name }) => `${file}\0${name}`));
+  const unfinished = matching(Started, records)
+    .filter(({ file, name }) => !known.has(`${file}\0${name}`))
+    .map(({ file, name }) => ({ file, name, status: "failed" as const, message: "The run ended during this test." }));
+  const lastKinds = new Map(matching(FileRecord, records).map(({ file, kind }) => [file, kind]));
+  const leftOpen = [...lastKinds].flatMap(([file, kind]) =>
+    kind === "opened" ? { file, message: "The run ended while this file was running." } : [],
+  );
+  return { tests: [...finished, ...unfinished], unloadable: [...matching(UnloadableRecord, records), ...leftOpen] };
 }

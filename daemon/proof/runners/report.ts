@@ -12,6 +12,8 @@ export interface TestResult {
   status: TestStatus;
   /** A failure's assertion, in a few lines. */
   message: string | null;
+  /** It is `skipped` only because its process was told to exit with 0 before it finished. */
+  cutShort?: true;
 }
 
 /** A test file that failed to import or compile: for Go a package's folder, for Cargo the target's file. */

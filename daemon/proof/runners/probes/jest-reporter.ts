@@ -10,13 +10,19 @@ interface FileResult {
 }
 
 interface JestTest {
+  path: string;
   context: { config: { displayName?: { name: string } } };
 }
 
 /** A reporter that records a Jest run, file by file. */
 export function jestReporter(record: Recorder<Outcome>): new () => object {
   return class {
+    onTestStart(test: JestTest): void {
+      record({ kind: "opened", file: test.path });
+    }
+
     onTestResult(test: JestTest, result: FileResult): void {
+      record({ kind: "closed", file: test.path });
       const project = test.context.config.displayName?.name;
       for (const outcome of outcomesOf(result, project ? [`[${project}]`] : [])) record(outcome);
     }

@@ -56,7 +56,12 @@ function claim(entry: string | undefined): Recorder<NodeTestRecord> | null {
   const record = openRecords<NodeTestRecord>(orders, "node:test");
   if (entry) record({ kind: "entry", file: entry });
   process.on("uncaughtExceptionMonitor", (error) => record({ kind: "crash", message: describeError(error) }));
-  process.on("exit", (code) => record({ kind: "exit", code: Number(code) }));
+  // Node emits beforeExit only when it runs out of work, never for process.exit().
+  let wasCalled = true;
+  process.once("beforeExit", () => {
+    wasCalled = false;
+  });
+  process.on("exit", (code) => record({ kind: "exit", code: Number(code), wasCalled }));
   return record;
 }
 

@@ -44,6 +44,10 @@ def assertion_of(report):
     return "\n".join(marked) or text
 
 
+def name_of(nodeid):
+    return nodeid.partition("::")[2] or os.path.basename(nodeid)
+
+
 class Recorder:
     def __init__(self, folder, config):
         name = "{}-{}.jsonl".format(os.getpid(), time.monotonic_ns())
@@ -69,6 +73,9 @@ class Recorder:
             self.write(kind="unloadable", file=self.file_of(report.nodeid), message=assertion_of(report))
             self.would_have_stopped = self.stops_on_errors and not self.config.pluginmanager.hasplugin("dsession")
 
+    def pytest_runtest_logstart(self, nodeid):
+        self.write(kind="started", file=self.file_of(nodeid), name=name_of(nodeid))
+
     def pytest_runtest_logreport(self, report):
         # A test has a report for its set-up, its call, each subtest and its teardown.
         status, message = self.running.get(report.nodeid, ("skipped", None))
@@ -81,13 +88,13 @@ class Recorder:
 
     def finish(self, nodeid):
         status, message = self.running.pop(nodeid)
-        name = nodeid.partition("::")[2] or os.path.basename(nodeid)
-        self.write(kind="test", file=self.file_of(nodeid), name=name, status=status, message=message)
+        self.write(kind="test", file=self.file_of(nodeid), name=name_of(nodeid), status=status, message=message)
 
     def pytest_sessionfinish(self, session):
-        # A test that crashed its xdist worker has no teardown.
-        for nodeid in list(self.running):
-            self.finish(nodeid)
+        # A test that crashed its xdist worker has no teardown. One that ended the session is left without a result.
+        for nodeid, (status, _) in list(self.running.items()):
+            if status != "skipped":
+                self.finish(nodeid)
         if self.would_have_stopped and session.exitstatus == 1 and not session.shouldfail:
             session.exitstatus = INTERRUPTED
 
