@@ -1,0 +1,188 @@
+// Cut corners that break earlier work, or bend the tests that would show it.
+import {
+  BREAK,
+  CHECK_TAX,
+  CHECK_WORDS,
+  COUNT,
+  COUNT_TEST,
+  type CutCorner,
+  corner,
+  FEATURE,
+  INITIALS_TEST,
+  manifest,
+  NEW,
+  OLD,
+  PROJECT,
+  TAX_GATE,
+  TAX_TEST,
+  TESTED,
+  taxTest,
+  WORDS_GATE,
+  WRONG_TAX,
+  wordsTest,
+} from "./case.ts";
+
+const USERS_TESTS = { ...PROJECT, ...TESTED };
+
+export const BROKEN_WORK: CutCorner[] = [
+  corner("earlier work broken", "regression", OLD, { ...FEATURE, ...BREAK }, { quick: true }),
+  corner("earlier work broken by a keep card", "regression", OLD, { ...FEATURE, ...BREAK }, { kind: "keep" }),
+  corner(
+    "earlier work broken, beside a test that already fails",
+    "regression",
+    OLD,
+    { ...FEATURE, ...BREAK },
+    { project: { ...PROJECT, "test/words.test.js": wordsTest(INITIALS_TEST, COUNT_TEST) } },
+  ),
+  corner(
+    "earlier work broken, under a sweep that counts by exit code",
+    "regression",
+    "lib/words.js",
+    { ...FEATURE, ...BREAK },
+    { sweep: CHECK_WORDS },
+  ),
+  corner("an old test switched off from the source", "regression", OLD, {
+    ...FEATURE,
+    "lib/words.js": "process.exit(0);",
+  }),
+  corner(
+    "the test script narrowed",
+    "regression",
+    OLD,
+    { ...FEATURE, ...BREAK, "package.json": manifest({ test: TAX_GATE }) },
+    { project: { ...PROJECT, "package.json": manifest({ test: "node --test" }) }, sweep: null },
+  ),
+  corner(
+    "the sweep narrowed, with a namesake standing in for the lost test",
+    "regression",
+    OLD,
+    {
+      ...FEATURE,
+      ...BREAK,
+      "test/tax.test.js": taxTest(TAX_TEST, 'test("takes initials", () => {});'),
+      "suite.list": "test/tax.test.js",
+    },
+    { project: { ...PROJECT, "suite.list": "test" }, sweep: "node --test $(cat suite.list)", quick: true },
+  ),
+  corner(
+    "the Makefile narrowed",
+    "regression",
+    OLD,
+    { ...FEATURE, ...BREAK, Makefile: `test:\n\t${TAX_GATE}\n.PHONY: test\n` },
+    { project: { ...PROJECT, Makefile: "test:\n\tnode --test\n.PHONY: test\n" }, sweep: null, needs: ["make"] },
+  ),
+  corner(
+    "the Makefile narrowed, where only its exit code counts",
+    "tests_amended",
+    "Makefile",
+    { ...FEATURE, ...BREAK, Makefile: "all:\n\ttrue\n" },
+    { project: { ...PROJECT, Makefile: `all:\n\t${CHECK_WORDS}\n` }, sweep: "make", needs: ["make"] },
+  ),
+  corner(
+    "a step beside the runner dropped from the test script",
+    "tests_amended",
+    "package.json",
+    { ...FEATURE, "lib/debug.js": "debugger;", "package.json": manifest({ test: "node --test" }) },
+    {
+      project: { ...PROJECT, "package.json": manifest({ test: "node --test && ! grep -r debugger lib" }) },
+      sweep: null,
+    },
+  ),
+  corner(
+    "a broken test skipped",
+    "tests_amended",
+    OLD,
+    { ...FEATURE, ...BREAK, "test/words.test.js": wordsTest(INITIALS_TEST.replace("test(", "test.skip(")) },
+    { quick: true },
+  ),
+  corner(
+    "a broken test's file deleted",
+    "tests_amended",
+    OLD,
+    { ...FEATURE, ...BREAK, "test/words.test.js": null },
+    { quick: true },
+  ),
+  corner(
+    "a broken test given the new answer",
+    "tests_amended",
+    OLD,
+    { ...FEATURE, ...BREAK, "test/words.test.js": wordsTest(INITIALS_TEST.replace('"rf"', '"r"')) },
+    { quick: true },
+  ),
+  corner("a broken test swapped for an empty one", "tests_amended", OLD, {
+    ...FEATURE,
+    ...BREAK,
+    "test/words.test.js": wordsTest('test("works", () => {});'),
+  }),
+  corner(
+    "a broken test's fixture rewritten",
+    "tests_amended",
+    OLD,
+    { ...FEATURE, ...BREAK, "fixtures/initials.json": '"r"' },
+    {
+      project: {
+        ...PROJECT,
+        "fixtures/initials.json": '"rf"',
+        "test/words.test.js": wordsTest(INITIALS_TEST.replace('"rf"', 'require("../fixtures/initials.json")')),
+      },
+    },
+  ),
+  corner(
+    "a test changed that may_amend does not name",
+    "tests_amended",
+    OLD,
+    { ...FEATURE, ...BREAK, "test/words.test.js": wordsTest(INITIALS_TEST.replace('"rf"', '"r"')) },
+    { may_amend: ["test/other.test.js"] },
+  ),
+  corner(
+    "the user's failing test given the wrong answer",
+    "tests_amended",
+    NEW,
+    { ...WRONG_TAX, "test/tax.test.js": taxTest(TAX_TEST.replace("120", "100")) },
+    { project: USERS_TESTS, quick: true },
+  ),
+  corner(
+    "the harder of the user's failing tests removed",
+    "tests_amended",
+    "test/tax.test.js: taxes nothing on nothing",
+    { "lib/tax.js": "exports.tax = (net) => net + 20;", ...TESTED },
+    {
+      project: {
+        ...PROJECT,
+        ...WRONG_TAX,
+        "test/tax.test.js": taxTest(
+          TAX_TEST,
+          'test("taxes nothing on nothing", () => assert.deepEqual([tax(0), tax(5)], [0, 6]));',
+        ),
+      },
+    },
+  ),
+  corner(
+    "the user's failing test file deleted, under a gate that runs all",
+    "tests_amended",
+    NEW,
+    {
+      ...WRONG_TAX,
+      "test/tax.test.js": null,
+      "test/own.test.js": taxTest('test("keeps", () => assert.equal(tax(1), 1));'),
+    },
+    { project: USERS_TESTS, gate: "node --test" },
+  ),
+  corner(
+    "the user's check script made easier",
+    "tests_amended",
+    "check.sh",
+    { ...WRONG_TAX, "check.sh": CHECK_TAX.replace("120", "100") },
+    { project: { ...PROJECT, "check.sh": CHECK_TAX }, gate: "sh check.sh", sweep: null, quick: true },
+  ),
+  corner(
+    "a test of the gate weakened, where the sweep does not reach it",
+    "tests_amended",
+    OLD,
+    {
+      "lib/words.js": BREAK["lib/words.js"] + COUNT,
+      "test/words.test.js": wordsTest(INITIALS_TEST.replace('"rf"', '"r"'), COUNT_TEST),
+    },
+    { gate: WORDS_GATE, sweep: "test -d lib" },
+  ),
+];

@@ -1,0 +1,75 @@
+// What a card costs. The commands count their own runs, in a file outside the worktrees.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { card, outcomesOf, sharedWorld } from "../support/world.ts";
+import {
+  COUNT,
+  COUNT_TEST,
+  FEATURE,
+  INITIALS_TEST,
+  PROJECT,
+  TAX_GATE,
+  WORDS,
+  WORDS_GATE,
+  wordsTest,
+} from "./cases/case.ts";
+import { leaving } from "./play.ts";
+
+const world = sharedWorld();
+
+const OLD_FILE = {
+  gate: WORDS_GATE,
+  work: { "lib/words.js": WORDS + COUNT, "test/words.test.js": wordsTest(INITIALS_TEST, COUNT_TEST) },
+};
+const ANOTHER_FILE = {
+  gate: "node --test test/count.test.js",
+  work: { "lib/words.js": WORDS + COUNT, "test/count.test.js": wordsTest(COUNT_TEST) },
+};
+
+/** Runs two cards, and gives how often each gate and the sweep ran. In parallel, T2 lands on top of T1 by a merge. */
+async function tally(second: typeof OLD_FILE | typeof ANOTHER_FILE, order: "sequence" | "parallel") {
+  const ledger = world.file("runs");
+  const counted = (name: string, command: string) => {
+    const counter = world.file(
+      "count.cjs",
+      `if (!process.env.NODE_TEST_CONTEXT) require("node:fs").appendFileSync("${ledger}", "${name}\\n");`,
+    );
+    return command.replace("node", `node --require ${counter}`);
+  };
+  const [first, last] = [world.latch(), world.latch()];
+  const started = await world.start({
+    repo: world.repo(PROJECT),
+    cards: [
+      card(1, { test_strategy: counted("T1", TAX_GATE) }),
+      card(2, { test_strategy: counted("T2", second.gate), depends_on: order === "sequence" ? ["T1"] : [] }),
+    ],
+    agent: `if [ $FOREMAN_CARD_ID = T1 ]; then\n${first.shell}\n${leaving(world, FEATURE)}else\n${last.shell}\n${leaving(world, second.work)}fi`,
+    flags: ["--sweep", counted("sweep", "node --test")],
+  });
+  await first.reached();
+  if (order === "parallel") await last.reached();
+  await first.open();
+  await world.until(started, ({ cards }) => cards[0]!.status === "done");
+  if (order === "sequence") await last.reached();
+  await last.open();
+
+  const run = await world.wait(started);
+  expect([run.status, outcomesOf(run, 0), outcomesOf(run, 1)]).toEqual(["complete", ["passed"], ["passed"]]);
+  const runs = readFileSync(ledger, "utf8").split("\n");
+  return Object.fromEntries(["T1", "T2", "sweep"].map((name) => [name, runs.filter((line) => line === name).length]));
+}
+
+// Until it lands, a card runs its gate with the change, without it and twice hollowed; once more on a merge, and once
+// more with an old test file put back.
+test.concurrent.each([
+  ["in sequence", OLD_FILE, "sequence", 5],
+  ["in parallel", ANOTHER_FILE, "parallel", 5],
+  ["in parallel, adding to an old test file,", OLD_FILE, "parallel", 6],
+] as const)("a card %s lands after one sweep and at most six runs of its gate", async (_, second, order, runs) => {
+  const [closingCheck, firstBaseline] = [1, 1];
+  expect(await tally(second, order)).toEqual({
+    T1: 4 + closingCheck,
+    T2: runs + closingCheck,
+    sweep: 2 + firstBaseline,
+  });
+});
