@@ -17,6 +17,14 @@ export type Caller = z.infer<typeof Caller>;
 export const Document = z.object({ text: z.string(), path: Path.optional() });
 export type Document = z.infer<typeof Document>;
 
+export const Check = z.object({
+  name: z.string(),
+  status: z.enum(["ok", "absent", "warning", "problem"]).describe("Only a problem keeps a run from starting."),
+  detail: z.string(),
+  remedy: z.string().nullable(),
+});
+export type Check = z.infer<typeof Check>;
+
 const Options = RunOptions.prefault({});
 
 const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`.") });
@@ -38,6 +46,11 @@ export const methods = {
     doc: "End the daemon. The runs that it interrupts go on at the next start.",
     params: Nothing,
     result: Nothing,
+  },
+  "daemon/examine": {
+    doc: "Check Git, the caller's keys (masked) and agents, and say what would play the roles.",
+    params: z.object({ caller: Caller }),
+    result: z.object({ checks: z.array(Check) }),
   },
   "checklist/read": {
     doc: "Show what Foreman reads in a checklist. Calls no model.",

@@ -4,6 +4,7 @@ import { type ErrorCode, EXIT_CODES, ForemanError, hasCode, messageOf } from "..
 import { VERSION } from "../../shared/package.ts";
 import { plain } from "../../shared/text.ts";
 import { addDaemon } from "./commands/daemon.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addInstall } from "./commands/install.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPlanning } from "./commands/plan.ts";
@@ -41,7 +42,8 @@ function programFor(cli: Invocation): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {}, writeErr: (text) => cli.json || process.stderr.write(text) })
     .addHelpText("after", EXAMPLES);
-  for (const add of [addDemo, addRun, addPlanning, addVerify, addDaemon, addMcp, addInstall]) add(program, cli);
+  for (const add of [addDemo, addRun, addPlanning, addVerify, addDoctor, addDaemon, addMcp, addInstall])
+    add(program, cli);
   return program;
 }
 

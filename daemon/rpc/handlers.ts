@@ -10,6 +10,7 @@ import { accept, answer, retry } from "../runs/card-controls.ts";
 import { readChecklist } from "../runs/checklist/read.ts";
 import type { Engine } from "../runs/context.ts";
 import { approve, archive, resume, stop } from "../runs/controls.ts";
+import { examine } from "../runs/doctor.ts";
 import { refuseWithoutGit } from "../runs/landing.ts";
 import { planOf } from "../runs/plan/adopt.ts";
 import { planAsYaml } from "../runs/plan/file.ts";
@@ -34,6 +35,7 @@ export function handlersFor(engine: Engine, shutDown: () => void): Handlers {
       setImmediate(shutDown);
       return {};
     },
+    "daemon/examine": async ({ caller }) => ({ checks: await examine(engine.host.home, caller) }),
     "checklist/read": async ({ checklist }) => ({ checklist: readChecklist(checklist.text) }),
     "plan/make": (params, { signal }) => previewPlan(engine, params, signal),
     "tree/verify": async (params, { signal }) => ({ verification: await verifyTree(engine.host, params, signal) }),

@@ -7,6 +7,7 @@ import type { RunSettings } from "../../shared/options.ts";
 import { some } from "../../shared/text.ts";
 import { isInside, nullIfMissing } from "../host/files.ts";
 import { createCheckout, operationUnderWay, uncommittedPaths, workingTree } from "../host/git/checkout.ts";
+import { gitVersion } from "../host/git/git.ts";
 import type { Repo } from "../host/git/repo.ts";
 import { exactPattern } from "../host/git/snapshot.ts";
 import { NO_COMMIT, type RunRecord } from "../ledger/records.ts";
@@ -33,6 +34,7 @@ export async function inspectSite(request: Request, settings: RunSettings, exist
       `--holdout takes a folder that mirrors the repo's layout, and ${holdout} is not one.`,
     );
   }
+  await gitVersion(request.caller.env);
   if (existing) return inspectCheckout(existing, request, settings);
   return async (spare) => {
     const repo = await createCheckout(request.out ?? spare, request.caller.env);

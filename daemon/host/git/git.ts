@@ -85,3 +85,13 @@ export class Git {
     return new ForemanError("git_failed", `git ${args[0]} failed in ${this.cwd}: ${said.trim()}`);
   }
 }
+
+/** `merge-tree --write-tree` came with it. */
+const OLDEST_GIT = "2.38";
+
+/** Throws if Git is missing or too old. */
+export async function gitVersion(env: Env): Promise<string> {
+  const version = /\d[\d.]*\d/.exec(await new Git("/", env).run(["version"]))?.[0] ?? "";
+  if (version.localeCompare(OLDEST_GIT, "en", { numeric: true }) >= 0) return version;
+  throw new ForemanError("git_not_found", `Git ${version} is too old. Install Git ${OLDEST_GIT} or newer.`);
+}

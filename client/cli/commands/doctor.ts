@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { messageOf } from "../../../shared/errors.ts";
+import type { Check } from "../../../shared/methods.ts";
+import { VERSION } from "../../../shared/package.ts";
+import { indent, plain } from "../../../shared/text.ts";
+import type { Invocation } from "../invocation.ts";
+import { paint, type Tone } from "../terminal.ts";
+
+const OLDEST_NODE = "20.19";
+
+const MARKS: Record<Check["status"], [Tone, string]> = {
+  ok: ["good", "✓"],
+  absent: ["quiet", "·"],
+  warning: ["notable", "!"],
+  problem: ["bad", "✗"],
+};
+
+export function addDoctor(program: Command, cli: Invocation): void {
+  program
+    .command("doctor")
+    .description("check Node, Git, the daemon, keys and agents; exits 1 if no run could start")
+    .action(async () => {
+      const checks = [nodeCheck(), ...(await daemonChecks(cli))];
+      const healthy = checks.every(({ status }) => status !== "problem");
+      cli.print({ doctor: { healthy, checks } }, () => checks.map(describe).join("\n"));
+      if (!healthy) process.exitCode = 1;
+    });
+}
+
+function nodeCheck(): Check {
+  const isOld = process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) < 0;
+  const remedy = isOld ? `Install Node ${OLDEST_NODE} or newer, and then Foreman again.` : null;
+  return { name: "node", status: isOld ? "problem" : "ok", detail: `Node ${process.versions.node}`, remedy };
+}
+
+async function daemonChecks(cli: Invocation): Promise<Check[]> {
+  try {
+    const { pid, version } = await cli.call("daemon/status", {});
+    const remedy =
+      version === VERSION ? null : `This command is ${VERSION}. Run \`foreman daemon restart\`; runs go on afterwards.`;
+    const daemon: Check = {
+      name: "daemon",
+      status: remedy ? "warning" : "ok",
+      detail: `${version}, pid ${pid}, in ${cli.home.root}`,
+      remedy,
+    };
+    return [daemon, ...(await cli.call("daemon/examine", { caller: cli.caller })).checks];
+  } catch (error) {
+    return [{ name: "daemon", status: "problem", detail: "It does not answer.", remedy: messageOf(error) }];
+  }
+}
+
+function describe({ name, status, detail, remedy }: Check): string {
+  const [tone, mark] = MARKS[status];
+  const advice = remedy && status !== "absent" ? `\n${indent(plain(remedy), " ".repeat(15))}` : "";
+  return `${paint(tone, `${mark} ${name.padEnd(12)}`)} ${plain(detail)}${advice}`;
+}
