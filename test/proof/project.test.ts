@@ -137,6 +137,9 @@ describe("a worktree's environment", () => {
     symlinkSync(folder(), `${root}/node_modules/stored`);
     symlinkSync(`${checkout}/lib`, `${root}/node_modules/@scope/lib`);
     symlinkSync(`${checkout}/node_modules`, `${root}/lib/node_modules`);
-    expect(await foreignLinks(root, checkout)).toEqual(["lib/node_modules", "node_modules/@scope/lib"]);
+    expect(await foreignLinks(root, checkout)).toEqual(["node_modules/@scope/lib"]);
+    // Borrowed packages are harmless until one of them is the checkout's own.
+    symlinkSync("../lib", `${checkout}/node_modules/shop`);
+    expect(await foreignLinks(root, checkout)).toEqual(["lib/node_modules/shop", "node_modules/@scope/lib"]);
   });
 });

@@ -65,15 +65,20 @@ function pythonSources(paths: readonly string[]): string[] {
   });
 }
 
-/** The links among a worktree's installed packages that lead into the user's checkout, relative to `root`. */
+/** The links among a worktree's installed packages that lead to source in the user's checkout, relative to `root`. */
 export async function foreignLinks(root: string, checkout: string): Promise<string[]> {
   const [realCheckout, files] = await Promise.all([realpath(checkout), listFiles(root)]);
   const packages = files.filter((file) => path.basename(file) === "package.json").map((file) => path.dirname(file));
-  const links = await Promise.all([...new Set([root, ...packages])].map((folder) => linksIn(folder, ["node_modules"])));
+  const found = await Promise.all([...new Set([root, ...packages])].map((folder) => linksIn(folder, ["node_modules"])));
+  const links = found.flat();
   const foreign: string[] = [];
-  for (const link of links.flat()) {
+  for (const link of links) {
     const target = await realpath(link).catch(() => null);
-    if (target && isInside(realCheckout, target) && !isInside(root, target)) foreign.push(path.relative(root, link));
+    if (!target || !isInside(realCheckout, target) || isInside(root, target)) continue;
+    // Borrowing the checkout's installed packages is harmless. Its workspace links among them are not.
+    if (!path.relative(realCheckout, target).split(path.sep).includes("node_modules"))
+      foreign.push(path.relative(root, link));
+    else if (/^(node_modules|@.*)$/.test(path.basename(link))) links.push(...(await linksIn(link)));
   }
   return foreign.sort();
 }
