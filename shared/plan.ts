@@ -39,7 +39,7 @@ export const CardDraft = z.object({
 });
 
 export const PlanDraft = z.object({
-  schema_version: z.literal(1).default(1),
+  schema_version: z.coerce.number().pipe(z.literal(1, "must be 1")).default(1),
   setup: z.string().trim().nullish(),
   sweep: z.string().trim().nullish(),
   cards: z.array(CardDraft),

@@ -3,7 +3,7 @@ import type { Run } from "../../shared/run.ts";
 import { isActive } from "../../shared/run-view.ts";
 import { followRun } from "../rpc/follow.ts";
 import type { Invocation } from "./invocation.ts";
-import { paint } from "./terminal.ts";
+import { IS_LIVE, paint } from "./terminal.ts";
 import { eventLine } from "./views/event-line.ts";
 import { openProgress } from "./views/progress.ts";
 import { runHeader, runOutcome } from "./views/run.ts";
@@ -26,8 +26,10 @@ export async function watchRun(cli: Invocation, start: Run, replay: boolean): Pr
     replay,
     onEvent(current, event) {
       progress?.show(current);
-      const isLast = event.type === "run_changed" && !isActive(current);
-      const line = progress && !isLast && eventLine(current, event);
+      // The outcome says the one, and on a terminal the live summary shows the other.
+      const isShownElsewhere =
+        event.type === "run_changed" ? !isActive(current) : IS_LIVE && event.type === "attempt_started";
+      const line = progress && !isShownElsewhere && eventLine(current, event);
       if (line) progress?.say(line);
     },
     onDisconnect: (onPurpose) =>

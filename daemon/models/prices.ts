@@ -1,8 +1,8 @@
-import { parse } from "yaml";
 import * as z from "zod";
 import { ForemanError, messageOf } from "../../shared/errors.ts";
 import { faultsOf } from "../../shared/faults.ts";
 import { readIfPresent } from "../host/files.ts";
+import { parseYaml } from "../host/typed-text.ts";
 import type { Consumption, Tokens } from "./conversation.ts";
 
 const Dollars = z.number().min(0);
@@ -31,7 +31,7 @@ const OWN_PRICES: PriceList = {
 /** The user's own prices, which beat all others. */
 export async function readPrices(file: string): Promise<PriceList> {
   try {
-    return z.record(z.string(), Rates).parse(parse((await readIfPresent(file)) ?? "") ?? {});
+    return z.record(z.string(), Rates).parse(parseYaml((await readIfPresent(file)) ?? "") ?? {});
   } catch (error) {
     const fault = error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error);
     throw new ForemanError(

@@ -1,11 +1,11 @@
 import path from "node:path";
-import { parse } from "yaml";
 import type { Env } from "../../shared/env.ts";
 import { ForemanError, messageOf } from "../../shared/errors.ts";
 import { bullets, faultsOf } from "../../shared/faults.ts";
 import { DEFAULT_OPTIONS, durationMs, RunOptions, type RunSettings } from "../../shared/options.ts";
 import { readIfPresent } from "../host/files.ts";
 import type { Repo } from "../host/git/repo.ts";
+import { parseYaml } from "../host/typed-text.ts";
 import type { ProjectCommands, RunRecord } from "../ledger/records.ts";
 import type { Project } from "../proof/workspaces.ts";
 import type { Terms } from "./worker.ts";
@@ -53,7 +53,7 @@ async function readConfig(repoRoot: string): Promise<RunOptions> {
     new ForemanError("invalid_config", `${file} cannot be used:\n${bullets(faults)}`);
   let data: unknown;
   try {
-    data = parse((await readIfPresent(file)) ?? "", { logLevel: "error" }) ?? {};
+    data = parseYaml((await readIfPresent(file)) ?? "") ?? {};
   } catch (error) {
     throw refuse([messageOf(error).trim()]);
   }

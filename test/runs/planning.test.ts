@@ -50,6 +50,8 @@ describe("a plan file", () => {
       { id: "1", covers: ["R1", "R2"], depends_on: [], acceptance_criteria: ["It works, twice"], kind: "change" },
     ]);
     expect(readPlan({ text: planAsYaml(plan) }, checklist)).toEqual(plan);
+    const pasted = `\`\`\`yaml\rschema_version: "1"\r${text.replaceAll("\n", "").replace(/(?<=:|\r ?) /g, "\u00a0")}\`\`\``;
+    expect(readPlan({ text: pasted }, checklist)).toEqual(plan);
   });
 });
 

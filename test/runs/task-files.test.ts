@@ -50,6 +50,20 @@ test("Ralph's stories follow their priority, unless they name their dependencies
   ]);
 });
 
+test("a pasted or hand-edited file reads like a clean one", () => {
+  const stories =
+    '{"userStories": [{"id": 1, "title": "A", "priority": "2"}, {"id": 2, "title": "B", "priority": "1"}]}';
+  expect(readChecklist(`\`\`\`json\n// exported\n${stories}\n\`\`\`\n`).requirements).toMatchObject([
+    { depends_on: ["R2"] },
+    { depends_on: [] },
+  ]);
+  const tasks = [" Done. ", "finished"].map((status, id) => ({ id, title: `T${id}`, status }));
+  expect(readChecklist(JSON.stringify({ tasks }))).toMatchObject({
+    skipped: [{ text: "T0" }],
+    warnings: [expect.stringContaining('"finished"')],
+  });
+});
+
 test("a plan keeps those dependencies, whoever wrote it, and cannot reverse them", async () => {
   const checklist = sample("tasks.json");
   const cards = [card(1), card(2)];

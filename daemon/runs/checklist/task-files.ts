@@ -4,14 +4,24 @@ import type { Checklist, Requirement } from "../../../shared/checklist.ts";
 import { ForemanError, messageOf } from "../../../shared/errors.ts";
 import { bullets, faultsOf } from "../../../shared/faults.ts";
 import { indent, oneLine, some } from "../../../shared/text.ts";
+import { unfenced } from "../../host/typed-text.ts";
 import { findCycle } from "../plan/graph.ts";
 
 const Id = z.union([z.string(), z.number()]).transform(String);
 const Ids = z.array(Id).nullish();
 const Prose = z.string().nullish();
+const Status = z
+  .string()
+  .nullish()
+  .transform((status) =>
+    (status ?? "")
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/^\W+|\W+$/g, ""),
+  );
 const Title = z.string().trim().min(1, "must not be blank");
 
-const Subtask = z.object({ title: Title, description: Prose, details: Prose, status: Prose });
+const Subtask = z.object({ title: Title, description: Prose, details: Prose, status: Status });
 const Task = Subtask.extend({ id: Id, dependencies: Ids, testStrategy: Prose, subtasks: z.array(Subtask).nullish() });
 const TaskMaster = z.object({ tasks: z.array(Task), metadata: z.object({ description: Prose }).nullish() });
 
@@ -21,7 +31,7 @@ const Story = z.object({
   description: Prose,
   notes: Prose,
   acceptanceCriteria: z.array(z.string()).nullish(),
-  priority: z.number().nullish().catch(null),
+  priority: z.coerce.number().nullish().catch(null),
   passes: z.boolean().nullish(),
   dependsOn: Ids,
   dependencies: Ids.catch(null),
@@ -43,10 +53,16 @@ interface TaskList {
   warnings: string[];
 }
 
-const CLOSED = /^(done|completed?|cancell?ed|deferred)$/i;
+const CLOSED = /^(done|completed?|cancell?ed|deferred)$/;
+const OPEN = /^(|pending|todo|in.progress|review|blocked)$/;
+
+/** A whole-line comment cannot be part of a JSON string, which holds no line break. */
+function withoutComments(text: string): string {
+  return unfenced(text).replace(/^[ \t]*(\/\/.*|\/\*.*\*\/[ \t]*)$/gm, "");
+}
 
 export function isTaskFile(text: string): boolean {
-  return /^\s*(\{\s*["}]|\[\s*\{\s*")/.test(text);
+  return /^\s*(\[\s*)?\{\s*["}]/.test(withoutComments(text));
 }
 
 export function readTaskFile(text: string): Checklist {
@@ -98,11 +114,7 @@ function taskMaster(data: Record<string, unknown>): TaskList {
   const { tasks, metadata } = checked(TaskMaster, tag === null ? data : data[tag]);
   const others = tag === null ? [] : tags.filter((name) => name !== tag);
   const describe = ({ title, description, details, status }: z.infer<typeof Subtask>): string =>
-    [
-      `- ${title}${status && CLOSED.test(status) ? ` (${status})` : ""}`,
-      indent(description ?? ""),
-      indent(details ?? ""),
-    ]
+    [`- ${title}${CLOSED.test(status) ? ` (${status})` : ""}`, indent(description ?? ""), indent(details ?? "")]
       .filter(Boolean)
       .join("\n");
   const entries = tasks.map((task) => ({
@@ -115,13 +127,17 @@ function taskMaster(data: Record<string, unknown>): TaskList {
       ...(task.subtasks ?? []).map(describe),
       task.testStrategy && `How to test it: ${task.testStrategy}`,
     ],
-    isClosed: CLOSED.test(task.status ?? ""),
+    isClosed: CLOSED.test(task.status),
     // 3.1 is a subtask of task 3.
     needs: (task.dependencies ?? []).map((id) =>
       tasks.some((other) => other.id === id) ? id : id.replace(/\..*/, ""),
     ),
   }));
-  const warnings = others.length > 0 ? [`Only the tag "${tag}" was read, not ${some(others)}.`] : [];
+  const odd = tasks.filter(({ status }) => !CLOSED.test(status) && !OPEN.test(status));
+  const warnings = [
+    ...(others.length > 0 ? [`Only the tag "${tag}" was read, not ${some(others)}.`] : []),
+    ...odd.map(({ id, status }) => `Task ${id} has the unknown status "${status}", and counts as open.`),
+  ];
   return { context: metadata?.description ?? "", entries, warnings };
 }
 
@@ -147,7 +163,7 @@ function ralph({ project, name, description, userStories: stories }: z.infer<typ
 
 function parseJson(text: string): Record<string, unknown> {
   try {
-    const data = JSON.parse(text.trim());
+    const data = JSON.parse(withoutComments(text).trim());
     return Array.isArray(data) ? { tasks: data } : data;
   } catch (error) {
     throw refusal(`It looks like JSON, but is not valid: ${messageOf(error)}`);

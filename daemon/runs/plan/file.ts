@@ -1,9 +1,10 @@
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import * as z from "zod";
 import { ForemanError, messageOf } from "../../../shared/errors.ts";
 import { bullets, faultsOf } from "../../../shared/faults.ts";
 import type { Document } from "../../../shared/methods.ts";
 import { CardDraft, type Plan, PlanDraft } from "../../../shared/plan.ts";
+import { parseYaml } from "../../host/typed-text.ts";
 import { inRequiredOrder } from "./graph.ts";
 import { type PlanRules, planFaults } from "./validate.ts";
 
@@ -18,7 +19,7 @@ export function readPlan(file: Document, checklist: PlanRules): Plan {
     });
   let data: unknown;
   try {
-    data = parse(file.text, { logLevel: "error" });
+    data = parseYaml(file.text);
   } catch (error) {
     throw refuse([messageOf(error).trim()]);
   }
