@@ -118,6 +118,18 @@ describe.each([
     }
   });
 
+  test("works in a folder that is no Git repository", async () => {
+    const { world } = await worldWith([program], (heard) =>
+      heard.role === "executor" && heard.results.length === 0 ? { shell: "echo done > T1.txt" } : { say: "Done." },
+    );
+    const [folder, plan] = [world.folder(), world.file("plan.json", JSON.stringify({ cards: [card(1)] }))];
+    const flags = ["--computer-mode", "--work-dir", folder, "--yes", "--plan", plan, "--gates-only"];
+    const { run } = await world.foreman(["run", world.checklist(1), ...flags]);
+
+    expect(run.status).toBe("complete");
+    expect(fs.readdirSync(folder)).toEqual(["T1.txt"]);
+  });
+
   test("stops the run within seconds when its key is refused", async () => {
     const body = { error: { type: "authentication_error", message: "Invalid key" } };
     const { world, server } = await worldWith([program], () => ({ status: 401, body }));
