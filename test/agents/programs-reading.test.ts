@@ -77,6 +77,6 @@ describe("a reply's schema", () => {
   );
 
   test("in lenient form leaves out of `required` what has a default", () => {
-    expect(lenientSchema(CardDraft).required).toEqual(["id", "title", "test_strategy"]);
+    expect(lenientSchema(CardDraft.pick({ title: true, kind: true, covers: true })).required).toEqual(["title"]);
   });
 });
