@@ -1,9 +1,9 @@
 // How a run comes to rest: when it ends, or needs a person.
+import { rmSync } from "node:fs";
 import { currentEnv } from "../../shared/env.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { isActive } from "../../shared/run-view.ts";
 import type { Access } from "../agents/troupe.ts";
-import { remove } from "../host/files.ts";
 import { Repo } from "../host/git/repo.ts";
 import { withoutKeys } from "../host/secrets.ts";
 import type { Tx } from "../ledger/ledger.ts";
@@ -41,7 +41,8 @@ export function settle(
       return tx.runs.update(runId, { ...change, ended_at: hasEnded ? tx.now : null });
     });
     if (isActive(run)) return;
-    await remove(runFolder(host.home, runId).access);
+    // At once, so that the keys are gone before any client hears that the run has stopped.
+    rmSync(runFolder(host.home, runId).access, { force: true });
     if (access) void notify(engine, run, access);
   });
 }

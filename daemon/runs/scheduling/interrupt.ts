@@ -31,9 +31,14 @@ export async function interrupt(tx: Tx, runId: string, error: unknown): Promise<
 
 /** A server that has never answered is more likely a wrong address than an outage, and the user is still there. */
 async function isWorthWaiting(tx: Tx, run: RunRecord, wait: Wait): Promise<boolean> {
-  if (wait.code === "model_unavailable" && !(await tx.usage.groups(run.id)).some((group) => group.input_tokens > 0))
-    return false;
+  if (wait.code === "model_unavailable" && !(await hasBeenAnswered(tx, run.id))) return false;
   return run.status === "waiting" || run.waits < (wait.code === "unreadable_reply" ? WAITS_FOR_A_REPLY : WAITS);
+}
+
+/** Some agents report no tokens. */
+async function hasBeenAnswered(tx: Tx, runId: string): Promise<boolean> {
+  if ((await tx.usage.groups(runId)).some((group) => group.input_tokens > 0)) return true;
+  return (await tx.attempts.list(runId)).some(({ submission }) => submission?.ending === "finished");
 }
 
 /** The status in which a run gets on with its work. */
