@@ -82,9 +82,11 @@ export async function verifyTree(
 ): Promise<Verification> {
   const { caller, gate, kind, may_amend } = request;
   const repo = await openCheckout(caller.cwd, caller.env);
-  const base = await repo.resolve(request.base);
-  if (!base)
+  const named = await repo.resolve(request.base);
+  if (!named)
     throw new ForemanError("invalid_input", `"${request.base}" names no commit in ${repo.root}. Give one with --base.`);
+  // What the base has gained since the work branched off would otherwise look like removals.
+  const base = (await repo.forkPoint(named, "HEAD")) ?? named;
   const settings = await settingsFrom(request.options, {}, repo.root);
   const commit = await repo.commit(
     await workingTree(repo, settings.copy.map(exactPattern)),

@@ -96,5 +96,8 @@ test("verify proves a working tree, or a branch against its base, and touches ne
   expect((await verify("--base", "HEAD~", "--sweep", "test ! -f tax.js")).verification.reasons).toMatchObject([
     { code: "regression" },
   ]);
+  // The base has moved on, to a commit that the work does not have.
+  const ahead = world.git(repo, "commit-tree", "-p", "HEAD~", "-m", "Ahead", "HEAD^{tree}");
+  expect((await verify("--base", ahead)).verification.proof).toBe("proven");
   expect(await verify("--base", "nowhere")).toMatchObject({ exit: 2, error: { code: "invalid_input" } });
 });

@@ -106,3 +106,24 @@ test("killed in the middle of an appeal: the dispute is not heard twice, and the
   const { run } = await world.run({ cards: [card(1)], agent: WRITE_FILE, model });
   expect([run.status, outcomesOf(run), model.unused(), model.heard.length]).toEqual(["complete", ["passed"], [], 4]);
 });
+
+test("a restart resets no counter, and an agent that rewrites the checklist changes nothing", async () => {
+  const latch = world.latch();
+  const list = "- [ ] One\n  - verify: `test -f T01.txt`\n- [ ] Two\n  - verify: `test -f list.md`\n";
+  const repo = world.repo({ "list.md": list });
+  const agent = world.file(
+    "agent.sh",
+    `[ $FOREMAN_CARD_ID = T02 ] || { echo "- [ ] Again" > list.md; ${WRITE_FILE} exit; }
+    [ $FOREMAN_ATTEMPT != 2 ] || ${latch.shell}
+    echo '{"outcome": "already_satisfied"}' > "$FOREMAN_HANDOFF"`,
+  );
+  const flags = ["--gates-only", "--max-attempts", "2", "--agent-command", `sh ${agent}`, "--detach"];
+  const { run: started } = await world.foreman(["run", `${repo}/list.md`, "--project-dir", repo, ...flags]);
+  await latch.reached();
+  fs.writeFileSync(`${repo}/list.md`, "- [ ] Something else\n");
+  await world.crashDaemon();
+
+  const run = await world.wait(started);
+  expect([run.status, run.requirements.map(({ text }) => text)]).toEqual(["blocked", ["One", "Two"]]);
+  expect([outcomesOf(run, 0), outcomesOf(run, 1)]).toEqual([["passed"], ["rejected", "interrupted", "rejected"]]);
+});

@@ -52,6 +52,11 @@ export class Repo {
     return (await this.git.try(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
   }
 
+  /** Where two commits' histories part; null if they share none. */
+  async forkPoint(a: string, b: string): Promise<string | null> {
+    return (await this.git.try(["merge-base", a, b])).stdout.trim() || null;
+  }
+
   async paths(tree: string): Promise<string[]> {
     return (await this.#about([tree], ["ls-tree", "-r", "-z", "--name-only", tree])).split("\0").filter(Boolean);
   }
