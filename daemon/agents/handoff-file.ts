@@ -12,7 +12,7 @@ export function handoffFile(assignment: Assignment): string {
 
 export function promptOf(assignment: Assignment): string {
   const handOver = `When you stop, write your handoff as JSON to ${handoffFile(assignment)} (also in $FOREMAN_HANDOFF):
-{"outcome": "done", "summary": "…", "interfaces": ["…"], "gotchas": ["…"], "question": null}`;
+{"outcome": "done", "summary": "…", "interfaces": ["…"], "gotchas": ["…"], "files": ["…"], "question": null}`;
   return `${assignment.instructions}\n\n${assignment.brief}\n\n${handOver}\n`;
 }
 
