@@ -87,4 +87,6 @@ export type RunSettings = RunOptions &
   Required<Pick<RunOptions, keyof typeof DEFAULT_OPTIONS>> & {
     /** No option, so that a file in a repo cannot turn it on. */
     computer_mode?: boolean;
+    /** What the environment said, at the start or the last resume. */
+    variables?: RunOptions;
   };

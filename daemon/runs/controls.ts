@@ -18,7 +18,7 @@ import { rulesOf } from "./plan/validate.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
-import { optionsIn, unlessMock } from "./settings.ts";
+import { resumedSettings } from "./settings.ts";
 import { ceilingFor } from "./spending.ts";
 import { rolesNeeded } from "./start.ts";
 
@@ -96,12 +96,7 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
     if (run.status === "complete") return;
     refuseChanges(run, options);
     const access = await accessOf(caller, host.home);
-    const settings = {
-      ...run.settings,
-      ...unlessMock(optionsIn(access.models), run.settings.mock),
-      ...options,
-      ...(run.settings.computer_mode && { workers: 1 }),
-    };
+    const settings = resumedSettings(run.settings, options, access.models);
     const casting = await cast(rolesNeeded(settings, run.commands !== null), settings, access, run.casting);
     await keepAccess(host.home, runId, access);
     await ledger.transact(async (tx) => {

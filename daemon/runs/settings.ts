@@ -26,17 +26,28 @@ const VARIABLES: Record<string, keyof RunOptions> = {
 
 /** Flags beat the environment, which beats .foreman/config.yaml. */
 export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string | null): Promise<RunSettings> {
-  const standing = { ...(repoRoot && (await readConfig(repoRoot))), ...optionsIn(env) };
-  return { ...DEFAULT_OPTIONS, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags };
+  const variables = optionsIn(env);
+  const standing = { ...(repoRoot && (await readConfig(repoRoot))), ...variables };
+  return { ...DEFAULT_OPTIONS, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags, variables };
+}
+
+/** A resumed run keeps its settings, but for new flags and for variables that have changed since it last saw them. */
+export function resumedSettings(settings: RunSettings, flags: RunOptions, env: Env): RunSettings {
+  const variables = optionsIn(env);
+  const changed = Object.entries(variables).filter(
+    ([key, value]) => value !== settings.variables?.[key as keyof RunOptions],
+  );
+  const fixed = settings.computer_mode && { workers: 1 };
+  return { ...settings, ...unlessMock(Object.fromEntries(changed), settings.mock), ...flags, ...fixed, variables };
 }
 
 /** A mock run must cost nothing by surprise, so only a flag gives it a real agent. */
-export function unlessMock(standing: RunOptions, mock: boolean | undefined): RunOptions {
+function unlessMock(standing: RunOptions, mock: boolean | undefined): RunOptions {
   const { backend: _backend, agent_command: _command, ...harmless } = standing;
   return mock ? harmless : standing;
 }
 
-export function optionsIn(env: Env): RunOptions {
+function optionsIn(env: Env): RunOptions {
   const options: RunOptions = {};
   for (const [variable, key] of Object.entries(VARIABLES)) {
     if (!env[variable]?.trim()) continue;

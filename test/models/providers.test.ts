@@ -73,6 +73,14 @@ describe("faults of the server", () => {
   });
 });
 
+test("on resuming, a variable that has changed counts, and one that a flag had beaten still does not", async () => {
+  const model = await scriptedModel({ executor: () => failure(404, "model_not_found") });
+  const env = (name: string) => ({ ...model.env, FOREMAN_EXECUTOR_MODEL: name });
+  const { run } = await oneCard(env("beaten"), "--executor-model", "flagged");
+  for (const name of ["beaten", "newer"]) await world.foreman(["run", "resume", run.id], { env: env(name) });
+  expect(model.heard.map(({ body }) => body.model)).toEqual(["flagged", "flagged", "newer"]);
+});
+
 describe("limits", () => {
   test("Gemini's delay is waited out on the same model, its signatures go back, and its thinking is counted", async () => {
     const call = {
