@@ -20,6 +20,7 @@ interface StartFlags {
   workDir?: string;
   yes?: boolean;
   detach?: boolean;
+  quiet?: boolean;
 }
 
 export const START_EXAMPLES = `
@@ -44,6 +45,7 @@ export function addStart(run: Command, cli: Invocation): void {
     .option("--plan <file>", "use this plan, and no planner")
     .option("--resume <run>", "the same as `foreman run resume`")
     .option("--detach", "return at once")
+    .option("-q, --quiet", "return at once, and print only the run's id")
     .addHelpText("after", START_EXAMPLES);
   withOptions(start, ALL_FLAGS).action(async (argument: string | undefined, flags: StartFlags) => {
     const file = argument ?? flags.checklist;
@@ -110,7 +112,8 @@ async function startRun(cli: Invocation, file: string, flags: StartFlags): Promi
     if (!isAsking || cli.json || !(await confirm((error.details as { risk: string }).risk))) throw error;
     return cli.call("run/start", { ...request, confirmed: true });
   });
-  await (flags.detach ? detached(cli, run) : watchRun(cli, run, true));
+  if (flags.quiet) cli.print({ run }, () => run.id);
+  else await (flags.detach ? detached(cli, run) : watchRun(cli, run, true));
 }
 
 async function resumeRun(cli: Invocation, id: string, flags: StartFlags): Promise<void> {
