@@ -27,9 +27,9 @@ export function reportOf(run: Run): string {
     compose(`## ${title}`, meaning, ...withGrade(grade).map((requirement) => describeRequirement(run, requirement))),
   );
   const range = `${run.base_commit?.slice(0, 7)}..${run.head_commit?.slice(0, 7)}`;
-  const roles = Object.entries(run.usage_by_role).map(
-    ([role, usage]) => `| ${role} | ${usage.input_tokens} | ${usage.output_tokens} | ${describeCost(usage)} |`,
-  );
+  const roles = Object.entries(run.usage_by_role)
+    .filter(([, usage]) => usage.input_tokens > 0)
+    .map(([role, usage]) => `| ${role} | ${usage.input_tokens} | ${usage.output_tokens} | ${describeCost(usage)} |`);
   return `${compose(
     `# ${text(run.title)}`,
     run.mock && "> **Scripted model.** The files, tests and commits are real, but no real model wrote or judged them.",
@@ -56,6 +56,7 @@ function describeCard(run: Run, card: Card): string {
   const { evidence, attempts, blocked_reason } = card;
   const list = (name: string, items: string[] = []): string | false =>
     items.length > 0 && `- ${name}: ${items.map(code).join(", ")}`;
+  const title = run.requirements.some((requirement) => requirement.text === card.title) ? "" : ` ${text(card.title)}`;
   const witnesses = evidence?.witnesses ?? [];
   const history = attempts.map(
     ({ outcome, reasons }) =>
@@ -65,7 +66,7 @@ function describeCard(run: Run, card: Card): string {
     ruling ? `- Appeal ${ruling.decision === "overturn" ? "won" : "lost"}: ${text(ruling.reasoning)}` : [],
   );
   return lines(
-    `**${text(card.id)}** ${text(card.title)}: ${card.proof ?? standingOf(run, card)}${card.commit ? `, in ${card.commit.slice(0, 7)}` : ""}`,
+    `**${text(card.id)}**${title}: ${card.proof ?? standingOf(run, card)}${card.commit ? `, in ${card.commit.slice(0, 7)}` : ""}`,
     card.test_strategy && `- Gate: ${code(card.test_strategy)}`,
     witnesses.length > 0 && "- Witnesses:",
     ...witnesses.slice(0, SHOWN_WITNESSES).map((test) => `  - ${code(test)}`),

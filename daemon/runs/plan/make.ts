@@ -1,6 +1,5 @@
 import type { Checklist, Requirement } from "../../../shared/checklist.ts";
 import type { CardSpec, Plan } from "../../../shared/plan.ts";
-import { oneLine } from "../../../shared/text.ts";
 import { TooLong } from "../../agents/asking.ts";
 import type { Question } from "../../agents/backend.ts";
 import { type PlannerReply, plannerQuestion } from "../../roles/planner.ts";
@@ -58,7 +57,7 @@ export function planFromGates({ requirements }: Checklist): Plan | null {
 export function cardFor(id: string, requirement: Requirement): CardSpec {
   return {
     id,
-    title: oneLine(requirement.text, 72),
+    title: requirement.text,
     description: "",
     covers: [requirement.id],
     depends_on: [],
