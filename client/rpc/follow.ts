@@ -30,7 +30,16 @@ export async function followRun(
   follower: Follower,
 ): Promise<{ run: Run; client: Client }> {
   let client = first;
-  const snapshot = await client.call("run/read", { run: reference });
+  const reconnect = async ({ onPurpose }: { onPurpose: boolean }): Promise<Client> => {
+    follower.onDisconnect?.(onPurpose);
+    // A daemon that someone stopped is theirs to start again.
+    client = onPurpose ? await nextDaemon(home) : (await reachDaemon(home)).client;
+    return client;
+  };
+  const snapshot = await client.call("run/read", { run: reference }).catch(async (error: unknown) => {
+    if (!isDisconnection(error)) throw error;
+    return (await reconnect(await client.closed)).call("run/read", { run: reference });
+  });
   let { run } = snapshot;
   let seq = follower.replay ? 0 : snapshot.seq;
   const isOver = (): boolean => seq >= snapshot.seq && (!isActive(run) || Boolean(follower.until?.(run)));
@@ -50,15 +59,17 @@ export async function followRun(
       await follower.onConnect?.(client, run);
       if (!isOver()) await client.call("events/subscribe", { run: run.id, after_seq: seq });
     } catch (error) {
-      if (!(error instanceof ForemanError && error.code === "daemon_unreachable")) throw error;
+      if (!isDisconnection(error)) throw error;
     }
     const lost = await Promise.race([over, client.closed, ...timeUp]);
     if (!lost) return { run, client };
-    follower.onDisconnect?.(lost.onPurpose);
-    // A daemon that someone stopped is theirs to start again.
-    client = lost.onPurpose ? await nextDaemon(home) : (await reachDaemon(home)).client;
+    await reconnect(lost);
   }
   throw new ForemanError("daemon_unreachable", "The daemon keeps ending. See `foreman daemon logs`.");
+}
+
+function isDisconnection(error: unknown): boolean {
+  return error instanceof ForemanError && error.code === "daemon_unreachable";
 }
 
 async function nextDaemon(home: Home): Promise<Client> {

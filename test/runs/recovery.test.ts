@@ -11,13 +11,17 @@ const once = (shell: string) => `if mkdir ${world.folder()}/once 2>/dev/null; th
 const killing = () => world.crashDaemon().then(() => new Promise<never>(() => {}));
 
 test("killed while planning, and again after it: the run goes on, and its plan is made once", async () => {
+  // The planner can be called before the command has heard that its run exists.
+  const killingOnceStarted = () => following.printed(/run_/).then(killing);
   const model = await scriptedModel({
-    planner: [killing, { json: { cards: [card(1)] } }],
+    planner: [killingOnceStarted, { json: { cards: [card(1)] } }],
     verifier: [killing, scoring()],
   });
   const args = ["run", world.checklist(1), "--project-dir", world.repo(), "--agent-command", WRITE_FILE];
   // The command that follows the run starts the daemon again by itself.
-  const { run } = await world.foreman(args, { env: model.env });
+  const following = world.spawn("foreman", args, model);
+  expect(await following.done).toMatchObject({ exit: 0, stdout: expect.stringContaining("Starting it again") });
+  const { run } = await world.foreman(["run", "show", "last"]);
   expect([run.status, outcomesOf(run), model.unused(), model.heard.length]).toEqual(["complete", ["passed"], [], 4]);
 });
 
