@@ -13,6 +13,9 @@ import { observeTests } from "./runners/observe.ts";
 import type { Trial } from "./trial.ts";
 import { type Project, type Workspace, Workspaces } from "./workspaces.ts";
 
+/** Where in its folder a bench keeps its worktrees. */
+export const PROVING = "proving";
+
 /** A commit, with some of its files taken from elsewhere or left out. */
 export interface MixedTree {
   commit: string;
@@ -38,7 +41,7 @@ export class Bench {
     private readonly folder: string,
   ) {
     this.repo = project.repo;
-    this.workspaces = new Workspaces(host, project, path.join(folder, "proving"));
+    this.workspaces = new Workspaces(host, project, path.join(folder, PROVING));
   }
 
   async run(mix: MixedTree, command: string, job: Job, options: TrialOptions): Promise<Trial> {

@@ -5,7 +5,7 @@ import { Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Casting } from "../ledger/records.ts";
-import { Bench } from "../proof/bench.ts";
+import { Bench, PROVING } from "../proof/bench.ts";
 import { checkHoldout } from "../proof/holdout.ts";
 import type { Claim } from "../proof/sides.ts";
 import { gateFailure, type Proof, prove } from "../proof/square.ts";
@@ -82,7 +82,7 @@ export class LocalWorker implements Worker {
 
   async salvage(): Promise<void> {
     const { repo } = this.site.project;
-    for (const worktree of await Worktree.under(repo, path.join(this.site.folder, "proving")))
+    for (const worktree of await Worktree.under(repo, path.join(this.site.folder, PROVING)))
       this.#bench.workspaces.pool.adopt(worktree);
     await this.#workshop.salvage();
   }

@@ -1,11 +1,14 @@
 // What a new daemon does about the last one's unfinished business, before its first scheduling pass.
 import { readdir } from "node:fs/promises";
+import path from "node:path";
 import { currentEnv } from "../../shared/env.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { handoffSaying } from "../../shared/handoff.ts";
 import { discard, nullIfMissing, remove } from "../host/files.ts";
 import { Repo } from "../host/git/repo.ts";
+import { Worktree } from "../host/git/worktree.ts";
 import type { AttemptRecord, Submission } from "../ledger/records.ts";
+import { PROVING } from "../proof/bench.ts";
 import { type Engine, RunContext } from "./context.ts";
 import { publish } from "./landing.ts";
 import { runFolder } from "./run-folder.ts";
@@ -30,8 +33,11 @@ export async function recover(engine: Engine): Promise<void> {
   for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
     if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
   }
-  for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? [])
-    discard(`${host.home.scratch}/${name}`);
+  for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? []) {
+    const folder = path.join(host.home.scratch, name);
+    await Worktree.unregisterAll(path.join(folder, PROVING));
+    discard(folder);
+  }
 }
 
 /** Records what interrupted executors had written, so that their cards' next attempts start from it. */

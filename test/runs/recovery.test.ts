@@ -131,3 +131,14 @@ test("a restart resets no counter, and an agent that rewrites the checklist chan
   expect([run.status, run.requirements.map(({ text }) => text)]).toEqual(["blocked", ["One", "Two"]]);
   expect([outcomesOf(run, 0), outcomesOf(run, 1)]).toEqual([["passed"], ["rejected", "interrupted", "rejected"]]);
 });
+
+test("killed during `verify`: the next start takes its worktree out of the user's repository", async () => {
+  const [latch, repo] = [world.latch(), world.repo()];
+  const verifying = world.foreman(["verify", "--gate", latch.shell], { cwd: repo });
+  await latch.reached();
+  await world.crashDaemon();
+  const worktrees = () => world.git(repo, "worktree", "list").split("\n").length;
+  expect([(await verifying).error.code, worktrees()]).toEqual(["daemon_unreachable", 2]);
+  await world.foreman(["daemon", "start"]);
+  expect(worktrees()).toBe(1);
+});

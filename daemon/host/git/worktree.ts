@@ -49,6 +49,15 @@ export class Worktree {
     return found;
   }
 
+  /** Takes the worktrees in `parent` off their repositories' lists, whichever repositories those are. */
+  static async unregisterAll(parent: string): Promise<void> {
+    for (const name of (await readdir(parent).catch(nullIfMissing)) ?? []) {
+      const link = await readFile(path.join(parent, name, ".git"), "utf8").catch(() => "");
+      const gitDir = /^gitdir: (\/.*)$/m.exec(link)?.[1];
+      if (gitDir?.endsWith(`/worktrees/${name}`)) await remove(gitDir);
+    }
+  }
+
   /** A folder beside this one, for what should last as long as the worktree but never be part of it. */
   get cache(): string {
     return `${this.folder}.cache`;
