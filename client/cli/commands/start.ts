@@ -19,6 +19,7 @@ interface StartFlags {
   computerMode?: boolean;
   workDir?: string;
   yes?: boolean;
+  mock?: boolean;
   detach?: boolean;
   quiet?: boolean;
 }
@@ -83,12 +84,12 @@ export function addDemo(program: Command, cli: Invocation): void {
     .option("--full", "20 items, not 5")
     .option("--out <dir>", "where to make the project (default: in FOREMAN_HOME)")
     .option("--detach", "return at once");
-  withOptions(demo, ["mock_delay", "workers"]).action((flags: StartFlags & { full?: boolean }) =>
-    startRun(cli, path.join(PACKAGE_ROOT, "demo", `requirements_${flags.full ? "full" : "mini"}.md`), {
-      ...flags,
-      mock: true,
-    } as StartFlags),
-  );
+  withOptions(demo, ["mock_delay", "workers"]).action((flags: StartFlags & { full?: boolean }) => {
+    // The demo starts Node some 70 times and uses no network. Reading extra certificates can triple each start.
+    delete process.env.NODE_EXTRA_CA_CERTS;
+    const checklist = path.join(PACKAGE_ROOT, "demo", `requirements_${flags.full ? "full" : "mini"}.md`);
+    return startRun(cli, checklist, { ...flags, mock: true });
+  });
 }
 
 async function startRun(cli: Invocation, file: string, flags: StartFlags): Promise<void> {
