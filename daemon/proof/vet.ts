@@ -1,10 +1,10 @@
 // A bad gate is repaired, never waived. These checks cost no attempt.
-import { access, constants } from "node:fs/promises";
-import path from "node:path";
+
 import { execa } from "execa";
 import type { Env } from "../../shared/env.ts";
 import type { Reason } from "../../shared/run.ts";
 import { Halt } from "../host/interruption.ts";
+import { programOnPath } from "../host/programs.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Bench } from "./bench.ts";
 import { filesAt, isBlank } from "./project/files.ts";
@@ -52,12 +52,10 @@ const BUILT_IN = new Set(
 async function missingProgram(gate: string, commands: string[][], env: Env): Promise<string | null> {
   // A gate that changes PATH, reads a script or defines functions finds its programs in ways that are not known here.
   if (/\bPATH=|\(\s*\)|\bcommand -v\b/.test(gate) || commands.some(([program]) => program === ".")) return null;
-  const folders = (env.PATH ?? "").split(":");
   for (const [program = ""] of commands) {
     // A path may name a file that the card is about to create.
     if (BUILT_IN.has(program) || /[/$`]/.test(program)) continue;
-    const found = folders.map((folder) => access(path.join(folder, program), constants.X_OK));
-    if (!(await Promise.allSettled(found)).some(({ status }) => status === "fulfilled")) return program;
+    if (!(await programOnPath(program, env))) return program;
   }
   return null;
 }

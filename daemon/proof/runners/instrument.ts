@@ -1,9 +1,9 @@
-import { constants } from "node:fs";
-import { access, cp, mkdir, writeFile } from "node:fs/promises";
+import { cp, mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../../shared/env.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { shellWord } from "../../../shared/text.ts";
+import { programOnPath } from "../../host/programs.ts";
 import { ORDERS_VARIABLE, type Orders, takeOrders } from "./probes/orders.ts";
 
 /** `PYTHONPATH=src pytest` would drop the plugin, so these programs put it back. */
@@ -55,7 +55,7 @@ esac`;
 async function writeShims(env: Env, folder: string, programs: string[], script: string): Promise<string | null> {
   let written: string | null = null;
   for (const program of programs) {
-    const real = await findProgram(env, program);
+    const real = await programOnPath(program, env);
     if (!real) continue;
     // A shim leaves PATH first: version managers look the program up again, and would loop.
     const shim = `#!/bin/sh
@@ -69,13 +69,4 @@ exec "$real" "$@"
     written = folder;
   }
   return written;
-}
-
-async function findProgram(env: Env, program: string): Promise<string | undefined> {
-  const candidates = (env.PATH ?? "")
-    .split(":")
-    .filter((folder) => path.isAbsolute(folder))
-    .map((folder) => path.join(folder, program));
-  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
-  return candidates.find((_, index) => checks[index]?.status === "fulfilled");
 }
