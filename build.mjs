@@ -4,25 +4,23 @@ import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
 
+const commonJs = { format: "cjs", outExtension: { ".js": ".cjs" }, define: { "import.meta.dirname": "__dirname" } };
+
 const PROBES = "daemon/proof/runners/probes";
 
 const targets = {
   // CommonJS and minified, because Node starts that fastest.
   cli: {
     entryPoints: { foreman: "client/cli/main.ts" },
-    format: "cjs",
-    outExtension: { ".js": ".cjs" },
+    ...commonJs,
     minify: true,
-    define: { "import.meta.dirname": "__dirname" },
     banner: { js: "#!/usr/bin/env node" },
   },
   // A bundle of its own, which the CLI loads only for `foreman mcp`.
   mcp: {
     entryPoints: { mcp: "client/mcp/server.ts" },
-    format: "cjs",
-    outExtension: { ".js": ".cjs" },
+    ...commonJs,
     minify: true,
-    define: { "import.meta.dirname": "__dirname" },
   },
   daemon: {
     entryPoints: { foremand: "daemon/main.ts" },
@@ -42,9 +40,7 @@ const targets = {
     entryPoints: [`${PROBES}/preload.ts`, `${PROBES}/shim.ts`],
     outdir: "dist/probes",
     target: "node16",
-    format: "cjs",
-    outExtension: { ".js": ".cjs" },
-    define: { "import.meta.dirname": "__dirname" },
+    ...commonJs,
     plugins: [
       {
         name: "copy",
