@@ -1,5 +1,5 @@
 // Bundles the programs into dist/. Name targets to build only those: `node build.mjs cli`.
-import { chmod, cp, readFile, rm } from "node:fs/promises";
+import { chmod, cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
@@ -7,6 +7,12 @@ const common = { bundle: true, platform: "node", target: "node20", outdir: "dist
 const commonJs = { format: "cjs", outExtension: { ".js": ".cjs" }, define: { "import.meta.dirname": "__dirname" } };
 
 const PROBES = "daemon/proof/runners/probes";
+
+async function writePrograms({ outputFiles = [] }) {
+  await mkdir("dist/hooks", { recursive: true });
+  await writeFile("dist/hooks/package.json", '{ "type": "commonjs" }\n');
+  for (const { path, contents } of outputFiles) await writeFile(path.replace(/\.js$/, ""), contents, { mode: 0o755 });
+}
 
 const targets = {
   // CommonJS and minified, because Node starts that fastest.
@@ -22,6 +28,24 @@ const targets = {
     ...commonJs,
     minify: true,
   },
+  // Agents' settings name these by the programs' exact names, so they have no extension.
+  hooks: {
+    entryPoints: Object.fromEntries(
+      ["claude-code", "codex"].map((tool) => [`foreman-hook-stop-${tool}`, `client/hooks/${tool}.ts`]),
+    ),
+    outdir: "dist/hooks",
+    format: "cjs",
+    minify: true,
+    write: false,
+    banner: { js: "#!/usr/bin/env node" },
+    plugins: [{ name: "programs", setup: ({ onEnd }) => onEnd(writePrograms) }],
+  },
+  // What the daemon runs in a process or a thread of its own.
+  helpers: {
+    entryPoints: { keeper: "daemon/dispatch/keeper.ts", extract: "daemon/sessions/transcripts/extract.ts" },
+    ...commonJs,
+    minify: true,
+  },
   daemon: {
     entryPoints: { foremand: "daemon/main.ts" },
     format: "esm",
@@ -30,7 +54,7 @@ const targets = {
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    external: ["better-sqlite3", "@ast-grep/*"],
+    external: ["better-sqlite3", "@ast-grep/*", "tinypool"],
     banner: {
       js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
     },
@@ -50,9 +74,14 @@ const targets = {
   },
 };
 
+// Not part of the package, so built only when named.
+const tools = {
+  evals: { entryPoints: { bench: "evals/bench/main.ts" }, outdir: ".evals", format: "esm", packages: "external" },
+};
+
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
 if (process.argv.length === 2) await rm("dist", { recursive: true, force: true });
-await Promise.all(chosen.map((name) => build({ ...common, ...targets[name] })));
+await Promise.all(chosen.map((name) => build({ ...common, ...(targets[name] ?? tools[name]) })));
 
 if (chosen.length === Object.keys(targets).length) {
   const { bin } = JSON.parse(await readFile("package.json", "utf8"));

@@ -7,6 +7,7 @@ import { EXIT_CODES, ForemanError, messageOf } from "../shared/errors.ts";
 import { VERSION } from "../shared/package.ts";
 import { type Home, homeAt } from "../shared/paths.ts";
 import type { StartupMessage } from "../shared/startup.ts";
+import { attachSession, DispatchedAgents } from "./dispatch/agents.ts";
 import { Children } from "./host/children.ts";
 import { systemClock } from "./host/clock.ts";
 import { discardsDone } from "./host/files.ts";
@@ -22,11 +23,15 @@ import { tokenIn } from "./rpc/guard.ts";
 import { handlersFor } from "./rpc/handlers.ts";
 import { RpcServer } from "./rpc/session.ts";
 import { listenOnSocket } from "./rpc/socket.ts";
+import type { Supervisor } from "./rpc/supervisor.ts";
 import { type Address, listenOnWebSocket, parseAddress } from "./rpc/websocket.ts";
-import type { Engine } from "./runs/context.ts";
+import { relayQuestions } from "./runs/backlog/questions.ts";
 import { runJobs } from "./runs/jobs.ts";
 import { recover } from "./runs/recovery.ts";
 import { Scheduler } from "./runs/scheduling/scheduler.ts";
+import { importOldDatabase } from "./sessions/import-database.ts";
+import { Intake } from "./sessions/intake.ts";
+import { importPast } from "./sessions/past.ts";
 
 const HELP = `Usage: foremand [--listen HOST:PORT]
 
@@ -41,7 +46,7 @@ const DEFAULT_MAX_WORKERS = 16;
 /** A job that does not end by then is left to the next start's recovery. */
 const SHUTDOWN_LIMIT_MS = 20_000;
 
-function buildEngine(home: Home, log: Log): Engine {
+function buildParts(home: Home, log: Log): Supervisor {
   const clock = systemClock();
   const ledger = new Ledger(home.ledger, clock);
   const host: Host = {
@@ -57,7 +62,21 @@ function buildEngine(home: Home, log: Log): Engine {
     scripted ??= import("../demo/server.ts").then(({ serveScriptedModel }) => serveScriptedModel());
     return `${await scripted}/${delayS}`;
   };
-  return { host, ledger, stage: { host, models: new Models(ledger, clock), scriptedUrl }, workers: new Map() };
+  const parts = { host, ledger };
+  const intake = new Intake(parts, (session, env) => attachSession(parts, session, env));
+  const stage = { host, models: new Models(ledger, clock), scriptedUrl };
+  return { ...parts, stage, workers: new Map(), intake, agents: new DispatchedAgents(parts, intake) };
+}
+
+/** Takes up what happened while no daemon ran. */
+async function resumeSupervising(supervisor: Supervisor, signal: AbortSignal): Promise<void> {
+  const report = (what: string) => (err: unknown) => void (signal.aborted || supervisor.host.log.error({ err }, what));
+  const isImported = await importOldDatabase(supervisor).catch(report("importing foreman.db"));
+  await supervisor.intake.start();
+  // A transcript that survives has better figures than the old database.
+  if (isImported) supervisor.intake.later(() => importPast(supervisor, { env: currentEnv(), knownOnly: true }, signal));
+  await supervisor.agents.adopt();
+  await relayQuestions(supervisor);
 }
 
 async function serve(home: Home, address: Address | null): Promise<StartupMessage> {
@@ -67,20 +86,22 @@ async function serve(home: Home, address: Address | null): Promise<StartupMessag
   if (!lock) return { state: "taken" };
 
   const { log, close: closeLog } = openLog(home.log);
-  const engine = buildEngine(home, log);
+  const engine = buildParts(home, log);
   const { ledger, host } = engine;
   const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
   const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs: runJobs(engine) }, maxWorkers);
   const servers: Server[] = [];
 
-  let isStopping = false;
+  const stopping = new AbortController();
   const shutDown = async (): Promise<void> => {
-    if (isStopping) return;
-    isStopping = true;
+    if (stopping.signal.aborted) return;
+    stopping.abort();
     setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
     log.info("stopping");
     for (const server of servers) server.close();
     for (const session of rpc.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
+    engine.intake.close();
+    engine.agents.close();
     await scheduler.stop();
     await host.children.endOrphans();
     await Promise.all([discardsDone(), ledger.close(), closeLog()]);
@@ -98,6 +119,7 @@ async function serve(home: Home, address: Address | null): Promise<StartupMessag
   });
 
   await recover(engine);
+  await resumeSupervising(engine, stopping.signal);
   if (address) {
     const server = await listenOnWebSocket(address, process.env.FOREMAN_TOKEN || (await tokenIn(home.token)), rpc);
     servers.push(server);

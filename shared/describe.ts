@@ -1,5 +1,6 @@
 // The words that every view uses for a run's figures and states.
 import type { Card, Run, Usage } from "./run.ts";
+import type { CostGroup } from "./sessions.ts";
 import { some } from "./text.ts";
 
 export function describeTokens(tokens: number): string {
@@ -7,9 +8,30 @@ export function describeTokens(tokens: number): string {
   return tokens < 1e6 ? `${(tokens / 1e3).toFixed(1)}k` : `${Number((tokens / 1e6).toFixed(2))}M`;
 }
 
-export function describeCost({ cost_usd }: Usage): string {
+export function describeCost({ cost_usd }: Pick<Usage, "cost_usd">): string {
   if (cost_usd === null) return "unknown";
   return `$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 0.1 ? 4 : 2)}`;
+}
+
+/** A sum of which a part may have no price. */
+export function describeSpend(cost_usd: number, priced: boolean): string {
+  if (priced) return describeCost({ cost_usd });
+  return cost_usd > 0 ? `${describeCost({ cost_usd })} + unknown` : "unknown";
+}
+
+/** A group's repository is named only where another has the same task id. */
+export function describeGroup(group: CostGroup, all: readonly CostGroup[]): string {
+  const { source, project_path, model, day, task_id, chunk_id, repo } = group;
+  if (!task_id) return source ?? project_path ?? day ?? model ?? (task_id === null ? "(not linked)" : "(no model)");
+  const isShared = all.some((other) => other.task_id === task_id && other.repo !== repo);
+  return `${task_id}${chunk_id ? `/${chunk_id}` : ""}${isShared ? ` (${repo})` : ""}`;
+}
+
+/** In local time, to the minute. */
+export function describeTime(time: string): string {
+  const date = new Date(time);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return Number.isNaN(local.getTime()) ? time : local.toISOString().slice(0, 16).replace("T", " ");
 }
 
 export function describeUsage(usage: Usage): string {

@@ -1,17 +1,16 @@
 // The one method table. It gives the daemon its validation, the clients their types, and docs/rpc.md its text.
 import * as z from "zod";
+import { Blocker, TaskId } from "./backlog.ts";
+import { BoardChange } from "./board.ts";
 import { Checklist } from "./checklist.ts";
 import { RunEvent } from "./events.ts";
+import { backlogMethods } from "./methods/backlog.ts";
+import { dispatchMethods } from "./methods/dispatch.ts";
+import { Caller, LogOffset, LogPage, Nothing, Path, Subscription, Words } from "./methods/params.ts";
+import { sessionMethods } from "./methods/sessions.ts";
 import { RunOptions } from "./options.ts";
 import { Plan } from "./plan.ts";
 import { Audit, Run, Verification } from "./run.ts";
-
-const Path = z.string().startsWith("/", "must be an absolute path");
-const Words = z.string().trim().min(1, "must not be blank");
-
-/** The daemon starts with a bare environment, so a client sends its own with any work that it asks for. */
-export const Caller = z.object({ cwd: Path, env: z.record(z.string(), z.string()) });
-export type Caller = z.infer<typeof Caller>;
 
 /** A file's text, with where it came from. */
 export const Document = z.object({ text: z.string(), path: Path.optional() });
@@ -31,10 +30,6 @@ const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`
 const RunOrder = RunRef.extend({ caller: Caller });
 const CardOrder = RunOrder.extend({ card: Words });
 const OneRun = z.object({ run: Run });
-const Nothing = z.object({});
-const Subscription = z.object({
-  subscription: z.string().default("default").describe("A name of the client's choice, repeated in each notification."),
-});
 
 export const methods = {
   "daemon/status": {
@@ -66,7 +61,8 @@ export const methods = {
     doc: "Start a run, and return at once.",
     params: z.object({
       caller: Caller,
-      checklist: Document,
+      checklist: Document.optional(),
+      task: TaskId.optional().describe("In place of a checklist: this task's open chunks, in the caller's repository."),
       plan: Document.optional(),
       project_dir: Path.optional(),
       out: Path.optional(),
@@ -76,7 +72,12 @@ export const methods = {
       confirmed: z.boolean().default(false).describe("Computer mode needs it."),
       options: Options,
     }),
-    result: OneRun,
+    result: OneRun.extend({
+      left_out: z
+        .array(z.object({ chunk_id: z.string(), blockers: z.array(Blocker) }))
+        .optional()
+        .describe("With `task`: the open chunks that are not ready."),
+    }),
   },
   "run/list": {
     doc: "List runs, newest first. Subscribe from `seq` to keep the list current.",
@@ -165,23 +166,30 @@ export const methods = {
   },
   "log/read": {
     doc: "Read a page of a card's log, from a byte offset.",
-    params: RunRef.extend({ card: Words, offset: z.number().int().min(0).default(0) }),
-    result: z.object({ text: z.string(), offset: z.number() }),
+    params: RunRef.extend({ card: Words, offset: LogOffset }),
+    result: LogPage,
   },
   "log/subscribe": {
     doc: "Receive a card's log from a byte offset, as `log` notifications.",
-    params: Subscription.extend({ run: Words, card: Words, offset: z.number().int().min(0).default(0) }),
+    params: Subscription.extend({ run: Words, card: Words, offset: LogOffset }),
     result: Subscription,
   },
   "subscription/cancel": { doc: "End a subscription.", params: Subscription, result: Nothing },
+  ...backlogMethods,
+  ...sessionMethods,
+  ...dispatchMethods,
 } as const;
 
 /** What the daemon sends unasked. */
 export const notifications = {
   event: { doc: "One ledger event.", params: z.object({ subscription: z.string(), event: RunEvent }) },
   log: {
-    doc: "More of a card's log.",
+    doc: "More of a card's log, or of a dispatched agent's output.",
     params: z.object({ subscription: z.string(), text: z.string(), offset: z.number() }),
+  },
+  board: {
+    doc: "A change to the board. Apply it with `reduceBoard` from `shared/board-view.ts`.",
+    params: z.object({ subscription: z.string(), change: BoardChange }),
   },
   "daemon/stopping": { doc: "The daemon is ending on purpose, so do not start it again.", params: Nothing },
 } as const;

@@ -13,7 +13,7 @@ export type Role = (typeof ROLES)[number];
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 } as const;
 
 const DURATION_HELP = "must be a duration such as 90s, 20m or 2h";
-const Duration = z.string(DURATION_HELP).regex(/^[1-9]\d*[smhdw]$/, DURATION_HELP);
+export const Duration = z.string(DURATION_HELP).regex(/^[1-9]\d*[smhdw]$/, DURATION_HELP);
 
 export function durationMs(duration: string): number {
   return Number.parseInt(duration, 10) * UNIT_MS[duration.at(-1) as keyof typeof UNIT_MS];

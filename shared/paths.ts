@@ -18,6 +18,13 @@ export interface Home {
   projects: string;
   /** Worktrees of `verify` and `run audit`. Emptied at start-up. */
   scratch: string;
+  activeWork: string;
+  /** Stop hooks' payloads that are not captured yet. */
+  spool: string;
+  hookErrors: string;
+  dispatches: string;
+  /** A database from before the ledger, which is imported once. */
+  oldDatabase: string;
 }
 
 /** The longest socket path that both Linux (107 bytes) and macOS (103) accept. */
@@ -42,12 +49,22 @@ export function homeAt(folder: string | undefined): Home {
     runs: at("runs"),
     projects: at("projects"),
     scratch: at("scratch"),
+    activeWork: at("active.json"),
+    spool: at("spool"),
+    hookErrors: at("logs", "hook-errors.log"),
+    dispatches: at("dispatches"),
+    oldDatabase: at("foreman.db"),
   };
 }
 
-/** A short, stable name for a text. Crypto is loaded on demand, as the CLI rarely needs it. */
-export function digest(text: string): string {
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex").slice(0, 20);
+/** Crypto is loaded on demand, as the CLI rarely needs it. */
+export function sha256(content: string | Uint8Array): string {
+  return process.getBuiltinModule("node:crypto").hash("sha256", content);
+}
+
+/** A short, stable name for a text. */
+export function digest(content: string | Uint8Array): string {
+  return sha256(content).slice(0, 20);
 }
 
 /** The private ref that holds a run's tip. The run's branch follows it. */

@@ -1,17 +1,28 @@
 // Writes docs/rpc.md from the method table. No program loads this.
 import * as z from "zod";
+import * as backlog from "./backlog.ts";
+import { BoardChange } from "./board.ts";
 import { Checklist, Requirement } from "./checklist.ts";
+import * as dispatch from "./dispatch.ts";
 import { EXIT_CODES, RPC_FOREMAN_ERROR } from "./errors.ts";
 import { CardState, EventBody, RunEvent, RunState } from "./events.ts";
-import { Caller, Document, methods, notifications } from "./methods.ts";
+import { Caller } from "./methods/params.ts";
+import { Document, methods, notifications } from "./methods.ts";
 import { RunOptions } from "./options.ts";
 import { CardSpec, Plan } from "./plan.ts";
+import * as review from "./review.ts";
 import * as run from "./run.ts";
+import * as sessions from "./sessions.ts";
 
 type Json = z.core.JSONSchema.JSONSchema;
 
 const SHAPES: Record<string, z.ZodType> = {
   ...run,
+  ...backlog,
+  ...dispatch,
+  ...review,
+  ...sessions,
+  BoardChange,
   Caller,
   CardSpec,
   CardState,
@@ -35,6 +46,7 @@ The daemon speaks JSON-RPC 2.0, with named parameters:
   and a foreign Host or Origin 403.
 
 To follow a run, call \`run/read\`, subscribe from its \`seq\`, and apply each event with \`reduce\` from \`shared/run-view.ts\`.
+For the backlog and dispatches, call \`board/subscribe\`, and again after a reconnection.
 
 Malformed messages get the standard errors. Other failures have the code ${RPC_FOREMAN_ERROR}, and in \`data.code\` one of:
 ${Object.keys(EXIT_CODES)

@@ -35,3 +35,12 @@ export function indent(text: string, prefix = "  "): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** Made on first use, as it loads locale data. */
+let collator: Intl.Collator | undefined;
+
+/** An order in which E-2 comes before E-10. */
+export function naturally(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}

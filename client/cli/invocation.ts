@@ -2,9 +2,11 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { currentEnv } from "../../shared/env.ts";
-import { ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
-import type { Caller, Document, Method, ParamsIn, Result } from "../../shared/methods.ts";
+import { type ErrorCode, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Document, Method, ParamsIn, Result } from "../../shared/methods.ts";
 import { type Home, homeAt } from "../../shared/paths.ts";
+import { plain } from "../../shared/text.ts";
 import type { Client } from "../rpc/client.ts";
 import { reachDaemon } from "../rpc/daemon.ts";
 
@@ -39,13 +41,18 @@ export class Invocation {
     if (output) process.stdout.write(output.endsWith("\n") ? output : `${output}\n`);
   }
 
+  /** With `--json`, the result carries the same. */
+  warn(message: string): void {
+    if (!this.json) console.error(`foreman: ${plain(message)}`);
+  }
+
   close(): void {
     this.#client?.close();
   }
 }
 
 /** A file's text, or with `-` standard input's. */
-export async function readDocument(file: string, what: string): Promise<Document> {
+export async function readDocument(file: string, what: string, code: ErrorCode = "invalid_input"): Promise<Document> {
   try {
     const bytes = file === "-" ? await buffer(process.stdin) : readFileSync(file);
     return {
@@ -58,9 +65,6 @@ export async function readDocument(file: string, what: string): Promise<Document
       : hasCode(error, "ENOENT")
         ? "there is no such file"
         : messageOf(error);
-    throw new ForemanError(
-      "invalid_input",
-      `Cannot read the ${what} ${file === "-" ? "on standard input" : file}: ${cause}.`,
-    );
+    throw new ForemanError(code, `Cannot read the ${what} ${file === "-" ? "on standard input" : file}: ${cause}.`);
   }
 }

@@ -3,14 +3,22 @@ import { Command, CommanderError } from "commander";
 import { type ErrorCode, EXIT_CODES, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
 import { VERSION } from "../../shared/package.ts";
 import { plain } from "../../shared/text.ts";
+import { addCatalog } from "./commands/catalog.ts";
+import { addChunk } from "./commands/chunk.ts";
 import { addDaemon } from "./commands/daemon.ts";
+import { addDispatch } from "./commands/dispatch.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addInstall } from "./commands/install.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPlanning } from "./commands/plan.ts";
+import { addDecision, addQuestion } from "./commands/question.ts";
+import { addReview } from "./commands/review.ts";
 import { addRun } from "./commands/run.ts";
+import { addSession } from "./commands/session.ts";
 import { addDemo } from "./commands/start.ts";
+import { addInit, addTask } from "./commands/task.ts";
 import { addVerify } from "./commands/verify.ts";
+import { addWork } from "./commands/work.ts";
 import { Invocation } from "./invocation.ts";
 import { flagOf } from "./option-flags.ts";
 
@@ -33,6 +41,13 @@ const USAGE_ERRORS: Record<string, ErrorCode> = {
   "commander.help": "missing_command",
 };
 
+const GROUPS = {
+  "Checklists:": [addDemo, addRun, addPlanning, addVerify],
+  "Backlog:": [addInit, addTask, addChunk, addQuestion, addDecision, addDispatch, addReview],
+  "Sessions:": [addInstall, addWork, addSession, addCatalog],
+  "Foreman itself:": [addDoctor, addDaemon, addMcp],
+};
+
 function programFor(cli: Invocation): Command {
   const program = new Command("foreman")
     .description("Turns a checklist into a Git branch on which every item is proven by tests, or says which are not.")
@@ -42,8 +57,10 @@ function programFor(cli: Invocation): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {}, writeErr: (text) => cli.json || process.stderr.write(text) })
     .addHelpText("after", EXAMPLES);
-  for (const add of [addDemo, addRun, addPlanning, addVerify, addDoctor, addDaemon, addMcp, addInstall])
-    add(program, cli);
+  for (const [heading, adders] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of adders) add(program, cli);
+  }
   return program;
 }
 

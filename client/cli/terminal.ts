@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import type { News } from "../../shared/news.ts";
-import { oneLine, plain } from "../../shared/text.ts";
+import { indent, oneLine, plain } from "../../shared/text.ts";
 
 export type Tone = News["tone"] | "command";
 
@@ -27,19 +27,63 @@ export function columns(): number {
   return IS_LIVE ? process.stdout.columns || 80 : Number.POSITIVE_INFINITY;
 }
 
-/** Lines up every column but the last, which is cut to fit. A cell is its text, or a tone and its text. */
-export function table(rows: readonly (readonly (string | readonly [Tone, string])[])[], margin = ""): string {
-  const textOf = (cell: (typeof rows)[number][number] | undefined): string =>
-    oneLine((typeof cell === "string" ? cell : cell?.[1]) ?? "");
-  const widths = (rows[0] ?? [])
+/** A text, or a tone and a text. */
+export type Cell = string | readonly [Tone, string];
+
+interface Layout {
+  /** The columns that hold figures, by their positions. */
+  right?: readonly number[];
+  /** Characters of each line that something else will take. */
+  reserved?: number;
+}
+
+/** Lines up every column but the last, which is cut to fit. */
+export function table(
+  rows: readonly (readonly Cell[])[],
+  margin = "",
+  { right = [], reserved = 0 }: Layout = {},
+): string {
+  const texts = rows.map((row) => row.map((cell) => oneLine(typeof cell === "string" ? cell : cell[1])));
+  const widths = (texts[0] ?? [])
     .slice(0, -1)
-    .map((_, column) => Math.max(...rows.map((row) => textOf(row[column]).length)));
-  const room = Math.max(columns() - margin.length - widths.reduce((sum, width) => sum + width + 2, 0), 20);
-  const render = (cell: (typeof rows)[number][number], column: number): string => {
-    const text = column < widths.length ? textOf(cell).padEnd(widths[column] ?? 0) : oneLine(textOf(cell), room);
-    return typeof cell === "string" ? text : paint(cell[0], text);
+    .map((_, column) => texts.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const room = Math.max(columns() - margin.length - widths.reduce((sum, width) => sum + width + 2, reserved), 20);
+  const render = (cell: Cell, text: string, column: number): string => {
+    const width = widths[column];
+    const fitted =
+      width === undefined ? oneLine(text, room) : right.includes(column) ? text.padStart(width) : text.padEnd(width);
+    return typeof cell === "string" ? fitted : paint(cell[0], fitted);
   };
-  return rows.map((row) => (margin + row.map(render).join("  ")).trimEnd()).join("\n");
+  return rows
+    .map((row, index) =>
+      (margin + row.map((cell, column) => render(cell, texts[index]?.[column] ?? "", column)).join("  ")).trimEnd(),
+    )
+    .join("\n");
+}
+
+/** A table under column titles. With no rows it is empty. */
+export function headed(
+  titles: readonly string[],
+  rows: readonly (readonly Cell[])[],
+  right: readonly number[] = [],
+): string {
+  return rows.length > 0 ? table([titles.map((title) => ["quiet", title]), ...rows], "", { right }) : "";
+}
+
+/** One line for each label that has a value. Values are never cut, as people copy them. */
+export function facts(values: Record<string, string | false | null | undefined>): string {
+  const known = Object.entries(values).filter(([, value]) => value);
+  const width = Math.max(...known.map(([label]) => label.length));
+  return known.map(([label, value]) => `${paint("quiet", label.padEnd(width))}  ${oneLine(value || "")}`).join("\n");
+}
+
+/** Empty if the body is. */
+export function section(title: string, body: string): string {
+  return body && `${paint("strong", title)}\n${indent(body)}`;
+}
+
+export function suggestion(lead: string, ...commands: string[]): string {
+  return `${lead}:\n${commands.map((command) => `  ${paint("command", command)}`).join("\n")}`;
 }
 
 export function paragraphs(...parts: readonly (string | false | null)[]): string {

@@ -11,7 +11,7 @@ import { runHeader, runOutcome } from "./views/run.ts";
 const EXIT_INTERRUPTED = 130;
 
 /** Follows a run until it ends or needs a person, prints it, and sets the exit status. Ctrl-C only stops following. */
-export async function watchRun(cli: Invocation, start: Run, replay: boolean): Promise<void> {
+export async function watchRun(cli: Invocation, start: Run, replay: boolean, moreJson: object = {}): Promise<void> {
   const progress = cli.json ? null : await openProgress();
   process.once("SIGINT", () => {
     progress?.end();
@@ -43,6 +43,6 @@ export async function watchRun(cli: Invocation, start: Run, replay: boolean): Pr
       ),
   }).finally(() => progress?.end());
   cli.adopt(client);
-  cli.print({ run }, () => `\n${runOutcome(run)}`);
+  cli.print({ run, ...moreJson }, () => `\n${runOutcome(run)}`);
   if (run.status !== "complete") process.exitCode = EXIT_INCOMPLETE;
 }

@@ -14,7 +14,7 @@ const START_LIMIT_MS = 60_000;
 
 /** The daemon outlives the command that starts it, and serves others, so it inherits no key and no project's settings. */
 const INHERITED =
-  /^(PATH|HOME|USER|LANG|TZ|TMPDIR|XDG_CONFIG_HOME|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|FOREMAN_MAX_WORKERS)$/;
+  /^(PATH|HOME|USER|LANG|TZ|TMPDIR|XDG_CONFIG_HOME|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|CLAUDE_CONFIG_DIR|CODEX_HOME|FOREMAN_(MAX_WORKERS|SUMMARIES))$/;
 
 export interface Connection {
   client: Client;

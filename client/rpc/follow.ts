@@ -30,15 +30,14 @@ export async function followRun(
   follower: Follower,
 ): Promise<{ run: Run; client: Client }> {
   let client = first;
-  const reconnect = async ({ onPurpose }: { onPurpose: boolean }): Promise<Client> => {
-    follower.onDisconnect?.(onPurpose);
-    // A daemon that someone stopped is theirs to start again.
-    client = onPurpose ? await nextDaemon(home) : (await reachDaemon(home)).client;
+  const connectAgain = async (lost: { onPurpose: boolean }): Promise<Client> => {
+    follower.onDisconnect?.(lost.onPurpose);
+    client = await reconnect(home, lost);
     return client;
   };
   const snapshot = await client.call("run/read", { run: reference }).catch(async (error: unknown) => {
     if (!isDisconnection(error)) throw error;
-    return (await reconnect(await client.closed)).call("run/read", { run: reference });
+    return (await connectAgain(await client.closed)).call("run/read", { run: reference });
   });
   let { run } = snapshot;
   let seq = follower.replay ? 0 : snapshot.seq;
@@ -63,16 +62,18 @@ export async function followRun(
     }
     const lost = await Promise.race([over, client.closed, ...timeUp]);
     if (!lost) return { run, client };
-    await reconnect(lost);
+    await connectAgain(lost);
   }
   throw new ForemanError("daemon_unreachable", "The daemon keeps ending. See `foreman daemon logs`.");
 }
 
-function isDisconnection(error: unknown): boolean {
+export function isDisconnection(error: unknown): boolean {
   return error instanceof ForemanError && error.code === "daemon_unreachable";
 }
 
-async function nextDaemon(home: Home): Promise<Client> {
+/** Starts a daemon that crashed. One that someone stopped is theirs to start again, so that is waited for. */
+export async function reconnect(home: Home, { onPurpose }: { onPurpose: boolean }): Promise<Client> {
+  if (!onPurpose) return (await reachDaemon(home)).client;
   for (;;) {
     await sleep(250);
     const found = await findDaemon(home);

@@ -1,4 +1,16 @@
-import { mkdir, mkdtemp, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  chmod,
+  mkdir,
+  mkdtemp,
+  open,
+  readFile,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import path from "node:path";
 import { hasCode } from "../../shared/errors.ts";
 
@@ -13,12 +25,45 @@ export async function readIfPresent(file: string): Promise<string | null> {
   return bytes && new TextDecoder().decode(bytes);
 }
 
-/** Replaces a file in one step. Only the user can read it. */
+export async function realOrSame(file: string): Promise<string> {
+  return (await realpath(file).catch(nullIfMissing)) ?? file;
+}
+
+/**
+ * Replaces a file in one step, and keeps its mode and any symbolic link to it. `unless` is asked at the last moment,
+ * and the result says whether the file was replaced.
+ */
+export async function replaceFile(
+  file: string,
+  content: string | Uint8Array,
+  { mode, unless }: { mode?: number; unless?: () => Promise<boolean> } = {},
+): Promise<boolean> {
+  const target = await endOfLinks(file);
+  const kept = mode ?? (await stat(target).catch(nullIfMissing))?.mode;
+  await mkdir(path.dirname(target), { recursive: true });
+  const draft = path.join(path.dirname(target), `.${crypto.randomUUID()}.draft`);
+  try {
+    await writeFile(draft, content, { mode: kept, flush: true });
+    if (kept !== undefined) await chmod(draft, kept);
+    if (await unless?.()) return false;
+    await rename(draft, target);
+    return true;
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** Unlike `realpath`, it also follows a link to a file that is not there yet. */
+async function endOfLinks(file: string): Promise<string> {
+  const real = await realpath(file).catch(nullIfMissing);
+  const link = real ? null : await readlink(file).catch(nullIfMissing);
+  return link ? endOfLinks(path.resolve(await realpath(path.dirname(file)), link)) : (real ?? file);
+}
+
+/** Only the user can read it. */
 export async function writePrivate(file: string, text: string): Promise<void> {
   await mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-  const draft = `${file}.${crypto.randomUUID()}`;
-  await writeFile(draft, text, { mode: 0o600, flush: true });
-  await rename(draft, file);
+  await replaceFile(file, text, { mode: 0o600 });
 }
 
 export function remove(target: string): Promise<void> {

@@ -17,15 +17,19 @@ export class EventStore {
 
   /** The next page of events, of one run or of all. */
   async after(seq: number, runId?: string): Promise<RunEvent[]> {
-    let query = this.scope.db.selectFrom("events").selectAll().where("seq", ">", seq);
+    let query = this.scope.db
+      .selectFrom("events")
+      .select(["seq", "ts", "run_id", "body"])
+      .where("topic", "=", "run")
+      .where("seq", ">", seq);
     if (runId) query = query.where("run_id", "=", runId);
     const rows = await query.orderBy("seq").limit(PAGE_SIZE).execute();
-    return rows.map(({ body, ...head }) => ({ ...head, ...body }));
+    return rows.map(({ body, ...head }) => ({ ...head, ...(body as EventBody) }));
   }
 
   /** Of one run, or of all. */
   async lastSeq(runId?: string): Promise<number> {
-    let query = this.scope.db.selectFrom("events").select("seq");
+    let query = this.scope.db.selectFrom("events").select("seq").where("topic", "=", "run");
     if (runId) query = query.where("run_id", "=", runId);
     return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.seq ?? 0;
   }

@@ -1,16 +1,24 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
+import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import type { EventBody, RunEvent } from "../../shared/events.ts";
 import type { ChildRegistry } from "../host/children.ts";
 import type { Clock } from "../host/clock.ts";
 import { AttemptStore } from "./attempts.ts";
 import { CardStore } from "./cards.ts";
+import { ChunkStore } from "./chunks.ts";
+import { CostStore } from "./costs.ts";
+import { DispatchStore } from "./dispatches.ts";
 import { EventStore } from "./events.ts";
+import { LinkStore } from "./links.ts";
+import { MarkStore } from "./marks.ts";
 import { migrate } from "./migrations.ts";
 import { RunStore } from "./runs.ts";
-import { type Db, decoder, type Scope, type Tables } from "./schema.ts";
+import { type Change, type Db, decoder, type Scope, type Tables } from "./schema.ts";
+import { SessionStore } from "./sessions.ts";
+import { TranscriptStore } from "./transcripts.ts";
 import { UsageStore } from "./usage.ts";
 
 /** One transaction. A change and its event commit together, or not at all. */
@@ -21,15 +29,25 @@ export interface Tx {
   attempts: AttemptStore;
   usage: UsageStore;
   events: EventStore;
+  sessions: SessionStore;
+  transcripts: TranscriptStore;
+  links: LinkStore;
+  costs: CostStore;
+  dispatches: DispatchStore;
+  chunks: ChunkStore;
+  marks: MarkStore;
   emit(runId: string, body: EventBody): Promise<void>;
 }
 
 export class Ledger {
   readonly #db: Db;
+  readonly #sqlite: Database.Database;
+  #isDurable = true;
   // Kysely's own mutex takes quadratic time in the number of waiters.
   readonly #queue = new PQueue({ concurrency: 1 });
   readonly #current = new AsyncLocalStorage<{ open: boolean }>();
   readonly #listeners = new Set<(event: RunEvent) => void>();
+  readonly #changeListeners = new Set<(change: Change) => void>();
 
   constructor(
     file: string,
@@ -43,14 +61,31 @@ export class Ledger {
       sqlite.close();
       throw error;
     }
-    this.#db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: sqlite }), plugins: [decoder] });
+    this.#sqlite = sqlite;
+    // Kysely prepares a statement anew for each call.
+    const statements = new LRUCache<string, Database.Statement>({
+      maxSize: 100_000,
+      sizeCalculation: (_, text) => text.length,
+      memoMethod: (text) => sqlite.prepare(text),
+    });
+    const database = { prepare: (text: string) => statements.memo(text), close: () => void sqlite.close() };
+    this.#db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }), plugins: [decoder] });
   }
 
-  /** Transactions run one at a time, so `work` must await nothing but its `tx`. */
-  async transact<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+  /**
+   * Transactions run one at a time, so `work` must await nothing but its `tx`. One that is not `durable` may be lost
+   * to a power cut until the next one that is, which suits only what can be worked out again.
+   */
+  async transact<T>(work: (tx: Tx) => Promise<T>, { durable = true } = {}): Promise<T> {
     const emitted: RunEvent[] = [];
-    const result = await this.#alone((db) => db.transaction().execute((trx) => work(this.#open(trx, emitted))));
+    const changes: Change[] = [];
+    const result = await this.#alone((db) => {
+      if (durable !== this.#isDurable) this.#sqlite.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+      this.#isDurable = durable;
+      return db.transaction().execute((trx) => work(this.#open(trx, emitted, changes)));
+    });
     for (const event of emitted) for (const listener of this.#listeners) listener(event);
+    for (const change of changes) for (const listener of this.#changeListeners) listener(change);
     return result;
   }
 
@@ -58,6 +93,12 @@ export class Ledger {
   onEvent(listener: (event: RunEvent) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** The same for changes to sessions and dispatches. */
+  onChange(listener: (change: Change) => void): () => void {
+    this.#changeListeners.add(listener);
+    return () => this.#changeListeners.delete(listener);
   }
 
   notice(runId: string, message: string, cardId: string | null = null): Promise<void> {
@@ -86,12 +127,12 @@ export class Ledger {
     );
   }
 
-  #open(db: Db, emitted: RunEvent[]): Tx {
+  #open(db: Db, emitted: RunEvent[], changes: Change[]): Tx {
     const now = this.clock.now().toISOString();
     const emit = async (runId: string, body: EventBody): Promise<void> => {
       emitted.push(await events.append(runId, body));
     };
-    const scope: Scope = { db, now, emit };
+    const scope: Scope = { db, now, emit, announce: (change) => changes.push(change) };
     const events = new EventStore(scope);
     return {
       now,
@@ -101,6 +142,13 @@ export class Ledger {
       cards: new CardStore(scope),
       attempts: new AttemptStore(scope),
       usage: new UsageStore(scope),
+      sessions: new SessionStore(scope),
+      transcripts: new TranscriptStore(scope),
+      links: new LinkStore(scope),
+      costs: new CostStore(scope),
+      dispatches: new DispatchStore(scope),
+      chunks: new ChunkStore(scope),
+      marks: new MarkStore(scope),
     };
   }
 }

@@ -19,6 +19,8 @@ function attemptFact(table: string, columns: string): string {
     ${appendOnly(table)}`;
 }
 
+const CHUNK = "repo_root TEXT NOT NULL, repo_key TEXT, task_id TEXT NOT NULL, chunk_id TEXT NOT NULL";
+
 /** Step N takes a ledger from version N to N + 1. A released step never changes. */
 const MIGRATIONS: readonly string[] = [
   `
@@ -71,6 +73,91 @@ const MIGRATIONS: readonly string[] = [
   CREATE TABLE spent_quotas (account TEXT, model TEXT, until TEXT NOT NULL, PRIMARY KEY (account, model)) STRICT;
 
   CREATE TABLE children (pid INTEGER PRIMARY KEY, start_time TEXT NOT NULL) STRICT;
+  `,
+  `
+  ALTER TABLE events ADD COLUMN topic TEXT NOT NULL DEFAULT 'run';
+  CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, source TEXT NOT NULL, source_session_id TEXT NOT NULL,
+    started_at TEXT NOT NULL, ended_at TEXT NOT NULL, project_path TEXT NOT NULL, model TEXT,
+    repo_remote TEXT, repo_key TEXT, machine TEXT NOT NULL, user_email TEXT NOT NULL, created_at TEXT NOT NULL,
+    title TEXT NOT NULL, stale INTEGER NOT NULL, reported TEXT, summary_env TEXT,
+    UNIQUE (source, source_session_id)
+  ) STRICT;
+  CREATE INDEX sessions_by_start ON sessions (started_at, id);
+  CREATE INDEX stale_sessions ON sessions (stale) WHERE stale = 1;
+
+  CREATE TABLE session_usage (
+    session_id TEXT PRIMARY KEY REFERENCES sessions, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+    cache_read_tokens INTEGER NOT NULL, cache_creation_tokens INTEGER NOT NULL,
+    cost_usd REAL NOT NULL, priced INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE summaries (
+    session_id TEXT PRIMARY KEY REFERENCES sessions,
+    model_used TEXT NOT NULL, generated_at TEXT NOT NULL, covers_until TEXT NOT NULL, summary_md TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE transcripts (
+    path TEXT PRIMARY KEY, session_id TEXT NOT NULL REFERENCES sessions, is_main INTEGER NOT NULL,
+    read_bytes INTEGER NOT NULL, tail TEXT NOT NULL, memory TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX transcripts_by_session ON transcripts (session_id);
+
+  CREATE TABLE prompts (
+    id TEXT NOT NULL, session_id TEXT NOT NULL REFERENCES sessions, ts TEXT NOT NULL,
+    content_hash TEXT NOT NULL, content TEXT NOT NULL,
+    UNIQUE (session_id, ts, content_hash)
+  ) STRICT;
+
+  CREATE TABLE call_packs (session_id TEXT NOT NULL REFERENCES sessions, calls BLOB NOT NULL) STRICT;
+  CREATE INDEX call_packs_by_session ON call_packs (session_id);
+
+  CREATE TABLE requests (
+    session_id TEXT NOT NULL REFERENCES sessions, id TEXT NOT NULL, ts TEXT NOT NULL, model TEXT NOT NULL,
+    copied INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_long INTEGER NOT NULL,
+    PRIMARY KEY (session_id, id)
+  ) STRICT;
+  CREATE INDEX requests_by_id ON requests (id, ts);
+  CREATE INDEX copied_requests ON requests (id) WHERE copied = 1;
+
+  CREATE TABLE links (
+    session_id TEXT NOT NULL REFERENCES sessions, ${CHUNK}, stage TEXT NOT NULL,
+    linked_at TEXT NOT NULL, linked_by TEXT NOT NULL,
+    PRIMARY KEY (session_id, task_id, chunk_id, repo_root)
+  ) STRICT;
+  CREATE INDEX links_by_task ON links (task_id);
+
+  CREATE TABLE dispatches (
+    id TEXT PRIMARY KEY, repo_name TEXT, control_repo_root TEXT, repo_key TEXT,
+    task_id TEXT NOT NULL, chunk_id TEXT NOT NULL, requested_stage TEXT NOT NULL, status TEXT NOT NULL,
+    requested_by TEXT, source TEXT NOT NULL, created_at TEXT NOT NULL, updated_at TEXT NOT NULL, finished_at TEXT
+  ) STRICT;
+
+  CREATE TABLE dispatch_attempts (
+    id TEXT PRIMARY KEY, run_id TEXT NOT NULL REFERENCES dispatches, attempt_number INTEGER NOT NULL,
+    status TEXT NOT NULL, tool TEXT NOT NULL, workspace_path TEXT, worktree_branch TEXT, base_commit TEXT,
+    process_id INTEGER, started_at TEXT, ended_at TEXT, error_message TEXT, session_id TEXT REFERENCES sessions,
+    UNIQUE (run_id, attempt_number)
+  ) STRICT;
+  CREATE INDEX dispatch_attempts_by_workspace ON dispatch_attempts (workspace_path);
+
+  CREATE TABLE run_chunks (
+    run_id TEXT NOT NULL REFERENCES runs, requirement_id TEXT NOT NULL, ${CHUNK},
+    PRIMARY KEY (run_id, requirement_id)
+  ) STRICT;
+
+  CREATE TABLE run_questions (
+    question_id TEXT PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs, card_id TEXT NOT NULL, ${CHUNK},
+    question TEXT NOT NULL, state TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE chunk_proofs (
+    ${CHUNK}, source TEXT NOT NULL, source_id TEXT NOT NULL, at TEXT NOT NULL, verification TEXT NOT NULL
+  ) STRICT;
+  ${appendOnly("chunk_proofs")}
   `,
 ];
 

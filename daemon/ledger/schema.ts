@@ -1,8 +1,10 @@
 import type { Generated, Kysely, KyselyPlugin } from "kysely";
+import type { DispatchEvent } from "../../shared/dispatch.ts";
 import type { EventBody } from "../../shared/events.ts";
 import type { Dispute, Outcome, Reason, Ruling, Verdict } from "../../shared/run.ts";
 import type { ChildRecord } from "../host/children.ts";
 import type { AttemptKey, CardRecord, RunRecord, Submission, UsageRecord } from "./records.ts";
+import type * as supervised from "./supervised-records.ts";
 
 /** The tables, typed as they are read. `stored` and `decoder` translate to and from what SQLite holds. */
 export interface Tables {
@@ -15,33 +17,54 @@ export interface Tables {
   rulings: AttemptKey & { ruling: Ruling };
   outcomes: AttemptKey & { outcome: Outcome; reasons: Reason[]; ended_at: string };
   usage: UsageRecord;
-  events: { seq: Generated<number>; ts: string; run_id: string; body: EventBody };
+  /** One log for runs and dispatches. */
+  events: {
+    seq: Generated<number>;
+    topic: Generated<"run" | "dispatch">;
+    ts: string;
+    run_id: string;
+    body: EventBody | Omit<DispatchEvent, "run_id" | "ts">;
+  };
   spent_quotas: { account: string; model: string; until: string };
   children: ChildRecord;
+  marks: { name: string; value: string };
+  sessions: supervised.SessionRecord;
+  session_usage: supervised.SessionUsageRecord;
+  summaries: supervised.SummaryRecord;
+  transcripts: supervised.TranscriptRecord;
+  prompts: supervised.PromptRecord;
+  call_packs: { session_id: string; calls: Uint8Array };
+  requests: supervised.RequestRecord;
+  links: supervised.LinkRecord;
+  dispatches: supervised.DispatchRecord;
+  dispatch_attempts: supervised.DispatchAttemptRecord;
+  run_chunks: supervised.RunChunkRecord;
+  run_questions: supervised.RunQuestionRecord;
+  chunk_proofs: supervised.ProofRecord;
 }
 
 export type Db = Kysely<Tables>;
+
+/** What a transaction changed outside any run. Views read the rest for themselves. */
+export type Change = { type: "sessions" } | { type: "dispatch"; id: string };
 
 /** What each store gets: the open transaction, its time, and a way to add an event to it. */
 export interface Scope {
   db: Db;
   now: string;
   emit(runId: string, body: EventBody): Promise<void>;
+  announce(change: Change): void;
 }
 
 const JSON_COLUMNS = new Set([
   ...["reason", "ceiling", "settings", "casting", "commands", "checklist"],
   ...["blocked_reason", "replaced_by", "overturned", "notes", "spec", "evidence", "handoff", "depends_on"],
   ...["submission", "verdict", "dispute", "ruling", "reasons", "body"],
+  ...["reported", "summary_env", "memory", "verification"],
 ]);
 const BOOLEAN_COLUMNS = new Set([
-  "archived",
-  "new_project",
-  "vetted",
-  "holds_queue",
-  "appealed",
-  "replanned",
-  "own_gate",
+  ...["archived", "new_project", "vetted", "holds_queue", "appealed", "replanned", "own_gate"],
+  ...["stale", "priced", "is_main", "copied", "counted"],
 ]);
 
 /** A row for writing: objects become JSON, and booleans 0 or 1. */

@@ -1,5 +1,6 @@
 // Snapshots for clients. Applying a run's later events to one, with the shared reducer, gives the next.
 import { CardState } from "../../shared/events.ts";
+import { grouped } from "../../shared/lists.ts";
 import type { Card, Run } from "../../shared/run.ts";
 import { graded } from "../../shared/run-view.ts";
 import { attemptView } from "./attempts.ts";
@@ -50,7 +51,6 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
 }
 
 function byCard<Row extends { card_id: string | null }>(rows: readonly Row[]): (cardId: string) => Row[] {
-  const groups = new Map<string | null, Row[]>();
-  for (const row of rows) groups.set(row.card_id, [...(groups.get(row.card_id) ?? []), row]);
+  const groups = grouped(rows, (row) => row.card_id);
   return (cardId) => groups.get(cardId) ?? [];
 }

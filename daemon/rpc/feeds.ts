@@ -9,7 +9,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 const LOG_PAGE_BYTES = 256 * 1024;
 
 /** Calls `step` until it finds nothing, and again after each wake-up, until the signal aborts. */
-async function pump(
+export async function pump(
   signal: AbortSignal,
   listen: (wake: () => void) => () => void,
   step: () => Promise<boolean>,

@@ -20,10 +20,15 @@ import { reportOf } from "../runs/report.ts";
 import { runFolder } from "../runs/run-folder.ts";
 import { startRun } from "../runs/start.ts";
 import { verifyTree } from "../runs/verify.ts";
+import { examineCapture } from "../sessions/hooks/examine.ts";
+import { backlogHandlers } from "./backlog-handlers.ts";
+import { dispatchHandlers } from "./dispatch-handlers.ts";
 import { feedEvents, feedLog, logPage } from "./feeds.ts";
 import type { Handlers } from "./session.ts";
+import { sessionHandlers } from "./session-handlers.ts";
+import type { Supervisor } from "./supervisor.ts";
 
-export function handlersFor(engine: Engine, shutDown: () => void): Handlers {
+export function handlersFor(engine: Supervisor, shutDown: () => void): Handlers {
   const { ledger } = engine;
   return {
     "daemon/status": async () => ({
@@ -35,7 +40,11 @@ export function handlersFor(engine: Engine, shutDown: () => void): Handlers {
       setImmediate(shutDown);
       return {};
     },
-    "daemon/examine": async ({ caller }) => ({ checks: await examine(engine.host.home, caller) }),
+    "daemon/examine": async ({ caller }, { signal }) => ({
+      checks: (
+        await Promise.all([examine(engine.host.home, caller), examineCapture(engine, caller.env, signal)])
+      ).flat(),
+    }),
     "checklist/read": async ({ checklist }) => ({ checklist: readChecklist(checklist.text) }),
     "plan/make": (params, { signal }) => previewPlan(engine, params, signal),
     "tree/verify": async (params, { signal }) => ({ verification: await verifyTree(engine.host, params, signal) }),
@@ -43,6 +52,9 @@ export function handlersFor(engine: Engine, shutDown: () => void): Handlers {
     ...orderHandlers(engine),
     ...readingHandlers(engine),
     ...feedHandlers(engine),
+    ...backlogHandlers(engine),
+    ...sessionHandlers(engine),
+    ...dispatchHandlers(engine),
   };
 }
 
@@ -70,7 +82,10 @@ function orderHandlers(engine: Engine): Pick<Handlers, `run/${Verb}`> {
       return view(id);
     };
   return {
-    "run/start": async (params) => view(await startRun(engine, params)),
+    "run/start": async (params) => {
+      const { id, left_out } = await startRun(engine, params);
+      return { ...(await view(id)), left_out };
+    },
     "run/stop": order((_, id) => stop(engine, id, false)),
     "run/cancel": order((_, id) => stop(engine, id, true)),
     "run/resume": order(resume),

@@ -7,8 +7,9 @@ import {
   JSONRPCServer,
 } from "json-rpc-2.0";
 import * as z from "zod";
-import { ForemanError, messageOf, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
+import { type ErrorCode, ForemanError, messageOf, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
 import { faultsOf } from "../../shared/faults.ts";
+import { PARAM_CODES } from "../../shared/methods/params.ts";
 import {
   type Method,
   methods,
@@ -30,6 +31,12 @@ const Envelope = z.object({
   id: Id.optional(),
   params: z.union([z.looseObject({}), z.array(z.unknown())]).optional(),
 });
+
+function codeFor(method: Method, { issues }: z.ZodError): ErrorCode {
+  const entry = methods[method];
+  const codes: typeof PARAM_CODES = { ...PARAM_CODES, ...("codes" in entry && entry.codes) };
+  return codes[String(issues[0]?.path[0])] ?? "invalid_input";
+}
 
 /** One client's connection, whatever carries it. */
 export class Session {
@@ -95,7 +102,7 @@ export class RpcServer {
         const parsed = methods[name].params.safeParse(params ?? {});
         if (!parsed.success) {
           throw new JSONRPCErrorException(faultsOf(parsed.error).join("\n"), JSONRPCErrorCode.InvalidParams, {
-            code: "invalid_input",
+            code: codeFor(name, parsed.error),
           });
         }
         return handle(parsed.data, session).catch((error: unknown) =>

@@ -2,7 +2,7 @@ import path from "node:path";
 import { parseEnv } from "node:util";
 import { type Env, omitEnv } from "../../shared/env.ts";
 import { hasCode } from "../../shared/errors.ts";
-import type { Caller } from "../../shared/methods.ts";
+import type { Caller } from "../../shared/methods/params.ts";
 import type { Home } from "../../shared/paths.ts";
 import type { Access } from "../agents/troupe.ts";
 import { readIfPresent, writePrivate } from "../host/files.ts";

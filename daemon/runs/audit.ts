@@ -1,5 +1,5 @@
 import { ForemanError } from "../../shared/errors.ts";
-import type { Caller } from "../../shared/methods.ts";
+import type { Caller } from "../../shared/methods/params.ts";
 import { tipRef } from "../../shared/paths.ts";
 import type { Audit, Grade, Reason, Verification } from "../../shared/run.ts";
 import { isActive } from "../../shared/run-view.ts";

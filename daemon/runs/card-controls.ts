@@ -1,6 +1,7 @@
 // What a person can do to a card that is stuck.
 import { ForemanError } from "../../shared/errors.ts";
-import type { Caller, Params } from "../../shared/methods.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Params } from "../../shared/methods.ts";
 import type { Evidence } from "../../shared/run.ts";
 import { some } from "../../shared/text.ts";
 import { Repo } from "../host/git/repo.ts";
@@ -66,6 +67,10 @@ export function retry(engine: Engine, runId: string, { caller, card, note, gate 
   }));
 }
 
+export function answerNote(question: string, answer: string): string {
+  return `The user was asked: ${question}\nThe answer: ${answer}`;
+}
+
 export function answer(engine: Engine, runId: string, { caller, card, answer }: Params<"run/answer">): Promise<void> {
   return giveFreshAttempts(engine, { runId, card, caller }, ({ id, notes, blocked_reason }) => {
     if (blocked_reason?.code !== "needs_input") {
@@ -74,7 +79,7 @@ export function answer(engine: Engine, runId: string, { caller, card, answer }: 
         `${id} has no question. To tell it something: foreman run retry ${runId} ${id} --note TEXT`,
       );
     }
-    return { notes: [...notes, `The user was asked: ${blocked_reason.message}\nThe answer: ${answer}`] };
+    return { notes: [...notes, answerNote(blocked_reason.message, answer)] };
   });
 }
 

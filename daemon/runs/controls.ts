@@ -1,6 +1,7 @@
 // What a person can do to a run.
 import { ForemanError } from "../../shared/errors.ts";
-import type { Caller, Params } from "../../shared/methods.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Params } from "../../shared/methods.ts";
 import type { RunOptions } from "../../shared/options.ts";
 import type { Reason } from "../../shared/run.ts";
 import { isActive } from "../../shared/run-view.ts";

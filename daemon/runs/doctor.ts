@@ -1,6 +1,7 @@
 // Whether a run could start for this caller. It calls no model.
 import { ForemanError } from "../../shared/errors.ts";
-import type { Caller, Check } from "../../shared/methods.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Check } from "../../shared/methods.ts";
 import type { Home } from "../../shared/paths.ts";
 import { cast, describeCasting } from "../agents/casting.ts";
 import { surveyAgents } from "../agents/programs/survey.ts";

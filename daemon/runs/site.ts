@@ -70,7 +70,7 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
     throw new ForemanError("branch_exists", `Git cannot create foreman/<run id> beside a branch "foreman". ${advice}`);
   }
 
-  const given = [request.checklist.path, request.plan?.path, settings.holdout].filter((file) => file !== undefined);
+  const given = [request.checklist?.path, request.plan?.path, settings.holdout].filter((file) => file !== undefined);
   const real = await Promise.all(given.map((file) => realpath(file).catch(() => file)));
   const exempt = [".foreman", ...real.map((file) => path.relative(repo.root, file))];
   const paths = (await uncommittedPaths(repo)).filter((file) => !exempt.some((place) => isInside(place, file)));

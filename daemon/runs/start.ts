@@ -1,6 +1,7 @@
 import { cp } from "node:fs/promises";
 import path from "node:path";
 import type { Checklist } from "../../shared/checklist.ts";
+import { ForemanError } from "../../shared/errors.ts";
 import type { Params } from "../../shared/methods.ts";
 import type { Role, RunSettings } from "../../shared/options.ts";
 import type { Plan } from "../../shared/plan.ts";
@@ -12,6 +13,7 @@ import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
 import { readPrices } from "../models/prices.ts";
 import { accessOf, keepAccess } from "./access.ts";
+import { checklistOfTask, type TaskChecklist } from "./backlog/task-checklist.ts";
 import { readChecklist } from "./checklist/read.ts";
 import type { Engine } from "./context.ts";
 import { publish } from "./landing.ts";
@@ -31,11 +33,15 @@ export function rolesNeeded(settings: RunSettings, hasPlan: boolean): Role[] {
   return [...(hasPlan ? [] : ["planner" as const]), "executor", ...judges];
 }
 
-/** Gives the new run's id. Every refusal comes before anything is created. */
-export async function startRun(engine: Engine, request: Params<"run/start">): Promise<string> {
+/** Every refusal comes before anything is created. */
+export async function startRun(
+  engine: Engine,
+  request: Params<"run/start">,
+): Promise<{ id: string; left_out?: TaskChecklist["left_out"] }> {
   const { host, ledger } = engine;
-  const { caller, project_dir, computer_mode } = request;
-  const checklist = readChecklist(request.checklist.text);
+  const { caller, computer_mode } = request;
+  const { checklist, chunks = [], left_out, repo_root } = await checklistFor(engine, request);
+  const project_dir = request.project_dir ?? (request.out || computer_mode ? undefined : repo_root);
   const access = await accessOf(caller, host.home);
   const existing = project_dir ? await openCheckout(project_dir, caller.env) : null;
   const given = await settingsFrom(request.options, access.models, existing?.root ?? null);
@@ -55,13 +61,20 @@ export async function startRun(engine: Engine, request: Params<"run/start">): Pr
 
   await ledger.transact(async (tx) => {
     const run: RunRecord = {
-      ...{ id, title: titleOf(checklist, request.checklist.path), created_at: tx.now, ended_at: null, archived: false },
+      ...{
+        id,
+        title: titleOf(checklist, request.checklist?.path),
+        created_at: tx.now,
+        ended_at: null,
+        archived: false,
+      },
       ...{ status: "planning", reason: null, wake_at: null, waits: 0 },
       ...{ ...site, head_commit: site.base_commit, published_commit: null, branch_note: null },
       ...{ checklist, settings, casting, cast: describeCasting(casting), commands: null },
       ceiling: ceilingFor(settings, checklist.requirements.length),
     };
     await tx.runs.insert(run);
+    await tx.chunks.addToRun(chunks.map((chunk) => ({ ...chunk, run_id: id })));
     await tx.emit(id, { type: "run_created", run: await runView(tx, run) });
     for (const message of checklist.warnings) await tx.emit(id, { type: "notice", card_id: null, message });
     const planned = plan && commands && (await adoptPlan(tx, id, plan, { commands, byHand: true }));
@@ -69,7 +82,16 @@ export async function startRun(engine: Engine, request: Params<"run/start">): Pr
   });
   await publish(engine, id, repo);
   if (plan && settings.review_plan) await settle(engine, id, async () => null);
-  return id;
+  return { id, left_out };
+}
+
+async function checklistFor(
+  engine: Engine,
+  { checklist, task, caller }: Params<"run/start">,
+): Promise<Partial<TaskChecklist> & { checklist: Checklist }> {
+  if (checklist && !task) return { checklist: readChecklist(checklist.text) };
+  if (task && !checklist) return checklistOfTask(engine, task, caller);
+  throw new ForemanError("invalid_input", "Give either a checklist or a task.");
 }
 
 /** The plan, where it takes no planner. */

@@ -6,6 +6,7 @@ import type { RunSettings } from "../../shared/options.ts";
 import type { Reason, ReasonCode, Verification } from "../../shared/run.ts";
 import { discardsDone, inTempFolder } from "../host/files.ts";
 import { openCheckout, workingTree } from "../host/git/checkout.ts";
+import { Repo } from "../host/git/repo.ts";
 import { exactPattern } from "../host/git/snapshot.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
@@ -75,19 +76,22 @@ function failedBy(error: unknown): Verification {
   throw error;
 }
 
-export async function verifyTree(
-  host: Host,
-  request: Params<"tree/verify">,
-  signal: AbortSignal,
-): Promise<Verification> {
-  const { caller, gate, kind, may_amend } = request;
+type TreeClaim = Pick<Params<"tree/verify">, "caller" | "gate" | "base"> &
+  Partial<Params<"tree/verify">> & {
+    /** The checkout whose settings hold, where that is not the one to be proven. */
+    control?: string;
+  };
+
+export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSignal): Promise<Verification> {
+  const { caller, gate, kind = "change", may_amend = [], options = {} } = request;
   const repo = await openCheckout(caller.cwd, caller.env);
   const named = await repo.resolve(request.base);
   if (!named)
     throw new ForemanError("invalid_input", `"${request.base}" names no commit in ${repo.root}. Give one with --base.`);
   // What the base has gained since the work branched off would otherwise look like removals.
   const base = (await repo.forkPoint(named, "HEAD")) ?? named;
-  const settings = await settingsFrom(request.options, {}, repo.root);
+  const control = request.control ? new Repo(request.control, caller.env) : repo;
+  const settings = await settingsFrom(options, {}, control.root);
   const commit = await repo.commit(
     await workingTree(repo, settings.copy.map(exactPattern)),
     base,
@@ -95,7 +99,7 @@ export async function verifyTree(
   );
   const command = settings.sweep ?? (await detectSweep(await filesAt(repo, base)));
 
-  return onBench(host, projectOf(repo, caller.env, settings, null), signal, async (bench, job) => {
+  return onBench(host, projectOf(control, caller.env, settings, null), signal, async (bench, job) => {
     if (command) await vetSweep(bench, base, command, job);
     // The change may install the very program that the gate names.
     const fault = await vetGate(bench, { base, toolsAt: commit, gate }, job);

@@ -18,7 +18,7 @@ const MARKS: Record<Check["status"], [Tone, string]> = {
 export function addDoctor(program: Command, cli: Invocation): void {
   program
     .command("doctor")
-    .description("check Node, Git, the daemon, keys and agents; exits 1 if no run could start")
+    .description("check Node, Git, the daemon, keys, agents and hooks; exits 1 if no run could start")
     .action(async () => {
       const checks = [nodeCheck(), ...(await daemonChecks(cli))];
       const healthy = checks.every(({ status }) => status !== "problem");
@@ -52,6 +52,6 @@ async function daemonChecks(cli: Invocation): Promise<Check[]> {
 
 function describe({ name, status, detail, remedy }: Check): string {
   const [tone, mark] = MARKS[status];
-  const advice = remedy && status !== "absent" ? `\n${indent(plain(remedy), " ".repeat(15))}` : "";
-  return `${paint(tone, `${mark} ${name.padEnd(12)}`)} ${plain(detail)}${advice}`;
+  const advice = remedy && status !== "absent" ? `\n${indent(plain(remedy), " ".repeat(19))}` : "";
+  return `${paint(tone, `${mark} ${name.padEnd(16)}`)} ${plain(detail)}${advice}`;
 }

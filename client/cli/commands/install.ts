@@ -1,59 +1,60 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Command } from "commander";
-import { ForemanError } from "../../../shared/errors.ts";
+import type { ParamsIn, Result } from "../../../shared/methods.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import type { Invocation } from "../invocation.ts";
-import { table } from "../terminal.ts";
+import { paint, paragraphs, suggestion, table } from "../terminal.ts";
+import { installSkills } from "./skill.ts";
 
-interface Installed {
-  tool: string;
-  path: string;
-  /** Where a different file that was there has gone. */
-  previous: string | null;
-}
+type Choice = ParamsIn<"hook/install">["tool"];
+
+const TRUST = `Codex skips a hook until you trust it. Start \`codex\`, type /hooks, and trust Foreman's Stop hook.
+\`foreman doctor\` says whether you have.`;
 
 export function addInstall(program: Command, cli: Invocation): void {
   program
     .command("install")
-    .description("teach Claude Code, Codex and Hermes to hand a checklist to Foreman")
-    .requiredOption("--skill", "install Foreman's SKILL.md")
-    .option("--tool <name>", "claude-code, codex, hermes or all", "all")
-    .action(({ tool }: { tool: string }) => {
-      const skills = skillFolders(tool).map(([name, folder]) => installSkill(name, folder));
-      const row = (skill: Installed): string[] => [
-        skill.tool,
-        skill.previous ? `${skill.path} (the old one is ${path.basename(skill.previous)})` : skill.path,
-      ];
-      cli.print({ skills }, () => `Installed the skill for:\n${table(skills.map(row), "  ")}`);
+    .description("capture Claude Code and Codex sessions, with a Stop hook")
+    .option("--skill", "instead, teach them (and Hermes) to hand a checklist to Foreman")
+    .option("--tool <name>", "claude-code, codex or all; with --skill also hermes", "all")
+    .action(async ({ skill, tool }: { skill?: boolean; tool: Choice }) => {
+      if (skill) return installSkills(cli, tool ?? "all");
+      const result = await cli.call("hook/install", { caller: cli.caller, tool, folder: hookFolder() });
+      cli.print(result, () => describeInstalled(result));
+    });
+  program
+    .command("uninstall")
+    .description("remove Foreman's Stop hooks, and no others")
+    .option("--tool <name>", "claude-code, codex or all", "all")
+    .action(async ({ tool }: { tool: Choice }) => {
+      const result = await cli.call("hook/uninstall", { caller: cli.caller, tool });
+      const tools = result.uninstalled_tools.join(" and ");
+      cli.print(result, () =>
+        tools ? `Removed the hook from ${tools}. Captured sessions stay.` : "No hook of Foreman's was installed.",
+      );
     });
 }
 
-/** Hermes counts towards `all` only where it has a home. */
-function skillFolders(tool: string): [string, string][] {
-  const { CLAUDE_CONFIG_DIR, HERMES_HOME } = process.env;
-  const hermes = HERMES_HOME || path.join(homedir(), ".hermes");
-  const folders = Object.entries({
-    "claude-code": path.join(CLAUDE_CONFIG_DIR || path.join(homedir(), ".claude"), "skills"),
-    codex: path.join(homedir(), ".agents", "skills"),
-    hermes: path.join(hermes, "skills", "software-development"),
-  });
-  const chosen = folders.filter(
-    ([name]) => name === tool || (tool === "all" && (name !== "hermes" || existsSync(hermes))),
-  );
-  if (chosen.length === 0)
-    throw new ForemanError("invalid_tool", `--tool takes claude-code, codex, hermes or all, not "${tool}".`);
-  return chosen;
+/** Beside the `foreman` that was called, as that folder stays the same across upgrades. */
+function hookFolder(): string {
+  const beside = path.dirname(process.argv[1] ?? "");
+  return existsSync(path.join(beside, "foreman-hook-stop-codex")) ? beside : path.join(PACKAGE_ROOT, "dist", "hooks");
 }
 
-function installSkill(tool: string, folder: string): Installed {
-  const text = readFileSync(path.join(PACKAGE_ROOT, "client", "skill", "SKILL.md"), "utf8");
-  const file = path.resolve(folder, "foreman", "SKILL.md");
-  // The user may have edited it.
-  const previous = existsSync(file) && readFileSync(file, "utf8") !== text ? `${file}.${Date.now()}.old` : null;
-  if (previous) renameSync(file, previous);
-  mkdirSync(path.dirname(file), { recursive: true });
-  writeFileSync(file, text);
-  return { tool, path: file, previous };
+function describeInstalled({
+  installed_tools,
+  claude_settings_path,
+  codex_hooks_path,
+}: Result<"hook/install">): string {
+  const rows = installed_tools.map((tool) => [
+    tool,
+    (tool === "codex" ? codex_hooks_path : claude_settings_path) ?? "",
+  ]);
+  return paragraphs(
+    `Installed the Stop hook for:\n${table(rows, "  ")}`,
+    installed_tools.includes("codex") && paint("notable", TRUST),
+    "Each session gets a summary from its own tool's smallest model. FOREMAN_SUMMARIES=off turns that off.",
+    suggestion("To take in past sessions too", "foreman session import"),
+  );
 }

@@ -2,15 +2,17 @@ import path from "node:path";
 import type { Command } from "commander";
 import { ForemanError } from "../../../shared/errors.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
+import { describeLeftOut } from "../../../shared/readiness.ts";
 import type { Run } from "../../../shared/run.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
 import { ALL_FLAGS, optionsFrom, withOptions } from "../option-flags.ts";
-import { confirm, paint, paragraphs } from "../terminal.ts";
+import { confirm, paragraphs, suggestion } from "../terminal.ts";
 import { runHeader } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 
 interface StartFlags {
   checklist?: string;
+  task?: string;
   resume?: string;
   projectDir?: string;
   out?: string;
@@ -28,6 +30,7 @@ export const START_EXAMPLES = `
 Examples:
   foreman run checklist.md --project-dir .       work on this repo, on a new branch
   foreman run checklist.md --out ./service       start a new project
+  foreman run --task SHOP-7                      a backlog task's chunks that are ready
   foreman run checklist.md --project-dir . --review-plan
   foreman run checklist.md --project-dir . --gates-only --agent-command 'my-agent'`;
 
@@ -37,6 +40,7 @@ export function addStart(run: Command, cli: Invocation): void {
     .description("plan a checklist, carry it out, and follow it (the default)")
     .argument("[checklist]", "Markdown or plain text; - for standard input")
     .option("--checklist <file>", "the same as the argument")
+    .option("--task <id>", "instead of a checklist: a backlog task's open chunks, in this repo")
     .option("--project-dir <dir>", "an existing Git repo; otherwise a new one is made")
     .option("--out <dir>", "where to make the new one (default: in FOREMAN_HOME)")
     .option("--force-dirty", "take uncommitted work along, as a commit of its own")
@@ -50,14 +54,14 @@ export function addStart(run: Command, cli: Invocation): void {
     .addHelpText("after", START_EXAMPLES);
   withOptions(start, ALL_FLAGS).action(async (argument: string | undefined, flags: StartFlags) => {
     const file = argument ?? flags.checklist;
-    if ([argument, flags.checklist, flags.resume].filter((given) => given !== undefined).length > 1) {
+    if ([argument, flags.checklist, flags.task, flags.resume].filter((given) => given !== undefined).length > 1) {
       throw new ForemanError(
         "invalid_input",
-        "Give one checklist, or --resume alone: a run that is resumed has its checklist.",
+        "Give one checklist, or --task, or --resume alone: a run that is resumed has its checklist.",
       );
     }
     if (flags.resume !== undefined) return resumeRun(cli, flags.resume, flags);
-    if (file === undefined)
+    if (file === undefined && flags.task === undefined)
       throw new ForemanError(
         "missing_argument",
         "Name a checklist: foreman run checklist.md. See `foreman run --help`.",
@@ -92,14 +96,15 @@ export function addDemo(program: Command, cli: Invocation): void {
   });
 }
 
-async function startRun(cli: Invocation, file: string, flags: StartFlags): Promise<void> {
+async function startRun(cli: Invocation, file: string | undefined, flags: StartFlags): Promise<void> {
   const [checklist, plan] = [
-    await readDocument(file, "checklist"),
+    file === undefined ? undefined : await readDocument(file, "checklist"),
     flags.plan ? await readDocument(flags.plan, "plan") : undefined,
   ];
   const request = {
     caller: cli.caller,
     checklist,
+    task: flags.task,
     plan,
     project_dir: flags.projectDir && path.resolve(flags.projectDir),
     out: flags.out && path.resolve(flags.out),
@@ -108,22 +113,24 @@ async function startRun(cli: Invocation, file: string, flags: StartFlags): Promi
     work_dir: flags.workDir && path.resolve(flags.workDir),
     options: optionsFrom(flags),
   };
-  const { run } = await cli.call("run/start", { ...request, confirmed: flags.yes }).catch(async (error: unknown) => {
+  const started = await cli.call("run/start", { ...request, confirmed: flags.yes }).catch(async (error: unknown) => {
     const isAsking = error instanceof ForemanError && error.code === "confirmation_required";
     if (!isAsking || cli.json || !(await confirm((error.details as { risk: string }).risk))) throw error;
     return cli.call("run/start", { ...request, confirmed: true });
   });
-  if (flags.quiet) cli.print({ run }, () => run.id);
-  else await (flags.detach ? detached(cli, run) : watchRun(cli, run, true));
+  const { run, ...more } = started;
+  if (!flags.quiet && !flags.detach) return watchRun(cli, run, true, more);
+  for (const { chunk_id, blockers } of more.left_out ?? [])
+    cli.warn(describeLeftOut(`${flags.task}/${chunk_id}`, blockers));
+  return flags.quiet ? cli.print(started, () => run.id) : detached(cli, started);
 }
 
 async function resumeRun(cli: Invocation, id: string, flags: StartFlags): Promise<void> {
   const { run } = await cli.call("run/resume", { run: id, caller: cli.caller, options: optionsFrom(flags) });
-  await (flags.detach ? detached(cli, run) : watchRun(cli, run, false));
+  await (flags.detach ? detached(cli, { run }) : watchRun(cli, run, false));
 }
 
-function detached(cli: Invocation, run: Run): void {
-  cli.print({ run }, () =>
-    paragraphs(runHeader(run), `Follow it:\n  ${paint("command", `foreman run wait ${run.id}`)}`),
-  );
+function detached(cli: Invocation, result: { run: Run }): void {
+  const { run } = result;
+  cli.print(result, () => paragraphs(runHeader(run), suggestion("Follow it", `foreman run wait ${run.id}`)));
 }

@@ -28,7 +28,7 @@ export function addVerify(program: Command, cli: Invocation): void {
       const codes = result.verification.reasons.map(({ code }) => code);
       cli.print(result, () =>
         paragraphs(
-          describe(result.verification),
+          describeVerification(result.verification),
           codes.includes("passes_without_change") &&
             "If the change is committed, name its --base. If it adds no behaviour, pass --keep.",
           codes.includes("tests_amended") &&
@@ -48,7 +48,7 @@ export function addAudit(run: Command, cli: Invocation): void {
     .action(async (id: string) => {
       const { audit } = await cli.call("run/audit", { run: id, caller: cli.caller });
       const cards = audit.cards.map(
-        (card) => `${card.id}  ${card.passed ? paint("good", `✓ ${card.proof}`) : describe(card)}`,
+        (card) => `${card.id}  ${card.passed ? paint("good", `✓ ${card.proof}`) : describeVerification(card)}`,
       );
       const verdict = paint(
         audit.passed ? "good" : "bad",
@@ -61,7 +61,7 @@ export function addAudit(run: Command, cli: Invocation): void {
 
 const SHOWN_TESTS = 10;
 
-function describe({ passed, proof, reasons, evidence }: Verification): string {
+export function describeVerification({ passed, proof, reasons, evidence }: Verification): string {
   if (!passed) return `${paint("bad", "✗ not proven")}\n${indent(describeReasons(reasons))}`;
   const list = (title: string, items: string[] = []): string[] => {
     const more = items.length > SHOWN_TESTS ? [`  and ${items.length - SHOWN_TESTS} more`] : [];

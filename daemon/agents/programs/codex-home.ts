@@ -34,14 +34,14 @@ const Config = z.object({
   mcp_servers: z.record(z.string(), z.unknown()).default({}),
 });
 
-function homeOf(env: Env): string {
+export function codexHome(env: Env): string {
   return env.CODEX_HOME || path.join(env.HOME ?? "/", ".codex");
 }
 
 async function configOf(env: Env): Promise<z.infer<typeof Config>> {
   const { parse } = await import("smol-toml");
   try {
-    return Config.parse(parse((await readIfPresent(path.join(homeOf(env), "config.toml"))) ?? ""));
+    return Config.parse(parse((await readIfPresent(path.join(codexHome(env), "config.toml"))) ?? ""));
   } catch {
     // Codex says best what is wrong with its own file.
     return Config.parse({});
@@ -62,7 +62,7 @@ export async function mcpServersOf(env: Env): Promise<string[]> {
 /** The requests of a session and of its subagents, which have files of their own. */
 export async function sessionUsage(env: Env, session: string, startedMs: number): Promise<Consumption[]> {
   const requests = new Map<string, Request>();
-  for (const file of await writtenSince(homeOf(env), startedMs)) {
+  for (const file of await writtenSince(codexHome(env), startedMs)) {
     if (!(await readBytes(file, 0, 2000)).includes(session)) continue;
     const cut = lineCutter((line) => {
       const record = line.includes('"token_usage_record"') && UsageRecord.safeParse(parseJson(line)).data?.payload;

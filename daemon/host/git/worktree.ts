@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, realpath, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { isInside, nullIfMissing, readIfPresent, remove } from "../files.ts";
+import { isInside, nullIfMissing, readIfPresent, realOrSame, remove } from "../files.ts";
 import type { Git } from "./git.ts";
 import type { Repo } from "./repo.ts";
 import { excluding, snapshotTree } from "./snapshot.ts";
@@ -37,7 +37,7 @@ export class Worktree {
 
   /** The repository's worktrees below `parent`, whether or not their folders still exist. */
   static async under(repo: Repo, parent: string): Promise<Worktree[]> {
-    const real = (await realpath(parent).catch(nullIfMissing)) ?? parent;
+    const real = await realOrSame(parent);
     const records = await repo.git.run(["rev-parse", "--path-format=absolute", "--git-path", "worktrees"]);
     const found: Worktree[] = [];
     for (const name of (await readdir(records).catch(nullIfMissing)) ?? []) {

@@ -1,0 +1,100 @@
+// The dispatch commands that only show something.
+import type { Command } from "commander";
+import { readableOutput } from "../../../shared/agent-output.ts";
+import { EXIT_INCOMPLETE, ForemanError } from "../../../shared/errors.ts";
+import type { ParamsIn } from "../../../shared/methods.ts";
+import { plain } from "../../../shared/text.ts";
+import { isDisconnection, reconnect } from "../../rpc/follow.ts";
+import type { Invocation } from "../invocation.ts";
+import { IS_LIVE } from "../terminal.ts";
+import { dispatchPage, dispatchStatus, dispatchTable, workspacePage } from "../views/dispatch.ts";
+import { describeVerification } from "./verify.ts";
+
+export function onDispatch(parent: Command, name: string, description: string): Command {
+  return parent.command(name).description(description).argument("<run>", "a dispatch's id, or a unique prefix");
+}
+
+export function addLooking(dispatch: Command, cli: Invocation): void {
+  dispatch
+    .command("list")
+    .description("list the dispatches of all repos, newest first")
+    .option("--task <id>")
+    .option("--chunk <id>")
+    .option("--status <status>", "queued, claimed, running, succeeded, failed or canceled")
+    .action(async (flags: ParamsIn<"dispatch/list">) => {
+      const result = await cli.call("dispatch/list", flags);
+      cli.print(result, () => dispatchTable(result.dispatch_runs) || "No dispatches.");
+    });
+  onDispatch(dispatch, "show", "show a dispatch and its events").action(async (run: string) => {
+    const result = await cli.call("dispatch/read", { run });
+    cli.print(result, () => dispatchPage(result.dispatch_run));
+  });
+  onDispatch(dispatch, "prompt", "print the agent's prompt").action(async (run: string) => {
+    const result = await cli.call("dispatch/prompt", { caller: cli.caller, run });
+    cli.print(result, () => verbatim(result.dispatch_prompt.prompt));
+  });
+  onDispatch(dispatch, "logs", "show the agent's output: the gist on a terminal, and all of it in a pipe")
+    .option("-f, --follow", "go on until the agent exits; with --json, one object a line")
+    .action((run: string, { follow = false }: { follow?: boolean }) => showLog(cli, run, follow));
+  onDispatch(dispatch, "workspace", "show what Git sees in the worktree").action(async (run: string) => {
+    const result = await cli.call("dispatch/workspace", { caller: cli.caller, run });
+    cli.print(result, () => workspacePage(result.workspace));
+  });
+  onDispatch(dispatch, "diff", "show uncommitted changes to tracked files")
+    .option("--all", "everything since the branch point: commits, loose and untracked files")
+    .option("--stat")
+    .option("--name-only")
+    .action(async (run: string, { all, stat, nameOnly }: { all?: boolean; stat?: boolean; nameOnly?: boolean }) => {
+      if (stat && nameOnly)
+        throw new ForemanError("invalid_dispatch_diff_options", "Give --stat or --name-only, not both.");
+      const mode = stat ? "stat" : nameOnly ? "name_only" : "full";
+      const result = await cli.call("dispatch/diff", { caller: cli.caller, run, mode, all });
+      if (!result.diff.text && !all && IS_LIVE)
+        cli.warn("No tracked file has an uncommitted change. --all shows commits and new files too.");
+      cli.print(result, () => verbatim(result.diff.text));
+    });
+  onDispatch(dispatch, "verify", "prove the agent's work with the chunk's gate").action(async (run: string) => {
+    const result = await cli.call("dispatch/verify", { caller: cli.caller, run });
+    cli.print(result, () => describeVerification(result.verification));
+    if (!result.verification.passed) process.exitCode = EXIT_INCOMPLETE;
+  });
+}
+
+/** Exact in a pipe, where a patch must apply. A terminal gets nothing that it would obey. */
+function verbatim(text: string): string {
+  return process.stdout.isTTY ? plain(text) : text;
+}
+
+async function showLog(cli: Invocation, reference: string, follow: boolean): Promise<void> {
+  let { dispatch_run } = await cli.call("dispatch/read", { run: reference });
+  const run = dispatch_run.id;
+  let [offset, held] = [0, ""];
+  const take = (page: { text: string; offset: number }): void => {
+    [offset, held] = [page.offset, held + page.text];
+    if (cli.json && !follow) return;
+    const lines = held.slice(0, held.lastIndexOf("\n") + 1);
+    held = held.slice(lines.length);
+    if (lines) cli.print({ log: lines }, () => plain(IS_LIVE ? readableOutput(lines) : lines));
+  };
+  for (let isOver = !follow; !isOver; ) {
+    const client = await cli.client();
+    try {
+      client.on("log", take);
+      await client.call("dispatch/follow", { run, offset });
+      ({ dispatch_run } = await client.call("dispatch/wait", { run }));
+      client.on("log", () => {});
+      isOver = true;
+    } catch (error) {
+      if (!isDisconnection(error)) throw error;
+      cli.adopt(await reconnect(cli.home, await client.closed));
+    }
+  }
+  for (
+    let page = await cli.call("dispatch/log", { run, offset });
+    page.text;
+    page = await cli.call("dispatch/log", { run, offset })
+  )
+    take(page);
+  cli.print({ dispatch_run, log: held }, () => plain(held));
+  if (IS_LIVE && !cli.json && (follow || offset === 0)) console.log(`\n${dispatchStatus(dispatch_run)}`);
+}

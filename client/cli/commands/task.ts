@@ -1,0 +1,90 @@
+import type { Command } from "commander";
+import type { Status } from "../../../shared/backlog.ts";
+import { ForemanError } from "../../../shared/errors.ts";
+import { plain } from "../../../shared/text.ts";
+import type { Invocation } from "../invocation.ts";
+import { paragraphs, suggestion } from "../terminal.ts";
+import { taskPage, taskTable } from "../views/backlog.ts";
+
+export function addInit(program: Command, cli: Invocation): void {
+  program
+    .command("init")
+    .description("start a backlog in this repo, in .foreman/")
+    .action(async () => {
+      const result = await cli.call("backlog/init", { caller: cli.caller });
+      cli.print(result, () =>
+        paragraphs(
+          plain(`The backlog is in ${result.tasks_dir}.`),
+          suggestion("Add a task", "foreman task add SHOP-7 --title 'Coupon codes'"),
+        ),
+      );
+    });
+}
+
+export function addTask(program: Command, cli: Invocation): void {
+  const tasks = program.command("task").description("the backlog's tasks");
+  const edit = async (
+    task: string,
+    fields: { title?: string; description?: string; status?: Status },
+  ): Promise<void> => {
+    requireAny(fields, "--title or --description");
+    const result = await cli.call("task/edit", { caller: cli.caller, task, ...fields });
+    cli.print(result, () => taskTable([result.task]));
+  };
+
+  tasks
+    .command("add")
+    .description("write a new task file")
+    .argument("<id>", "such as SHOP-7")
+    .requiredOption("--title <text>")
+    .option("--source-ref <ref>", "where it comes from, such as a ticket's URL")
+    .option("--description <text>")
+    .action(
+      async (task: string, { sourceRef, ...fields }: { title: string; sourceRef?: string; description?: string }) => {
+        const result = await cli.call("task/add", { caller: cli.caller, task, source_ref: sourceRef, ...fields });
+        cli.print(result, () =>
+          paragraphs(
+            `Added ${task}.`,
+            suggestion("Add a chunk", `foreman chunk add ${task}/NAME --title TEXT --spec-file FILE`),
+          ),
+        );
+      },
+    );
+  tasks
+    .command("list")
+    .description("list tasks")
+    .option("--status <status>", "todo, doing, review, done or blocked")
+    .action(async ({ status }: { status?: Status }) => {
+      const result = await cli.call("task/list", { caller: cli.caller, status });
+      for (const { message } of result.warnings) cli.warn(message);
+      cli.print(result, () =>
+        result.tasks.length > 0 ? taskTable(result.tasks) : "No tasks. Add one with `foreman task add`.",
+      );
+    });
+  tasks
+    .command("show")
+    .description("show a task and its chunks")
+    .argument("<id>")
+    .action(async (task: string) => {
+      const result = await cli.call("task/read", { caller: cli.caller, task });
+      cli.print(result, () => taskPage(result.task));
+    });
+  tasks
+    .command("status")
+    .description("set a task's status")
+    .argument("<id>")
+    .argument("<status>", "todo, doing, review, done or blocked")
+    .action((task: string, status: Status) => edit(task, { status }));
+  tasks
+    .command("edit")
+    .description("change a task's title or description")
+    .argument("<id>")
+    .option("--title <text>")
+    .option("--description <text>")
+    .action(edit);
+}
+
+export function requireAny(fields: object, flags: string): void {
+  if (Object.values(fields).every((value) => value === undefined))
+    throw new ForemanError("invalid_input", `Say what to change, with ${flags}.`);
+}

@@ -1,0 +1,122 @@
+import path from "node:path";
+import {
+  describeDuration,
+  describeGroup,
+  describeSpend,
+  describeTime,
+  describeTokens,
+} from "../../../shared/describe.ts";
+import type { Cost, Session } from "../../../shared/sessions.ts";
+import { count, indent, plain } from "../../../shared/text.ts";
+import { type Cell, facts, headed, paint, paragraphs, section, table } from "../terminal.ts";
+
+const BAR_CELLS = 24;
+
+export function costOf({ usage }: Session): string {
+  return usage ? describeSpend(usage.cost_usd, usage.priced) : "-";
+}
+
+function linksOf({ linked_chunks }: Session): string[] {
+  return linked_chunks.map(({ task_id, chunk_id }) => `${task_id}/${chunk_id}`);
+}
+
+export function sessionTable(sessions: readonly Session[]): string {
+  const workOf = (session: Session): Cell => {
+    const [first, ...more] = linksOf(session);
+    return first ? first + (more.length > 0 ? ` +${more.length}` : "") : ["quiet", path.basename(session.project_path)];
+  };
+  const rows = sessions.map((session) => [
+    session.short_id,
+    describeTime(session.started_at),
+    session.source,
+    costOf(session),
+    workOf(session),
+    session.title,
+  ]);
+  return headed(["SESSION", "STARTED", "TOOL", "COST", "CHUNK OR FOLDER", "FIRST PROMPT"], rows, [3]);
+}
+
+/** Enough to recognise a session by. */
+export function sessionCard(session: Session): string {
+  const { short_id, source, started_at, project_path, title, summary } = session;
+  const head = `${paint("strong", short_id)}  ${source}, ${describeTime(started_at)}, ${costOf(session)}`;
+  return `${head}\n${facts({ Project: project_path, Prompt: title, Summary: summary?.summary_md.replace(/^#.*$/gm, "").slice(0, 300) })}`;
+}
+
+export function sessionPage(session: Session): string {
+  const { usage, summary } = session;
+  const tokens = usage && {
+    ...{ in: usage.input_tokens, out: usage.output_tokens },
+    ...{ "cache read": usage.cache_read_tokens, "cache write": usage.cache_creation_tokens },
+  };
+  const about = facts({
+    Tool: [session.source, session.model].filter(Boolean).join(", "),
+    Started: `${describeTime(session.started_at)}, for ${describeDuration(Date.parse(session.ended_at) - Date.parse(session.started_at))}`,
+    ...{
+      Project: session.project_path,
+      Remote: session.repo_remote,
+      By: `${session.user_email} on ${session.machine}`,
+    },
+    Tokens:
+      tokens &&
+      Object.entries(tokens)
+        .map(([kind, amount]) => `${describeTokens(amount)} ${kind}`)
+        .join(", "),
+    Cost: usage && costOf(session),
+    Chunks: session.linked_chunks.map(({ task_id, chunk_id, stage }) => `${task_id}/${chunk_id} (${stage})`).join(", "),
+    Prompt: !session.prompts && session.title,
+    Resume: `${session.source === "codex" ? "codex resume" : "claude --resume"} ${session.source_session_id}`,
+  });
+  return paragraphs(
+    `${paint("strong", session.id)}\n${about}`,
+    section("Summary", plain(summary?.summary_md ?? "")),
+    contentsOf(session),
+  );
+}
+
+export function contentsOf({ prompts = [], tool_calls = [] }: Session): string {
+  const clock = (ts: string): string => new Date(ts).toTimeString().slice(0, 8);
+  const calls = tool_calls.map(({ ts, tool_name, is_error, params_json }): Cell[] => [
+    ["quiet", clock(ts)],
+    is_error ? ["bad", `${tool_name} ✗`] : tool_name,
+    params_json.slice(0, 300),
+  ]);
+  return paragraphs(
+    section(
+      "Prompts",
+      prompts.map(({ ts, content }) => `${paint("quiet", clock(ts))}\n${indent(plain(content).trim())}`).join("\n"),
+    ),
+    section("Tool calls", table(calls, "", { reserved: 2 })),
+  );
+}
+
+export function costTable({ by, since, overall, groups }: Cost): string {
+  const most = groups.reduce((top, group) => Math.max(top, group.total_cost_usd), 0);
+  const figures = (spend: Cost["overall"]): string[] => [
+    String(spend.session_count),
+    describeSpend(spend.total_cost_usd, spend.unpriced_count === 0),
+  ];
+  const rows: Cell[][] = groups.map((group) => [
+    describeGroup(group, groups),
+    ...figures(group),
+    ["command", bar(most && group.total_cost_usd / most)],
+  ]);
+  const total = ["Total", ...figures(overall), ""].map((text): Cell => ["strong", text]);
+  const notes = [
+    `Estimates at list prices${since ? `, since ${describeTime(since)}` : ""}.`,
+    groups.reduce((sum, group) => sum + group.session_count, 0) > overall.session_count &&
+      `A session counts in each ${by} that it is linked to, and once in the total.`,
+    overall.unpriced_count > 0 &&
+      `No price is known for ${count(overall.unpriced_count, "session")}. Add the model to prices.yaml in FOREMAN_HOME.`,
+  ];
+  return paragraphs(
+    headed([by.toUpperCase(), "SESSIONS", "COST", ""], [...rows, total], [1, 2]),
+    paint("quiet", notes.filter(Boolean).join("\n")),
+  );
+}
+
+/** In eighths of a cell. Any cost at all shows. */
+function bar(share: number): string {
+  const eighths = Math.ceil(share * BAR_CELLS * 8);
+  return "█".repeat(Math.floor(eighths / 8)) + " ▏▎▍▌▋▊▉".charAt(eighths % 8);
+}

@@ -1,0 +1,3 @@
+import { runHook } from "./stop.ts";
+
+void runHook("codex");

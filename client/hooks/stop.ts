@@ -1,0 +1,89 @@
+// A Stop hook. It hands its payload over and exits 0, whatever happens. It loads nothing that it can do without.
+import { mkdirSync, readSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import { connect } from "node:net";
+import path from "node:path";
+import { currentEnv } from "../../shared/env.ts";
+import { hasCode } from "../../shared/errors.ts";
+import { lineCutter } from "../../shared/lines.ts";
+import type { Result } from "../../shared/methods.ts";
+import { type Home, homeAt, isSocketFolderSafe } from "../../shared/paths.ts";
+import type { Stop, Tool } from "../../shared/sessions.ts";
+import { captureEnv, HOOK_LIMIT_S, logHookError } from "../../shared/spool.ts";
+
+const POST_LIMIT_MS = 2000;
+const GUARD_LIMIT_MS = (HOOK_LIMIT_S - 10) * 1000;
+
+export async function runHook(source: Tool): Promise<void> {
+  if (process.argv.includes("--help") || process.argv.includes("-h")) {
+    const purpose = `The Stop hook that \`foreman install\` adds to ${source}. It hands the session to Foreman's daemon.`;
+    writeSync(1, `Usage: foreman-hook-stop-${source} < payload.json\n\n${purpose}\n`);
+    return;
+  }
+  const env = currentEnv();
+  const home = homeAt(env.FOREMAN_HOME);
+  let phase = "read_stdin";
+  try {
+    const stop: Stop = { source, ts: new Date().toISOString(), payload: await readInput(), env };
+    // A summary is no session, and a run counts its own agents.
+    if (env.FOREMAN_SUMMARY_CHILD || env.FOREMAN_RUN_CHILD) return;
+    phase = "hand_over";
+    const posted = await call(home, "hook/post", stop, POST_LIMIT_MS);
+    if (!posted) return spool(home, stop);
+    const verdict = posted.guarded ? await call(home, "hook/guard", stop, GUARD_LIMIT_MS) : null;
+    if (verdict?.reason) console.log(JSON.stringify({ decision: "block", reason: verdict.reason }));
+  } catch (error) {
+    try {
+      logHookError(home, { source, phase }, error);
+    } catch {
+      // With a home that cannot be written, there is nowhere left to say so.
+    }
+  }
+}
+
+/** Read directly: opening `process.stdin` as a stream takes a tenth of the hook's time. */
+async function readInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  try {
+    for (let length = -1; length !== 0; ) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      length = readSync(0, chunk);
+      chunks.push(chunk.subarray(0, length));
+    }
+  } catch (error) {
+    // A pipe that does not block has no more to give yet.
+    if (!hasCode(error, "EAGAIN")) throw error;
+    chunks.push(...(await process.stdin.toArray()));
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/** Null unless the daemon gives its result in time. */
+function call<M extends "hook/post" | "hook/guard">(
+  home: Home,
+  method: M,
+  params: Stop,
+  limitMs: number,
+): Promise<Result<M> | null> {
+  if (!isSocketFolderSafe(home)) return Promise.resolve(null);
+  return new Promise((resolve) => {
+    const socket = connect(home.socket);
+    const end = (result: Result<M> | null = null): void => {
+      socket.destroy();
+      resolve(result);
+    };
+    const receive = (line: string): void => end((JSON.parse(line) as { result?: Result<M> }).result);
+    socket
+      .setTimeout(limitMs, end)
+      .on("error", () => end())
+      .on("close", () => end())
+      .on("data", lineCutter(receive));
+    socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`);
+  });
+}
+
+function spool(home: Home, stop: Stop): void {
+  mkdirSync(home.spool, { recursive: true, mode: 0o700 });
+  const file = path.join(home.spool, `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  writeFileSync(file, JSON.stringify({ ...stop, env: captureEnv(stop.env) }), { mode: 0o600, flush: true });
+  renameSync(file, `${file}.json`);
+}

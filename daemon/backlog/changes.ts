@@ -1,0 +1,146 @@
+// Every change that a command makes to the backlog.
+import { mkdir, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { v7 as uuid } from "uuid";
+import type { Chunk, Clearance, Decision, Note, Question, Task } from "../../shared/backlog.ts";
+import { ForemanError, hasCode } from "../../shared/errors.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import type { Edit, Key } from "../host/yaml-edit.ts";
+import { type ChunkRef, chunkIn } from "./ref.ts";
+import type { TaskFolder } from "./task-folder.ts";
+
+const README = `# Foreman backlog
+
+Each file in \`tasks/\` is one task, with its chunks, notes, questions and decisions. Commit them.
+
+Edit them by hand, or with \`foreman task\` and \`foreman chunk\`, which keep your comments and extra keys.
+`;
+
+const NEW_CLEARANCE: Clearance = {
+  status: "ready",
+  risk_level: "low",
+  approval_required: "none",
+  allowed_actions: [],
+  blocked_actions: [],
+};
+
+type Fields<M extends "task/add" | "task/edit" | "chunk/add" | "chunk/edit"> = Omit<
+  Params<M>,
+  "caller" | "task" | "ref"
+>;
+
+/** The changes of one moment, to one repository's backlog. */
+export class Changes {
+  constructor(
+    private readonly folder: TaskFolder,
+    private readonly now: string,
+  ) {}
+
+  async init(): Promise<Result<"backlog/init">> {
+    const { root: repo_root, path: tasks_dir } = this.folder;
+    const foreman_dir = path.dirname(tasks_dir);
+    await mkdir(tasks_dir, { recursive: true });
+    await writeFile(path.join(foreman_dir, "README.md"), README, { flag: "wx" }).catch((error: unknown) => {
+      if (!hasCode(error, "EEXIST")) throw error;
+    });
+    return { repo_root, foreman_dir, tasks_dir };
+  }
+
+  addTask(id: string, { title, source_ref, description }: Fields<"task/add">): Promise<Task> {
+    return this.folder.create(id, {
+      ...{ schema_version: 1, id, title, source_ref: source_ref || null, description: description || null },
+      ...{ status: "todo", created_at: this.now, updated_at: this.now, chunks: [] },
+    });
+  }
+
+  editTask(id: string, { description, ...fields }: Fields<"task/edit">): Promise<Task> {
+    const values = { ...fields, description: description === "" ? null : description };
+    return this.folder.change(id, (task) => [...differences(task, values), this.#touch()]);
+  }
+
+  async addChunk({ task_id, chunk_id: id }: ChunkRef, { title, spec, verify }: Fields<"chunk/add">): Promise<Chunk> {
+    const value = {
+      ...{ id, title, spec, ...(verify && { verify }), status: "todo", stage: "discovery" },
+      ...{ created_at: this.now, updated_at: this.now, notes: [] },
+    };
+    const task = await this.folder.change(task_id, ({ chunks }) => {
+      if (chunks.some((chunk) => chunk.id === id))
+        throw new ForemanError(
+          "chunk_exists",
+          `${task_id}/${id} exists already. Change it with \`foreman chunk edit\`.`,
+        );
+      return [{ path: ["chunks"], value, append: true }, this.#touch()];
+    });
+    return chunkIn(task, id);
+  }
+
+  editChunk(ref: ChunkRef, { verify, ...fields }: Fields<"chunk/edit">): Promise<Chunk> {
+    return this.#changeChunk(ref, (chunk) => differences(chunk, { ...fields, verify: verify === "" ? null : verify }));
+  }
+
+  clear(ref: ChunkRef, fields: Partial<Clearance>): Promise<Chunk> {
+    return this.#changeChunk(ref, ({ dispatch }) =>
+      dispatch
+        ? differences(dispatch, fields, ["dispatch"])
+        : [{ path: ["dispatch"], value: { ...NEW_CLEARANCE, ...fields } }],
+    );
+  }
+
+  async note(ref: ChunkRef, body: string): Promise<{ chunk: Chunk; note: Note }> {
+    const note = { ts: this.now, body };
+    return { chunk: await this.#changeChunk(ref, () => [{ path: ["notes"], value: note, append: true }]), note };
+  }
+
+  async decide(ref: ChunkRef, body: string): Promise<{ chunk: Chunk; decision: Decision }> {
+    const decision = { id: `d_${uuid()}`, body, decided_at: this.now };
+    const chunk = await this.#changeChunk(ref, () => [{ path: ["decisions"], value: decision, append: true }]);
+    return { chunk, decision };
+  }
+
+  /** With an id that is there already, nothing is added. */
+  async ask(ref: ChunkRef, body: string, id = `q_${uuid()}`): Promise<{ chunk: Chunk; question: Question }> {
+    const value: Question = { id, status: "open", body, asked_at: this.now, answered_at: null, answer: null };
+    const chunk = await this.#changeChunk(ref, ({ questions }) =>
+      questions.some((question) => question.id === id) ? [] : [{ path: ["questions"], value, append: true }],
+    );
+    return { chunk, question: questionIn(chunk, id) };
+  }
+
+  async answer(ref: ChunkRef, id: string, answer: string): Promise<{ chunk: Chunk; question: Question }> {
+    const chunk = await this.#changeChunk(ref, (before) => {
+      const question = questionIn(before, id);
+      if (question.status === "answered")
+        throw new ForemanError("question_already_answered", `That question has its answer: ${question.answer}`);
+      const place = ["questions", before.questions.indexOf(question)];
+      return differences(question, { status: "answered", answered_at: this.now, answer }, place);
+    });
+    return { chunk, question: questionIn(chunk, id) };
+  }
+
+  /** The paths of `plan`'s edits start at the chunk. */
+  async #changeChunk({ task_id, chunk_id }: ChunkRef, plan: (chunk: Chunk) => Edit[]): Promise<Chunk> {
+    const changed = await this.folder.change(task_id, (task) => {
+      const chunk = chunkIn(task, chunk_id);
+      const place = ["chunks", task.chunks.indexOf(chunk)];
+      const edits = [...plan(chunk), this.#touch()].map((edit) => ({ ...edit, path: [...place, ...edit.path] }));
+      return [...edits, this.#touch()];
+    });
+    return chunkIn(changed, chunk_id);
+  }
+
+  #touch(): Edit {
+    return { path: ["updated_at"], value: this.now };
+  }
+}
+
+function differences<Item extends object>(item: Item, values: Partial<Item>, place: Key[] = []): Edit[] {
+  return Object.entries(values)
+    .filter(([key, value]) => value !== undefined && value !== item[key as keyof Item])
+    .map(([key, value]) => ({ path: [...place, key], value }));
+}
+
+function questionIn(chunk: Chunk, id: string): Question {
+  const question = chunk.questions.find((known) => known.id === id);
+  if (question) return question;
+  throw new ForemanError("question_not_found", `${chunk.id} has no question ${id}. See \`foreman question list\`.`);
+}

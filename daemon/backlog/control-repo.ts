@@ -1,0 +1,38 @@
+// The repository whose backlog a command means.
+import path from "node:path";
+import type { Caller } from "../../shared/methods/params.ts";
+import { isInside, realOrSame } from "../host/files.ts";
+import { openCheckout } from "../host/git/checkout.ts";
+import { normalizeRemote, originOf, type RepoIdentity, withoutCredentials } from "../host/git/origin.ts";
+import { Repo } from "../host/git/repo.ts";
+import type { Host } from "../host/host.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+
+export interface ControlRepo extends RepoIdentity {
+  repo: Repo;
+  origin: string | null;
+}
+
+/** The caller's Git top level or, in a worktree that Foreman made, the checkout that it was made for. */
+export async function controlRoot(
+  { host, ledger }: { host: Host; ledger: Ledger },
+  { cwd, env }: Caller,
+): Promise<string> {
+  const { root } = await openCheckout(cwd, env);
+  const runs = await realOrSame(host.home.runs);
+  const runId = isInside(runs, root) ? path.relative(runs, root).split(path.sep)[0] : undefined;
+  const owner = await ledger.transact(async (tx) =>
+    runId ? (await tx.runs.find(runId)).repo_path : (await tx.dispatches.inWorkspace(root))[0]?.control_repo_root,
+  );
+  return owner ?? root;
+}
+
+export async function controlRepoAt(repo_root: string, env: Caller["env"]): Promise<ControlRepo> {
+  const repo = new Repo(repo_root, env);
+  const origin = await originOf(repo.git);
+  return { repo, repo_root, origin: origin && withoutCredentials(origin), repo_key: origin && normalizeRemote(origin) };
+}
+
+export async function controlRepo(parts: { host: Host; ledger: Ledger }, caller: Caller): Promise<ControlRepo> {
+  return controlRepoAt(await controlRoot(parts, caller), caller.env);
+}

@@ -1,0 +1,152 @@
+// One repository's task files. They are the source of truth: what is held here only saves parsing them again.
+import { existsSync, statSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import path from "node:path";
+import { LRUCache } from "lru-cache";
+import type { FileWarning, Task } from "../../shared/backlog.ts";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import { naturally } from "../../shared/text.ts";
+import { nullIfMissing, replaceFile } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import { type Edit, editYaml, toYaml } from "../host/yaml-edit.ts";
+import { BrokenFile, parseTask } from "./task-file.ts";
+
+interface Reading {
+  /** Null while the file is so fresh that another edit could leave the same times on it. */
+  stamp: string | null;
+  bytes: Buffer;
+  outcome: Task | BrokenFile;
+}
+
+/** The coarsest file times in use. */
+const TIME_STEP_MS = 2000;
+const BOM = "\ufeff";
+
+const readings = new LRUCache<string, Reading>({ maxSize: 2e7, sizeCalculation: ({ bytes }) => bytes.length + 200 });
+
+export class TaskFolder {
+  readonly path: string;
+
+  constructor(
+    private readonly host: Host,
+    readonly root: string,
+  ) {
+    this.path = path.join(root, ".foreman", "tasks");
+  }
+
+  /** Git keeps no empty folder, so a fresh clone may have only the README. */
+  get isInitialized(): boolean {
+    const parent = path.dirname(this.path);
+    return existsSync(this.path) || existsSync(path.join(parent, "README.md"));
+  }
+
+  /** A task that has not changed is the same object as before. */
+  async list(): Promise<{ tasks: Task[]; warnings: FileWarning[] }> {
+    this.#requireInitialized();
+    const [tasks, warnings]: [Task[], FileWarning[]] = [[], []];
+    for (const name of (await readdir(this.path).catch(nullIfMissing)) ?? []) {
+      if (!/^[^.].*\.ya?ml$/i.test(name)) continue;
+      const outcome = (await this.#look(path.join(this.path, name)))?.outcome;
+      if (outcome instanceof BrokenFile)
+        warnings.push({ code: outcome.code, message: outcome.message, path: outcome.file, line: outcome.line });
+      else if (outcome) tasks.push(outcome);
+    }
+    return { tasks: tasks.sort((a, b) => naturally(a.id, b.id)), warnings };
+  }
+
+  async read(id: string): Promise<Task> {
+    return (await this.#open(id)).task;
+  }
+
+  create(id: string, content: object): Promise<Task> {
+    this.#requireInitialized();
+    return this.#alone(async () => {
+      // On a file system that ignores case, the second file would replace the first in a colleague's checkout.
+      const names = (await readdir(this.path).catch(nullIfMissing)) ?? [];
+      const twin = names.find((name) => name.toLowerCase() === `${id}.yaml`.toLowerCase());
+      if (twin) throw new ForemanError("task_exists", `${path.join(this.path, twin)} exists already.`);
+      await replaceFile(this.#fileOf(id), toYaml(content));
+      return this.read(id);
+    });
+  }
+
+  /** Applies the edits that `plan` makes of the task as it is now, all or none. */
+  change(id: string, plan: (task: Task) => Edit[]): Promise<Task> {
+    const file = this.#fileOf(id);
+    return this.#alone(async () => {
+      for (;;) {
+        const { task, bytes } = await this.#open(id);
+        const edited = Buffer.from(withEdits(file, bytes.toString(), plan(task)));
+        const result = parseTask(file, edited);
+        // An editor knows nothing of this lock, and may have saved meanwhile.
+        const wasSaved = async (): Promise<boolean> => !bytes.equals(await readFile(file));
+        if (await replaceFile(file, edited, { unless: wasSaved })) return result;
+      }
+    });
+  }
+
+  async #open(id: string): Promise<{ task: Task; bytes: Buffer }> {
+    this.#requireInitialized();
+    const reading = await this.#look(this.#fileOf(id));
+    if (!reading) throw new ForemanError("task_not_found", `There is no task ${id}. See \`foreman task list\`.`);
+    if (reading.outcome instanceof BrokenFile) throw reading.outcome;
+    return { task: reading.outcome, bytes: reading.bytes };
+  }
+
+  /** Asks the file system every time, so no read depends on a watcher's timing. */
+  async #look(file: string): Promise<Reading | null> {
+    try {
+      const info = statSync(file);
+      const stamp = `${info.ino} ${info.size} ${info.mtimeMs} ${info.ctimeMs}`;
+      const known = readings.get(file);
+      if (known?.stamp === stamp) return known;
+      const isSettled = Date.now() - info.ctimeMs > TIME_STEP_MS;
+      const bytes = await readFile(file);
+      const outcome = known?.bytes.equals(bytes) ? known.outcome : outcomeOf(file, bytes);
+      const reading = { stamp: isSettled ? stamp : null, bytes, outcome };
+      readings.set(file, reading);
+      return reading;
+    } catch (error) {
+      if (!existsSync(file)) return null;
+      return { stamp: null, bytes: Buffer.alloc(0), outcome: new BrokenFile(file, 1, messageOf(error)) };
+    }
+  }
+
+  #alone<T>(work: () => Promise<T>): Promise<T> {
+    return this.host.turns.hold(`backlog ${this.root}`, undefined, work);
+  }
+
+  #fileOf(id: string): string {
+    return path.join(this.path, `${id}.yaml`);
+  }
+
+  #requireInitialized(): void {
+    if (!this.isInitialized)
+      throw new ForemanError("not_initialized", `${this.root} has no backlog yet. Run \`foreman init\` there.`);
+  }
+}
+
+function outcomeOf(file: string, bytes: Buffer): Task | BrokenFile {
+  try {
+    return parseTask(file, bytes);
+  } catch (error) {
+    if (error instanceof BrokenFile) return error;
+    throw error;
+  }
+}
+
+function withEdits(file: string, original: string, edits: readonly Edit[]): string {
+  const mark = original.startsWith(BOM) ? BOM : "";
+  let text = original.slice(mark.length);
+  for (const edit of edits) {
+    const edited = editYaml(text, edit);
+    if (edited === null)
+      throw new BrokenFile(
+        file,
+        1,
+        `${edit.path.join(".")} cannot be changed alone, as it is written. Edit it by hand.`,
+      );
+    text = edited;
+  }
+  return mark + text;
+}

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import type { Cleanup, Dispatch } from "../../shared/dispatch.ts";
+import { hasEvent, isTerminal } from "../../shared/dispatch-view.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import type { Repo } from "../host/git/repo.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { gitFailsAs, inItsRepo, type NamedRepo, record, refusal } from "./context.ts";
+import { dispatchFolder } from "./folder.ts";
+import { inspectFor, recovered, refuseIfDirty, successorIn, unchangedStep } from "./git-step.ts";
+import { endAgent } from "./keeping.ts";
+
+type Request = Params<"dispatch/cleanup">;
+type BranchFate = Pick<Cleanup, "branch_deleted" | "branch_delete_skipped_reason">;
+
+export function cleanup(parts: Parts, request: Request): Promise<Result<"dispatch/cleanup">> {
+  return inItsRepo(parts, request, (run, control) =>
+    parts.host.turns.hold(`worktrees ${control.repo_root}`, undefined, () => cleanAlone(parts, run, control, request)),
+  ).catch(gitFailsAs("dispatch_cleanup_git_failed"));
+}
+
+async function cleanAlone(
+  parts: Parts,
+  run: Dispatch,
+  control: NamedRepo,
+  { caller, force }: Request,
+): Promise<Result<"dispatch/cleanup">> {
+  const { repo } = control;
+  const refuse = refusal("dispatch_run_not_cleanupable", run);
+  if (!isTerminal(run)) throw refuse("run_status_not_terminal", `${run.id} is ${run.status}. Finish or stop it first.`);
+  const step = await unchangedStep(run, control, refuse);
+  const { workspace_path: folder, worktree_branch: branch } = step;
+  const untouched: Cleanup = { ...step, force, workspace_removed: false, ...kept("already_cleaned"), cleaned_at: null };
+  const close = async (outcome: Partial<Cleanup>): Promise<Result<"dispatch/cleanup">> => {
+    const done = { ...untouched, workspace_removed: true, ...outcome };
+    const message = `The worktree was removed, and the branch ${done.branch_delete_skipped_reason === "branch_delete_unsafe" ? "kept" : "too"}.`;
+    const dispatch_run = await record(parts, run, {
+      type: "cleaned_up",
+      message,
+      data: { ...done, cleaned_at: undefined },
+    });
+    return { dispatch_run, changed: true, cleanup: { ...done, cleaned_at: dispatch_run.updated_at } };
+  };
+
+  const successor = await successorIn(parts, run, folder);
+  if (hasEvent(run, "cleaned_up") || (successor && hasEvent(successor, "cleaned_up") && !existsSync(folder)))
+    return { dispatch_run: run, changed: false, cleanup: untouched };
+  if (successor)
+    throw refuse("workspace_taken_over", `${successor.id} has taken the worktree over. Clean up after that one.`);
+
+  const isListed = (await repo.git.fields(["worktree", "list", "--porcelain", "-z"])).includes(`worktree ${folder}`);
+  if (!existsSync(folder) && (!isListed || hasEvent(run, "cleanup_started"))) {
+    if (isListed) await repo.git.run(["worktree", "remove", "--force", folder]);
+    return close({
+      ...(await deleteBranch(repo, branch, "branch_state_unknown_after_recovery")),
+      ...recovered("cleanup"),
+    });
+  }
+  // --force also clears Git's record of a worktree whose folder someone has deleted.
+  const workspace = force && !existsSync(folder) ? null : await inspectFor(run, caller.env, refuse);
+  if (workspace && !force) {
+    refuseIfDirty(run, workspace, refuse, ", or drop it with --force");
+    if (run.status === "succeeded" && !(await repo.isAncestor(`refs/heads/${branch}`, "HEAD")))
+      throw refuse("branch_not_merged", `${branch} is not merged. Merge it, or pass --force, which keeps the branch.`);
+  }
+  await endAgent(parts.host.clock, dispatchFolder(parts.host.home, run.id));
+  await record(parts, run, { type: "cleanup_started", message: "Removing the worktree.", data: { ...step, force } });
+  await repo.git.run(["worktree", "remove", ...(force ? ["--force"] : []), folder]);
+  return close({ ...(await deleteBranch(repo, branch, "branch_missing")), changed: true });
+}
+
+function kept(reason: string): BranchFate {
+  return { branch_deleted: false, branch_delete_skipped_reason: reason };
+}
+
+/** Git refuses to delete a branch whose commits would be lost. */
+async function deleteBranch(repo: Repo, branch: string, ifMissing: string): Promise<BranchFate> {
+  if (!(await repo.resolve(`refs/heads/${branch}`))) return kept(ifMissing);
+  const { code } = await repo.git.try(["branch", "-d", branch]);
+  return code === 0 ? { branch_deleted: true, branch_delete_skipped_reason: null } : kept("branch_delete_unsafe");
+}

@@ -1,0 +1,113 @@
+// What every step of a dispatch starts from.
+import type { Dispatch, DispatchAttempt, DispatchEventType } from "../../shared/dispatch.ts";
+import { type ErrorCode, ForemanError } from "../../shared/errors.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import { type ControlRepo, controlRepo } from "../backlog/control-repo.ts";
+import { repoNameOf } from "../host/git/origin.ts";
+import type { Step } from "../ledger/dispatches.ts";
+import type { Parts } from "../sessions/parts.ts";
+
+export interface NamedRepo extends ControlRepo {
+  origin: string;
+  repo_name: string;
+}
+
+/** Runs `step` on the dispatch as it is now, with no other step of it under way. */
+export async function withDispatch<T>(
+  { host, ledger }: Parts,
+  reference: string,
+  step: (run: Dispatch) => Promise<T>,
+): Promise<T> {
+  const { id } = await ledger.transact((tx) => tx.dispatches.find(reference));
+  return host.turns.hold(`dispatch ${id}`, undefined, async () =>
+    step(await ledger.transact((tx) => tx.dispatches.get(id))),
+  );
+}
+
+/** The same, for a step that must be given in the dispatch's own repository. */
+export async function inItsRepo<T>(
+  parts: Parts,
+  { run: reference, caller }: { run: string; caller: Caller },
+  step: (run: Dispatch, control: NamedRepo) => Promise<T>,
+): Promise<T> {
+  const control = await namedRepo(parts, caller);
+  return withDispatch(parts, reference, async (run) => {
+    if (await isForeign(parts, run, control)) {
+      const home = run.control_repo_root ?? run.repo_name;
+      const details = { dispatch_run: run, expected_repo_name: run.repo_name, actual_repo_name: control.repo_name };
+      throw new ForemanError(
+        "dispatch_repo_mismatch",
+        `${run.id} belongs to ${home}. Give the command there.`,
+        details,
+      );
+    }
+    return step(run, control);
+  });
+}
+
+export async function namedRepo(parts: Parts, caller: Caller): Promise<NamedRepo> {
+  const control = await controlRepo(parts, caller);
+  const { origin, repo_root } = control;
+  if (!origin) {
+    const advice = "Add one: git remote add origin URL";
+    throw new ForemanError(
+      "missing_origin_remote",
+      `A dispatch is filed under its repository's origin, and ${repo_root} has none. ${advice}`,
+    );
+  }
+  const repo_name = repoNameOf(origin);
+  if (!repo_name)
+    throw new ForemanError(
+      "invalid_origin_remote",
+      `The origin "${origin}" ends in no name. Set it with \`git remote set-url\`.`,
+    );
+  return { ...control, origin, repo_name };
+}
+
+/** Two owners' repositories may share a name. A dispatch that names none is anyone's. */
+export async function isForeign({ ledger }: Parts, run: Dispatch, control: NamedRepo): Promise<boolean> {
+  const key = (await ledger.transact((tx) => tx.dispatches.row(run.id)))?.repo_key ?? control.repo_key;
+  const isElsewhere = key !== control.repo_key && run.control_repo_root !== control.repo_root;
+  return (run.repo_name ?? control.repo_name) !== control.repo_name || isElsewhere;
+}
+
+export function record(
+  { ledger }: Parts,
+  run: { id: string },
+  step: Step | ((now: string) => Step),
+): Promise<Dispatch> {
+  return ledger.transact((tx) => tx.dispatches.record(run.id, typeof step === "function" ? step(tx.now) : step));
+}
+
+/** The part of a step that ends a dispatch and its attempt. */
+export function ending(
+  status: "succeeded" | "failed",
+  now: string,
+  error: string | null,
+): Pick<Step, "run" | "attempt"> {
+  return { run: { status, finished_at: now }, attempt: { status, ended_at: now, error_message: error } };
+}
+
+export type Refuse = (reason: string, message: string) => ForemanError;
+
+export function refusal(code: ErrorCode, run: Dispatch): Refuse {
+  return (reason, message) => new ForemanError(code, message, { dispatch_run: run, reason });
+}
+
+/** A dispatch has one attempt at most. */
+export function attemptOf(run: Dispatch): DispatchAttempt | undefined {
+  return run.attempts.at(-1);
+}
+
+/** The data of the last event of this type. */
+export function eventData<Data = Record<string, unknown>>(run: Dispatch, type: DispatchEventType): Data | undefined {
+  const event = run.events.findLast((known) => known.type === type);
+  return event && (JSON.parse(event.data_json) as Data);
+}
+
+/** Gives a failure of Git the code that the step has for it. */
+export function gitFailsAs(code: ErrorCode): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof ForemanError && error.code === "git_failed" ? new ForemanError(code, error.message) : error;
+  };
+}

@@ -1,0 +1,140 @@
+// The ways in which a dispatch ends. None infers success: only a person's word gives that.
+import type { Dispatch, Reconciliation } from "../../shared/dispatch.ts";
+import { isTerminal } from "../../shared/dispatch-view.ts";
+import { ForemanError } from "../../shared/errors.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import { durationMs } from "../../shared/options.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { attemptOf, ending, isForeign, namedRepo, record, refusal, withDispatch } from "./context.ts";
+import { dispatchFolder } from "./folder.ts";
+import { endAgent, isAgentAlive } from "./keeping.ts";
+
+export async function finish(parts: Parts, request: Params<"dispatch/finish">): Promise<Result<"dispatch/finish">> {
+  const { status, message, allow_missing_session } = request;
+  if (allow_missing_session && status === "succeeded")
+    throw new ForemanError(
+      "invalid_dispatch_finish_missing_session",
+      "--allow-missing-session goes only with --status failed.",
+    );
+  return withDispatch(parts, request.run, async (run) => {
+    const refuse = refusal("dispatch_run_not_finishable", run);
+    const attempt = attemptOf(run);
+    if (run.status === status) return { dispatch_run: run, changed: false };
+    if (run.status === "succeeded" || run.status === "failed")
+      throw refuse("already_finished_with_different_status", `${run.id} has ${run.status}, and that is final.`);
+    if (run.status !== "running") throw refuse("status_not_running", `${run.id} is ${run.status}, not running.`);
+    if (attempt?.status !== "launching_agent")
+      throw refuse("attempt_status_not_launching_agent", `${run.id} was never launched. Launch it, or stop it.`);
+    if (!attempt.session_id && !allow_missing_session) {
+      const advice = "Wait for the agent, or fail it with --status failed --allow-missing-session --message TEXT.";
+      throw refuse("missing_session", `No session of ${run.id} has been captured. ${advice}`);
+    }
+    if (!attempt.session_id && !message) throw refuse("missing_failure_message", "Say why it failed, with --message.");
+    return { dispatch_run: await end(parts, run, status, message || null), changed: true };
+  });
+}
+
+function end(parts: Parts, run: Dispatch, status: "succeeded" | "failed", message: string | null): Promise<Dispatch> {
+  const attempt = attemptOf(run);
+  const session_id = attempt?.session_id ?? null;
+  const previous = { previous_run_status: run.status, previous_attempt_status: attempt?.status ?? null };
+  return record(parts, run, (now) => ({
+    ...{ type: status, message: message ?? `It ${status}.` },
+    data: { ...previous, status, session_id, finished_without_session: !session_id, message },
+    ...ending(status, now, status === "failed" ? message : null),
+  }));
+}
+
+export function stop(parts: Parts, reference: string): Promise<Result<"dispatch/stop">> {
+  const { clock, home } = parts.host;
+  return withDispatch(parts, reference, async (run) => {
+    if (run.status === "queued")
+      throw refusal("dispatch_run_not_finishable", run)(
+        "status_not_running",
+        `${run.id} is only queued. Cancel it instead.`,
+      );
+    const wasAlive = await endAgent(clock, dispatchFolder(home, run.id));
+    if (isTerminal(run)) return { dispatch_run: run, changed: wasAlive };
+    return { dispatch_run: await end(parts, run, "failed", "It was stopped."), changed: true };
+  });
+}
+
+export async function reconcile(parts: Parts, run: Dispatch, olderThan: string): Promise<Result<"dispatch/reconcile">> {
+  const attempt = attemptOf(run);
+  const now = parts.host.clock.now();
+  const stale_after_ms = durationMs(olderThan);
+  const { reason, fails } = diagnose(parts, run, now.getTime() - Date.parse(run.updated_at) >= stale_after_ms);
+  const reconciliation: Reconciliation = {
+    ...{
+      run_id: run.id,
+      attempt_id: attempt?.id ?? null,
+      process_id: attempt?.process_id ?? null,
+      reason,
+      changed: fails,
+    },
+    ...{ previous_run_status: run.status, previous_attempt_status: attempt?.status ?? null },
+    ...{ status: fails ? "failed" : run.status, attempt_status: attempt ? (fails ? "failed" : attempt.status) : null },
+    ...{ stale_reference_at: isTerminal(run) ? null : run.updated_at, stale_after_ms },
+    ...{ checked_at: now.toISOString(), reconciled_at: fails ? now.toISOString() : null },
+  };
+  const message = `It was given up as stale (${reason}).`;
+  const step = {
+    type: "reconciled_failed",
+    message,
+    data: reconciliation,
+    ...ending("failed", now.toISOString(), message),
+  } as const;
+  return { dispatch_run: fails ? await record(parts, run, step) : run, reconciliation, changed: fails };
+}
+
+interface Diagnosis {
+  reason: string;
+  fails: boolean;
+}
+
+function diagnose({ host }: Parts, run: Dispatch, isStale: boolean): Diagnosis {
+  const skip = (reason: string): Diagnosis => ({ reason, fails: false });
+  const fail = (reason: string): Diagnosis => ({ reason, fails: true });
+  const attempt = attemptOf(run);
+  if (isTerminal(run)) return skip("already_terminal");
+  if (run.status === "queued") return skip("unsupported_run_status");
+  if (!isStale) return skip("not_stale");
+  if (!attempt) return fail("stale_claimed_without_attempts");
+  if (attempt.status === "preparing_workspace") return fail("stale_preparing_workspace");
+  if (attempt.status !== "launching_agent") return skip("unsupported_attempt_status");
+  if (isAgentAlive(host.home, run)) return skip("process_alive");
+  return attempt.session_id ? skip("session_attached") : fail("launch_process_dead");
+}
+
+export async function reconcileAll(
+  parts: Parts,
+  { caller, older_than }: Params<"dispatch/reconcile-all">,
+): Promise<Result<"dispatch/reconcile-all">> {
+  const control = await namedRepo(parts, caller);
+  const reconciliations: Result<"dispatch/reconcile-all">["reconciliations"] = [];
+  for (const open of await parts.ledger.transact((tx) => tx.dispatches.list({ statuses: ["claimed", "running"] }))) {
+    if (await isForeign(parts, open, control)) {
+      const names = { expected_repo_name: open.repo_name, actual_repo_name: control.repo_name };
+      reconciliations.push({
+        kind: "repo_mismatch",
+        changed: false,
+        reason: "repo_mismatch",
+        ...names,
+        dispatch_run: open,
+      });
+      continue;
+    }
+    const result = await withDispatch(parts, open.id, (run) => reconcile(parts, run, older_than));
+    const { reason } = result.reconciliation;
+    reconciliations.push({
+      kind: result.changed ? "reconciled" : reason === "already_terminal" ? reason : "skipped",
+      reason,
+      ...result,
+    });
+  }
+  return {
+    changed: reconciliations.some(({ changed }) => changed),
+    older_than_ms: durationMs(older_than),
+    reconciliations,
+  };
+}

@@ -1,0 +1,48 @@
+// What merge and cleanup share. Each records its intent, lets Git act, and records the outcome.
+import type { Dispatch, Merge, Workspace } from "../../shared/dispatch.ts";
+import type { Env } from "../../shared/env.ts";
+import { some } from "../../shared/text.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { attemptOf, type NamedRepo, type Refuse } from "./context.ts";
+import { inspect } from "./workspace.ts";
+
+export type GitStep = Omit<Merge, "previous_head" | "new_head" | "merged_sha" | "fast_forward" | "merged_at">;
+
+/** The fields of a step that changed nothing. */
+export async function unchangedStep(run: Dispatch, { repo, repo_root }: NamedRepo, refuse: Refuse): Promise<GitStep> {
+  const attempt = attemptOf(run);
+  if (!attempt?.workspace_path || !attempt.worktree_branch)
+    throw refuse("workspace_missing_attempt", `${run.id} never had a worktree.`);
+  return {
+    ...{ run_id: run.id, attempt_id: attempt.id, control_repo_root: repo_root },
+    control_branch: (await repo.git.run(["branch", "--show-current"])) || null,
+    ...{ workspace_path: attempt.workspace_path, worktree_branch: attempt.worktree_branch },
+    ...{ changed: false, audit_recovered: false, audit_recovery_reason: null },
+  };
+}
+
+export function recovered(step: "merge" | "cleanup"): Pick<GitStep, "audit_recovered" | "audit_recovery_reason"> {
+  return { audit_recovered: true, audit_recovery_reason: `${step}_event_missing_after_git_side_effect` };
+}
+
+export function inspectFor(run: Dispatch, env: Env, refuse: Refuse): Promise<Workspace> {
+  return inspect(run, env, (reason, message) => refuse(`workspace_${reason}`, message));
+}
+
+export function refuseIfDirty(
+  run: Dispatch,
+  { dirty, changed_files }: Workspace,
+  refuse: Refuse,
+  otherwise = "",
+): void {
+  const files = some(changed_files.map(({ path }) => path));
+  const advice = `Commit it with \`foreman dispatch commit ${run.short_id}\`${otherwise}.`;
+  if (dirty) throw refuse("workspace_dirty", `The worktree has uncommitted work: ${files}. ${advice}`);
+}
+
+/** The dispatch that has taken the worktree over, if any. What is there now is that one's. */
+export async function successorIn({ ledger }: Parts, run: Dispatch, folder: string): Promise<Dispatch | undefined> {
+  const startOf = (one: Dispatch): string => attemptOf(one)?.started_at ?? "";
+  const users = await ledger.transact((tx) => tx.dispatches.inWorkspace(folder));
+  return users.find((other) => startOf(other) > startOf(run));
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import type { Dispatch, Launch } from "../../shared/dispatch.ts";
+import { type Env, omitEnv } from "../../shared/env.ts";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import { sha256 } from "../../shared/paths.ts";
+import type { Tool } from "../../shared/sessions.ts";
+import { captureEnv } from "../../shared/spool.ts";
+import { AGENTS } from "../agents/programs/agents.ts";
+import { findProgram, TOOL_PROGRAMS } from "../agents/programs/lookup.ts";
+import { remove, writePrivate } from "../host/files.ts";
+import { withoutGitLocation } from "../host/git/git.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { attemptOf, ending, inItsRepo, record, refusal } from "./context.ts";
+import { dispatchFolder, type Started } from "./folder.ts";
+import { startAgent, startedIn } from "./keeping.ts";
+import { promptFor } from "./prompt.ts";
+
+const ARGS: Record<Tool, string[]> = {
+  "claude-code": [
+    ...["--print", "--input-format", "text", "--output-format", "stream-json", "--verbose"],
+    ...["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
+  ],
+  codex: ["exec", "--json", "--sandbox", "workspace-write", "-c", "approval_policy=never", "--color", "never", "-"],
+};
+
+/** With the first, a restarted daemon would end the agent. The others would silence its hook, or keep it from starting. */
+const NOT_INHERITED = /^(FOREMAN_(CHILD|RUN_CHILD|SUMMARY_CHILD)|CLAUDECODE)$/;
+
+export function launch(parts: Parts, request: Params<"dispatch/launch">): Promise<Result<"dispatch/launch">> {
+  const { home } = parts.host;
+  return inItsRepo(parts, request, async (run, control) => {
+    const refuse = refusal("dispatch_run_not_launchable", run);
+    const attempt = attemptOf(run);
+    if (run.status !== "running" || !attempt)
+      throw refuse("status_not_running", `${run.id} is ${run.status}. Only a prepared dispatch can be launched.`);
+    const { id: attempt_id, tool, workspace_path: cwd } = attempt;
+    if (attempt.status !== "preparing_workspace")
+      throw refuse("attempt_status_not_preparing_workspace", `${run.id} was launched already.`);
+    if (!cwd || !existsSync(cwd))
+      throw refuse("workspace_missing", `The worktree ${cwd} is gone. Stop this dispatch, and start another.`);
+    const [program, { remedies }] = [TOOL_PROGRAMS[tool], AGENTS[tool]];
+    const command = await findProgram(program, request.caller.env);
+    if (!command)
+      throw refuse(
+        `${program}_not_found`,
+        `${program} is not on PATH. ${remedies.install} Then: foreman dispatch launch ${run.short_id}`,
+      );
+
+    const { prompt } = await promptFor(parts.host, run, control);
+    const env: Env = {
+      ...withoutGitLocation(omitEnv(request.caller.env, (name) => NOT_INHERITED.test(name))),
+      ...{ PWD: cwd, NO_COLOR: "1", FOREMAN_HOME: home.root, FOREMAN_DISPATCH_CHILD: "1" },
+      ...{ FOREMAN_DISPATCH_RUN_ID: run.id, FOREMAN_DISPATCH_ATTEMPT_ID: attempt_id },
+      ...{ FOREMAN_DISPATCH_TASK_ID: run.task_id, FOREMAN_DISPATCH_CHUNK_ID: run.chunk_id },
+    };
+    const folder = dispatchFolder(home, run.id);
+    await writePrivate(folder.prompt, prompt);
+    await writePrivate(folder.env, JSON.stringify(captureEnv(env)));
+    const built = { prompt_chars: prompt.length, prompt_sha256: sha256(prompt) };
+    const status = "building_prompt";
+    await record(parts, run, {
+      type: "prompt_built",
+      message: "The prompt was built.",
+      data: { status, ...built },
+      attempt: { status },
+    });
+
+    const started = await startAgent({ folder, command, args: ARGS[tool], cwd, env }).catch(async (error: unknown) => {
+      const dispatch_run = await recordFailure(parts, run, messageOf(error));
+      throw new ForemanError("dispatch_launch_failed", `${command} did not start: ${messageOf(error)}`, {
+        dispatch_run,
+      });
+    });
+    const dispatch_run = await recordLaunch(parts, run, started);
+    const dispatch_launch: Launch = {
+      ...{ run_id: run.id, attempt_id, tool, command, args: ARGS[tool], cwd, process_id: started.agent.pid },
+      ...{ ...built, launched_at: dispatch_run.updated_at },
+    };
+    return { dispatch_run, dispatch_launch };
+  });
+}
+
+/** Completes the record of a launch that the last daemon did not see the end of. */
+export function settleLaunch(parts: Parts, run: Dispatch): Promise<Dispatch> {
+  if (attemptOf(run)?.status !== "building_prompt") return Promise.resolve(run);
+  const started = startedIn(dispatchFolder(parts.host.home, run.id));
+  return started ? recordLaunch(parts, run, started) : recordFailure(parts, run, "The daemon ended during the launch.");
+}
+
+function recordLaunch(parts: Parts, run: Dispatch, { command, args, cwd, agent }: Started): Promise<Dispatch> {
+  const attempt = { status: "launching_agent", process_id: agent.pid } as const;
+  const data = { ...attempt, tool: attemptOf(run)?.tool, command, args, cwd };
+  return record(parts, run, {
+    type: "agent_launched",
+    message: `The agent started, as process ${agent.pid}.`,
+    data,
+    attempt,
+  });
+}
+
+async function recordFailure(parts: Parts, run: Dispatch, error: string): Promise<Dispatch> {
+  const failed = await record(parts, run, (now) => ({
+    type: "launch_failed",
+    message: error,
+    data: { error },
+    ...ending("failed", now, error),
+  }));
+  await remove(dispatchFolder(parts.host.home, run.id).env);
+  return failed;
+}

@@ -1,0 +1,108 @@
+import type { Dispatch, Merge } from "../../shared/dispatch.ts";
+import type { Env } from "../../shared/env.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import { shellWord, some } from "../../shared/text.ts";
+import { isInside } from "../host/files.ts";
+import { operationUnderWay, uncommittedPaths } from "../host/git/checkout.ts";
+import type { Repo } from "../host/git/repo.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { eventData, gitFailsAs, inItsRepo, type NamedRepo, type Refuse, record, refusal } from "./context.ts";
+import { inspectFor, recovered, refuseIfDirty, successorIn, unchangedStep } from "./git-step.ts";
+
+interface Intent {
+  previous_head: string;
+  expected_new_head: string;
+}
+
+export function merge(parts: Parts, request: Params<"dispatch/merge">): Promise<Result<"dispatch/merge">> {
+  return inItsRepo(parts, request, (run, control) =>
+    parts.host.turns.hold(`worktrees ${control.repo_root}`, undefined, () =>
+      mergeAlone(parts, run, control, request.caller.env),
+    ),
+  ).catch(gitFailsAs("dispatch_merge_git_failed"));
+}
+
+async function mergeAlone(
+  parts: Parts,
+  run: Dispatch,
+  control: NamedRepo,
+  env: Env,
+): Promise<Result<"dispatch/merge">> {
+  const { repo } = control;
+  const refuse = refusal("dispatch_run_not_mergeable", run);
+  if (run.status !== "succeeded")
+    throw refuse(
+      "run_status_not_succeeded",
+      `${run.id} is ${run.status}. Only one that you have finished as succeeded is merged.`,
+    );
+  const head = await repo.git.run(["rev-parse", "HEAD"]);
+  const step = await unchangedStep(run, control, refuse);
+  const nothingNew = (merged_sha: string): Merge => ({
+    ...step,
+    previous_head: head,
+    new_head: head,
+    merged_sha,
+    fast_forward: true,
+    merged_at: null,
+  });
+  const close = async (outcome: Merge): Promise<Result<"dispatch/merge">> => {
+    const message = `${step.worktree_branch} was merged into ${step.control_branch ?? "HEAD"}.`;
+    const dispatch_run = await record(parts, run, {
+      type: "merged",
+      message,
+      data: { ...outcome, merged_at: undefined },
+    });
+    return { dispatch_run, changed: true, merge: { ...outcome, merged_at: dispatch_run.updated_at } };
+  };
+
+  const [done, intent] = [eventData<Merge>(run, "merged"), eventData<Intent>(run, "merge_started")];
+  const successor = await successorIn(parts, run, step.workspace_path);
+  const branchTip = successor ? null : await repo.resolve(`refs/heads/${step.worktree_branch}`);
+  // Commits that were added to the branch since a merge are merged like the first.
+  if (done && (branchTip ?? done.merged_sha) === done.merged_sha && (await repo.isAncestor(done.merged_sha, head)))
+    return { dispatch_run: run, changed: false, merge: nothingNew(done.merged_sha) };
+  if (!done && intent && (await repo.isAncestor(intent.expected_new_head, head)))
+    return close({
+      ...nothingNew(intent.expected_new_head),
+      previous_head: intent.previous_head,
+      ...recovered("merge"),
+    });
+  if (successor)
+    throw refuse(
+      "workspace_taken_over",
+      `${successor.id} has taken ${step.worktree_branch} over, with any work that was on it. Merge that one.`,
+    );
+
+  refuseIfDirty(run, await inspectFor(run, env, refuse), refuse);
+  const tip = await repo.git.run(["rev-parse", `refs/heads/${step.worktree_branch}`]);
+  if (await repo.isAncestor(tip, head)) {
+    const base = (await parts.ledger.transact((tx) => tx.dispatches.attemptOf(run.id)))?.base_commit;
+    // Either the agent committed nothing, or someone has merged the branch by hand.
+    return done || tip === base
+      ? { dispatch_run: run, changed: false, merge: nothingNew(tip) }
+      : close({ ...nothingNew(tip), ...recovered("merge") });
+  }
+  await requireClean(repo, refuse);
+  if (!(await repo.isAncestor(head, tip))) {
+    const rebase = `git -C ${shellWord(step.workspace_path)} rebase ${shellWord(step.control_branch ?? head)}`;
+    throw refuse(
+      "non_fast_forward",
+      `${step.control_branch ?? "HEAD"} has moved on since the branch point. Rebase, then merge again: ${rebase}`,
+    );
+  }
+  const data = { previous_head: head, expected_new_head: tip, merged_sha: tip, worktree_branch: step.worktree_branch };
+  await record(parts, run, { type: "merge_started", message: `Merging ${tip.slice(0, 7)}.`, data });
+  await repo.git
+    .run(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", tip])
+    .catch(gitFailsAs("dispatch_merge_failed"));
+  return close({ ...nothingNew(tip), new_head: tip, changed: true });
+}
+
+async function requireClean(repo: Repo, refuse: Refuse): Promise<void> {
+  const operation = await operationUnderWay(repo);
+  if (operation)
+    throw refuse("control_repo_dirty", `${repo.root} is in the middle of a ${operation}. Finish or abort it first.`);
+  const paths = (await uncommittedPaths(repo)).filter((file) => !isInside(".foreman", file));
+  if (paths.length > 0)
+    throw refuse("control_repo_dirty", `${repo.root} has uncommitted work: ${some(paths)}. Commit or stash it.`);
+}

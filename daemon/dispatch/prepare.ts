@@ -1,0 +1,109 @@
+// Gives a dispatch its worktree, beside the control repo.
+import { existsSync } from "node:fs";
+import { mkdir, readdir, realpath } from "node:fs/promises";
+import path from "node:path";
+import { v7 as uuid } from "uuid";
+import type { Dispatch, Place } from "../../shared/dispatch.ts";
+import type { Env } from "../../shared/env.ts";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import { Tool } from "../../shared/sessions.ts";
+import { uncommittedPaths } from "../host/git/checkout.ts";
+import { Repo } from "../host/git/repo.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { eventData, gitFailsAs, inItsRepo, type NamedRepo, refusal } from "./context.ts";
+import { isAgentAlive } from "./keeping.ts";
+
+type Spot = Pick<Place, "workspace_path" | "worktree_branch">;
+
+export function prepare(parts: Parts, request: Params<"dispatch/prepare">): Promise<Result<"dispatch/prepare">> {
+  return inItsRepo(parts, request, async (run, control) => {
+    const refuse = refusal("dispatch_run_not_preparable", run);
+    if (run.status !== "claimed") throw refuse("status_not_claimed", `${run.id} is ${run.status}, not claimed.`);
+    if (!run.repo_name) throw refuse("missing_repo_name", `${run.id} names no repository. Create a new dispatch.`);
+    const tool = Tool.parse(eventData(run, "claimed")?.tool);
+
+    // Held until the attempt is on record, which is what keeps the next dispatch out of this worktree.
+    return parts.host.turns.hold(`worktrees ${control.repo_root}`, undefined, async () => {
+      const { env } = request.caller;
+      const spot = await freeSpot(parts, run, control, env).catch(gitFailsAs("dispatch_worktree_failed"));
+      const created = await checkOut(control.repo, spot, env).catch(gitFailsAs("dispatch_worktree_failed"));
+      const base_commit = await control.repo.forkPoint("HEAD", `refs/heads/${spot.worktree_branch}`);
+      const dispatch_run = await parts.ledger.transact(async (tx) => {
+        await tx.dispatches.insertAttempt({
+          ...{ id: `attempt_${uuid()}`, run_id: run.id, attempt_number: 1, status: "preparing_workspace", tool },
+          ...{ ...spot, base_commit, started_at: tx.now, ended_at: null },
+          ...{ process_id: null, error_message: null, session_id: null },
+        });
+        return tx.dispatches.record(run.id, {
+          type: "attempt_prepared",
+          message: `${created ? "Created" : "Reused"} ${spot.workspace_path}.`,
+          data: { status: "preparing_workspace", tool, ...spot, repo_name: run.repo_name, workspace_created: created },
+          run: { status: "running", control_repo_root: control.repo_root },
+        });
+      });
+      const workspace = { repo_remote: control.origin, repo_name: control.repo_name, ...spot, created };
+      return { dispatch_run, workspace, changed: true };
+    });
+  });
+}
+
+/** The task's worktree, unless another dispatch holds it. */
+async function freeSpot(parts: Parts, run: Dispatch, control: NamedRepo, env: Env): Promise<Spot> {
+  const folder = path.join(path.dirname(control.repo_root), "foreman-worktrees", control.repo_name);
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw new ForemanError("dispatch_worktree_failed", `The worktrees' folder cannot be made: ${messageOf(error)}`);
+  });
+  const parent = await realpath(folder);
+  const spotFor = (name: string): Spot => ({
+    workspace_path: path.join(parent, name),
+    worktree_branch: `foreman/${name}`,
+  });
+  const usersOf = ({ workspace_path }: Spot): Promise<Dispatch[]> =>
+    parts.ledger.transact((tx) => tx.dispatches.inWorkspace(workspace_path));
+  const isAtWork = (other: Dispatch): boolean => other.status === "running" || isAgentAlive(parts.host.home, other);
+
+  const shared = spotFor(run.task_id);
+  const users = await usersOf(shared);
+  if (users.length === 0 || !(users.some(isAtWork) || (await hasUnmergedWork(control.repo, shared, env))))
+    return shared;
+  const own = spotFor(`${run.task_id}--${run.chunk_id}`);
+  const holder = (await usersOf(own)).find(isAtWork);
+  if (!holder) return own;
+  throw new ForemanError(
+    "dispatch_workspace_conflict",
+    `${holder.id} is working on this chunk in ${own.workspace_path}. Finish or stop it first.`,
+  );
+}
+
+async function hasUnmergedWork(repo: Repo, { workspace_path, worktree_branch }: Spot, env: Env): Promise<boolean> {
+  const tip = await repo.resolve(`refs/heads/${worktree_branch}`);
+  if (tip && !(await repo.isAncestor(tip, "HEAD"))) return true;
+  return (
+    existsSync(path.join(workspace_path, ".git")) && (await uncommittedPaths(new Repo(workspace_path, env))).length > 0
+  );
+}
+
+/** Says whether the worktree is new. */
+async function checkOut(repo: Repo, spot: Spot, env: Env): Promise<boolean> {
+  const { workspace_path: folder, worktree_branch: branch } = spot;
+  const head = await repo.resolve("HEAD");
+  if (!head)
+    throw new ForemanError("dispatch_worktree_failed", `${repo.root} has no commit to branch from. Commit first.`);
+  const checkout = await repo.checkoutOf(branch);
+  const isThere = checkout === folder && existsSync(path.join(folder, ".git"));
+  if (!isThere) {
+    const conflict = (problem: string): ForemanError => new ForemanError("dispatch_workspace_conflict", problem);
+    if (checkout && checkout !== folder)
+      throw conflict(`${branch} is checked out in ${checkout}. Switch that to another branch.`);
+    if (existsSync(folder) && (await readdir(folder).catch(() => [folder])).length > 0)
+      throw conflict(`${folder} exists, and is not this repository's worktree on ${branch}. Move it away.`);
+    const start = (await repo.resolve(`refs/heads/${branch}`)) ? [folder, branch] : ["-b", branch, folder, head];
+    // Forced only over Git's record of this very folder, which someone has deleted.
+    await repo.git.run(["worktree", "add", "--quiet", ...(checkout ? ["--force"] : []), ...start]);
+  }
+  // A branch that was left behind could never be merged by a fast-forward.
+  if (!(await hasUnmergedWork(repo, spot, env)))
+    await repo.git.with({}, folder).run(["merge", "--quiet", "--ff-only", head]);
+  return !isThere;
+}

@@ -1,0 +1,65 @@
+// A dispatch before it has a worktree.
+import { v7 as uuid } from "uuid";
+import { ForemanError } from "../../shared/errors.ts";
+import { bullets } from "../../shared/faults.ts";
+import type { Params, Result } from "../../shared/methods.ts";
+import { readinessOf } from "../../shared/readiness.ts";
+import { chunkIn, parseRef } from "../backlog/ref.ts";
+import { TaskFolder } from "../backlog/task-folder.ts";
+import type { Parts } from "../sessions/parts.ts";
+import { namedRepo, record, refusal, withDispatch } from "./context.ts";
+
+export async function create(parts: Parts, request: Params<"dispatch/create">): Promise<Result<"dispatch/create">> {
+  const { task_id, chunk_id } = parseRef(request.ref);
+  const { repo_root, repo_key, repo_name } = await namedRepo(parts, request.caller);
+  const readiness = readinessOf(task_id, chunkIn(await new TaskFolder(parts.host, repo_root).read(task_id), chunk_id));
+  if (!readiness.ready) {
+    const blockers = bullets(readiness.blockers.map(({ message }) => message));
+    const advice = `\`foreman chunk ready ${request.ref}\` says how to mend each.`;
+    throw new ForemanError("dispatch_not_ready", `${request.ref} is not ready:\n${blockers}\n${advice}`, { readiness });
+  }
+  const id = `run_${uuid()}`;
+  const data = { task_id, chunk_id, repo_name, requested_stage: request.stage ?? readiness.chunk.stage, source: "cli" };
+  const dispatch_run = await parts.ledger.transact(async (tx) => {
+    await tx.dispatches.insert({
+      ...{ id, ...data, control_repo_root: repo_root, repo_key, status: "queued", requested_by: null },
+      ...{ created_at: tx.now, updated_at: tx.now, finished_at: null },
+    });
+    return tx.dispatches.record(id, { type: "queued", message: `Queued for ${data.requested_stage}.`, data });
+  });
+  return { dispatch_run, readiness };
+}
+
+export function claim(
+  parts: Parts,
+  { run: reference, tool }: Params<"dispatch/claim">,
+): Promise<Result<"dispatch/claim">> {
+  return withDispatch(parts, reference, async (run) => {
+    if (run.status !== "queued")
+      throw refusal("dispatch_run_not_claimable", run)("status_not_queued", `${run.id} is ${run.status}, not queued.`);
+    const data = { previous_status: run.status, status: "claimed", tool };
+    const step = { type: "claimed", message: `Claimed for ${tool}.`, data, run: { status: "claimed" } } as const;
+    return { dispatch_run: await record(parts, run, step), changed: true };
+  });
+}
+
+export function cancel(parts: Parts, reference: string): Promise<Result<"dispatch/cancel">> {
+  return withDispatch(parts, reference, async (run) => {
+    if (run.status === "canceled") return { dispatch_run: run, changed: false };
+    if (run.status !== "queued") {
+      const advice =
+        run.status === "running" || run.status === "claimed"
+          ? ` End it with \`foreman dispatch stop ${run.short_id}\`.`
+          : "";
+      throw refusal("dispatch_run_not_cancelable", run)(
+        "status_not_queued",
+        `${run.id} is ${run.status}, not queued.${advice}`,
+      );
+    }
+    const dispatch_run = await record(parts, run, (now) => ({
+      ...{ type: "canceled", message: "Canceled.", data: { previous_status: run.status, status: "canceled" } },
+      run: { status: "canceled", finished_at: now },
+    }));
+    return { dispatch_run, changed: true };
+  });
+}

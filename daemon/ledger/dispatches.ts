@@ -1,0 +1,154 @@
+import { type RawBuilder, sql } from "kysely";
+import { v7 as uuid } from "uuid";
+import type { Dispatch, DispatchEvent, DispatchEventType, DispatchStatus } from "../../shared/dispatch.ts";
+import { ForemanError } from "../../shared/errors.ts";
+import { grouped } from "../../shared/lists.ts";
+import { some } from "../../shared/text.ts";
+import { belongsTo, idStartsWith, isAmong, neighbour, shortId } from "./matching.ts";
+import { type Scope, stored } from "./schema.ts";
+import { SessionStore } from "./sessions.ts";
+import type { DispatchAttemptRecord, DispatchRecord, TaskKey } from "./supervised-records.ts";
+
+export interface DispatchFilter {
+  ids?: readonly string[];
+  task_id?: string;
+  chunk_id?: string;
+  statuses?: readonly DispatchStatus[];
+  /** In this task's repository. */
+  of?: TaskKey;
+}
+
+/** One step of a dispatch: its event, and what changes with it. */
+export interface Step {
+  type: DispatchEventType;
+  message: string;
+  data: object;
+  run?: Partial<DispatchRecord>;
+  attempt?: Partial<DispatchAttemptRecord>;
+}
+
+export class DispatchStore {
+  constructor(private readonly scope: Scope) {}
+
+  async insert(run: DispatchRecord): Promise<void> {
+    await this.scope.db.insertInto("dispatches").values(run).execute();
+  }
+
+  async insertAttempt(attempt: DispatchAttemptRecord): Promise<void> {
+    await this.scope.db.insertInto("dispatch_attempts").values(attempt).execute();
+  }
+
+  async insertEvent({ run_id, ts, ...body }: DispatchEvent): Promise<void> {
+    await this.scope.db
+      .insertInto("events")
+      .values(stored({ topic: "dispatch", run_id, ts, body }))
+      .execute();
+    this.scope.announce({ type: "dispatch", id: run_id });
+  }
+
+  async record(id: string, { type, message, data, run, attempt: change }: Step): Promise<Dispatch> {
+    const { db, now } = this.scope;
+    const attempt = await this.attemptOf(id);
+    await db
+      .updateTable("dispatches")
+      .set({ ...run, updated_at: now })
+      .where("id", "=", id)
+      .execute();
+    if (attempt && change) await db.updateTable("dispatch_attempts").set(change).where("id", "=", attempt.id).execute();
+    const head = { id: `evt_${uuid()}`, run_id: id, attempt_id: attempt?.id ?? null, ts: now };
+    await this.insertEvent({ ...head, type, message, data_json: JSON.stringify(data) });
+    return this.get(id);
+  }
+
+  row(id: string): Promise<DispatchRecord | undefined> {
+    return this.scope.db.selectFrom("dispatches").selectAll().where("id", "=", id).executeTakeFirst();
+  }
+
+  attemptOf(id: string): Promise<DispatchAttemptRecord | undefined> {
+    const attempts = this.scope.db.selectFrom("dispatch_attempts").selectAll().where("run_id", "=", id);
+    return attempts.orderBy("attempt_number", "desc").executeTakeFirst();
+  }
+
+  async get(id: string): Promise<Dispatch> {
+    const [run] = await this.list({ ids: [id] });
+    if (!run)
+      throw new ForemanError("dispatch_run_not_found", `There is no dispatch "${id}". See \`foreman dispatch list\`.`);
+    return run;
+  }
+
+  /** The dispatch that a user means by a unique prefix, with or without `run_`. */
+  async find(reference: string): Promise<Dispatch> {
+    const prefix = "run_".startsWith(reference.slice(0, 4)) ? reference : `run_${reference}`;
+    const rows = await this.scope.db.selectFrom("dispatches").select("id").where(idStartsWith(prefix)).execute();
+    const ids = rows.map(({ id }) => id);
+    if (ids.length > 1) {
+      const message = `"${reference}" could be ${some(ids, 3)}. Give more of the id.`;
+      throw new ForemanError("ambiguous_dispatch_run_prefix", message);
+    }
+    return this.get(ids[0] ?? reference);
+  }
+
+  /** The dispatches that were prepared in this folder, newest first. */
+  async inWorkspace(folder: string): Promise<Dispatch[]> {
+    const attempts = this.scope.db
+      .selectFrom("dispatch_attempts")
+      .select("run_id")
+      .where("workspace_path", "=", folder);
+    const ids = (await attempts.execute()).map(({ run_id }) => run_id);
+    return ids.length > 0 ? this.list({ ids }) : [];
+  }
+
+  /** As clients see them, newest first. */
+  async list(filter: DispatchFilter): Promise<Dispatch[]> {
+    const { db } = this.scope;
+    const rows = await db
+      .selectFrom("dispatches")
+      .selectAll()
+      .select([neighbour("dispatches", "before").as("before"), neighbour("dispatches", "after").as("after")])
+      .where(conditionOf(filter))
+      .orderBy("created_at", "desc")
+      .orderBy("id", "desc")
+      .execute();
+    const theirs = isAmong(
+      "run_id",
+      rows.map(({ id }) => id),
+    );
+    const attempts = await db
+      .selectFrom("dispatch_attempts")
+      .selectAll()
+      .where(theirs)
+      .orderBy("attempt_number")
+      .execute();
+    const ids = attempts.flatMap(({ session_id }) => session_id ?? []);
+    const sessions = new Map((await new SessionStore(this.scope).list({ ids })).map((one) => [one.id, one]));
+    const events = await db
+      .selectFrom("events")
+      .select(["run_id", "ts", "body"])
+      .where(theirs)
+      .orderBy("seq")
+      .execute();
+    const [attemptsOf, eventsOf] = [grouped(attempts, (row) => row.run_id), grouped(events, (row) => row.run_id)];
+
+    return rows.map(({ before, after, repo_key: _, ...run }) => ({
+      ...run,
+      short_id: shortId({ id: run.id, before, after }),
+      attempts: (attemptsOf.get(run.id) ?? []).map(({ base_commit: _, ...attempt }) => ({
+        ...attempt,
+        session: sessions.get(attempt.session_id ?? "") ?? null,
+      })),
+      events: (eventsOf.get(run.id) ?? []).map(({ body, ...head }) => ({ ...body, ...head }) as DispatchEvent),
+    }));
+  }
+}
+
+function conditionOf({ ids, task_id, chunk_id, statuses, of }: DispatchFilter): RawBuilder<boolean> {
+  const conditions = [
+    sql`1`,
+    ids && isAmong("id", ids),
+    task_id && sql`task_id = ${task_id}`,
+    chunk_id && sql`chunk_id = ${chunk_id}`,
+    statuses && isAmong("status", statuses),
+    of && belongsTo(of, "control_repo_root"),
+  ];
+  return sql`${sql.join(conditions.filter(Boolean), sql` AND `)}`;
+}

@@ -1,0 +1,120 @@
+// The rows that record hands-on work: sessions, dispatches, and what ties either to a chunk.
+import type { Stage } from "../../shared/backlog.ts";
+import type { Dispatch, DispatchAttempt } from "../../shared/dispatch.ts";
+import type { Env } from "../../shared/env.ts";
+import type { ChunkProof } from "../../shared/review.ts";
+import type { Verification } from "../../shared/run.ts";
+import type { Link, Prompt, Session, SessionUsage, Summary } from "../../shared/sessions.ts";
+import type { RepoIdentity } from "../host/git/origin.ts";
+
+/** Two repositories may use the same task id. */
+export interface TaskKey extends RepoIdentity {
+  task_id: string;
+}
+
+export interface ChunkKey extends TaskKey {
+  chunk_id: string;
+}
+
+export type SessionKey = Pick<Session, "source" | "source_session_id">;
+
+/** Token counts that do not overlap. */
+export interface Counts {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  /** The part of `cache_write` that is kept for an hour. */
+  cache_write_long: number;
+}
+
+/** Claude Code's own running totals, which also hold the calls that leave no message. */
+export interface Reported {
+  models: Record<string, Counts>;
+  /** When the session went on after these totals were written. */
+  until: string | null;
+  /** A fork's totals start from this session's. */
+  parent: string | null;
+}
+
+export interface SessionRecord
+  extends Omit<Session, "short_id" | "usage" | "summary" | "linked_chunks" | "prompts" | "tool_calls"> {
+  repo_key: string | null;
+  reported: Reported | null;
+  /** Its requests or the prices have changed since its usage was added up. */
+  stale: boolean;
+  /** While a summary is due: the hook's variables, without secrets. */
+  summary_env: Env | null;
+}
+
+export interface SessionUsageRecord extends SessionUsage {
+  session_id: string;
+}
+
+export interface SummaryRecord extends Summary {
+  session_id: string;
+  /** The session's end when it was summarised. */
+  covers_until: string;
+}
+
+export interface PromptRecord extends Prompt {
+  session_id: string;
+}
+
+/** One call to a model. */
+export interface RequestRecord extends Counts {
+  session_id: string;
+  id: string;
+  ts: string;
+  model: string;
+  /** It stands in a fork's transcript, and may be the parent's. */
+  copied: boolean;
+}
+
+/** How far one file has been read. */
+export interface TranscriptRecord {
+  path: string;
+  session_id: string;
+  /** False for a subagent's. */
+  is_main: boolean;
+  read_bytes: number;
+  /** A digest of the last bytes read, which tells a file that grew from one that was replaced. */
+  tail: string;
+  /** What the reader must remember of earlier lines. */
+  memory: object;
+}
+
+export interface LinkRecord extends ChunkKey {
+  session_id: string;
+  stage: Stage;
+  linked_at: string;
+  linked_by: Link["linked_by"];
+}
+
+export interface DispatchRecord extends Omit<Dispatch, "short_id" | "attempts" | "events"> {
+  repo_key: string | null;
+}
+
+export interface DispatchAttemptRecord extends Omit<DispatchAttempt, "session"> {
+  /** The branch's tip when the attempt was prepared. */
+  base_commit: string | null;
+}
+
+/** A requirement that stands for a chunk. */
+export interface RunChunkRecord extends ChunkKey {
+  run_id: string;
+  requirement_id: string;
+}
+
+/** A card's question, as it stands on a chunk. The row is written first, so the file gets the question once. */
+export interface RunQuestionRecord extends ChunkKey {
+  question_id: string;
+  run_id: string;
+  card_id: string;
+  question: string;
+  state: "due" | "asked" | "closed";
+}
+
+export interface ProofRecord extends ChunkKey, Pick<ChunkProof, "source" | "source_id" | "at"> {
+  verification: Verification;
+}

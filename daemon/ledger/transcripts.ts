@@ -1,0 +1,84 @@
+// What was read from transcripts. Every write can be repeated, so reading a file again duplicates nothing.
+import { sql } from "kysely";
+import { inPages } from "../../shared/lists.ts";
+import type { Prompt } from "../../shared/sessions.ts";
+import { isAmong } from "./matching.ts";
+import { type Scope, stored } from "./schema.ts";
+import type { RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
+
+const ROWS_A_STATEMENT = 200;
+const COUNTS = ["input", "output", "cache_read", "cache_write", "cache_write_long"] as const;
+
+export class TranscriptStore {
+  constructor(private readonly scope: Scope) {}
+
+  get(path: string): Promise<TranscriptRecord | undefined> {
+    return this.scope.db.selectFrom("transcripts").selectAll().where("path", "=", path).executeTakeFirst();
+  }
+
+  async put(transcript: TranscriptRecord): Promise<void> {
+    await this.scope.db.replaceInto("transcripts").values(stored(transcript)).execute();
+  }
+
+  /** The file that was last read, of those that are not a subagent's. */
+  async mainOf(sessionId: string): Promise<string | null> {
+    const theirs = this.scope.db.selectFrom("transcripts").select("path").where("session_id", "=", sessionId);
+    return (await theirs.where(sql`is_main`, "=", 1).orderBy(sql`rowid`, "desc").executeTakeFirst())?.path ?? null;
+  }
+
+  /** The main files of the sessions that were last heard from. */
+  recent(since: string, limit: number): Promise<(SessionKey & { path: string })[]> {
+    const files = this.scope.db.selectFrom("transcripts").innerJoin("sessions", "sessions.id", "session_id");
+    const recent = files.where(sql`is_main`, "=", 1).where("ended_at", ">=", since).orderBy("ended_at", "desc");
+    return recent.select(["source", "source_session_id", "path"]).limit(limit).execute();
+  }
+
+  async addPrompts(session_id: string, prompts: readonly Prompt[]): Promise<void> {
+    for (const page of inPages(prompts, ROWS_A_STATEMENT))
+      await this.scope.db
+        .insertInto("prompts")
+        .orIgnore()
+        .values(page.map((prompt) => ({ session_id, ...prompt })))
+        .execute();
+  }
+
+  async addCalls(session_id: string, calls: Uint8Array | null): Promise<void> {
+    if (calls) await this.scope.db.insertInto("call_packs").values({ session_id, calls }).execute();
+  }
+
+  /** A message's lines repeat its usage, and its output grows from one to the next. */
+  async addRequests(sessionId: string, requests: readonly Omit<RequestRecord, "session_id">[]): Promise<void> {
+    if (requests.length === 0) return;
+    const columns = ["id", "ts", "model", "copied", ...COUNTS] as const;
+    const rows = JSON.stringify(requests.map((request) => columns.map((column) => request[column])));
+    await sql`
+      INSERT INTO requests (session_id, ${sql.raw(columns.join())})
+      SELECT ${sessionId}, ${sql.raw(columns.map((_, index) => `value ->> ${index}`).join())} FROM jsonb_each(${rows}) WHERE true
+      ON CONFLICT DO UPDATE SET ${sql.raw(COUNTS.map((count) => `${count} = max(${count}, excluded.${count})`).join())}
+    `.execute(this.scope.db);
+    // Forks that were read before their parent have been counting these.
+    await sql`
+      UPDATE sessions SET stale = 1 WHERE id IN (
+        SELECT session_id FROM requests WHERE copied = 1 AND ${isAmong(
+          "id",
+          requests.map(({ id }) => id),
+        )})
+    `.execute(this.scope.db);
+  }
+
+  /**
+   * A session's requests. One that several sessions hold is counted for one: the original, or else the first read.
+   * An id alone does not make two requests one, as a local server may give out the same id twice.
+   */
+  async requestsOf(sessionId: string): Promise<(RequestRecord & { counted: boolean })[]> {
+    const { rows } = await sql<RequestRecord & { counted: boolean }>`
+      SELECT *, NOT iif(copied,
+        EXISTS (SELECT 1 FROM requests other WHERE other.id = own.id AND (NOT other.copied OR other.rowid < own.rowid)),
+        EXISTS (SELECT 1 FROM requests other
+          WHERE other.id = own.id AND other.ts = own.ts AND other.input = own.input AND other.cache_read = own.cache_read
+            AND NOT other.copied AND other.rowid < own.rowid)
+      ) AS counted
+      FROM requests own WHERE session_id = ${sessionId}`.execute(this.scope.db);
+    return rows;
+  }
+}

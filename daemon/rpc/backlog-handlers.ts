@@ -1,0 +1,74 @@
+import type { backlogMethods } from "../../shared/methods/backlog.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import { readinessOf } from "../../shared/readiness.ts";
+import { startWork, stopWork, workStatus } from "../backlog/active-work.ts";
+import { Changes } from "../backlog/changes.ts";
+import { controlRoot } from "../backlog/control-repo.ts";
+import { type ChunkRef, chunkIn, parseRef } from "../backlog/ref.ts";
+import { TaskFolder } from "../backlog/task-folder.ts";
+import { passAnswerOn } from "../runs/backlog/questions.ts";
+import { refuseInsideAttempt } from "../runs/controls.ts";
+import { reviewChunk, reviewTask } from "../sessions/review.ts";
+import { feedBoard } from "./board-feed.ts";
+import type { Handlers } from "./session.ts";
+import { current, type Supervisor } from "./supervisor.ts";
+
+export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof typeof backlogMethods> {
+  const { host } = supervisor;
+  const folderOf = async (caller: Caller): Promise<TaskFolder> =>
+    new TaskFolder(host, await controlRoot(supervisor, caller));
+  const changesOf = async (caller: Caller): Promise<Changes> =>
+    new Changes(await folderOf(caller), host.clock.now().toISOString());
+  /** The answer names the chunk, beside what `change` gives. */
+  const onChunk =
+    <P extends { caller: Caller; ref: string }, R>(
+      change: (changes: Changes, ref: ChunkRef, fields: Omit<P, "caller" | "ref">) => Promise<R>,
+    ) =>
+    async ({ caller, ref: text, ...fields }: P): Promise<R & ChunkRef> => {
+      const ref = parseRef(text);
+      return { ...ref, ...(await change(await changesOf(caller), ref, fields)) };
+    };
+
+  return {
+    "backlog/init": async ({ caller }) => (await changesOf(caller)).init(),
+    "task/add": async ({ caller, task, ...fields }) => ({
+      task: await (await changesOf(caller)).addTask(task, fields),
+    }),
+    "task/edit": async ({ caller, task, ...fields }) => ({
+      task: await (await changesOf(caller)).editTask(task, fields),
+    }),
+    "task/read": async ({ caller, task }) => ({ task: await (await folderOf(caller)).read(task) }),
+    "task/list": async ({ caller, status }) => {
+      const { tasks, warnings } = await (await folderOf(caller)).list();
+      return { tasks: tasks.filter((task) => (status ?? task.status) === task.status), warnings };
+    },
+    "chunk/add": onChunk(async (changes, ref, fields) => ({ chunk: await changes.addChunk(ref, fields) })),
+    "chunk/edit": onChunk(async (changes, ref, fields) => ({ chunk: await changes.editChunk(ref, fields) })),
+    "chunk/clear": onChunk(async (changes, ref, fields) => ({ chunk: await changes.clear(ref, fields) })),
+    "chunk/note": onChunk((changes, ref, { body }) => changes.note(ref, body)),
+    "decision/add": onChunk((changes, ref, { body }) => changes.decide(ref, body)),
+    "question/add": onChunk((changes, ref, { body }) => changes.ask(ref, body)),
+    "question/answer": async ({ caller, ref: text, question, answer }) => {
+      const ref = parseRef(text);
+      refuseInsideAttempt(supervisor, caller, "answer a question");
+      const answered = await (await changesOf(caller)).answer(ref, question, answer);
+      return { ...ref, ...answered, run_id: await passAnswerOn(supervisor, question, answer, caller) };
+    },
+    "chunk/read": async ({ caller, ref }) => {
+      const { task_id, chunk_id } = parseRef(ref);
+      return readinessOf(task_id, chunkIn(await (await folderOf(caller)).read(task_id), chunk_id));
+    },
+    "work/start": async (params) => ({ active: await startWork(host, await folderOf(params.caller), params) }),
+    "work/read": () => workStatus(host),
+    "work/stop": async () => ({ active: null, cleared: await stopWork(host) }),
+    "review/task": current(supervisor, async (params) => ({ review: await reviewTask(supervisor, params) })),
+    "review/chunk": current(supervisor, async (params) => ({ review: await reviewChunk(supervisor, params) })),
+    "board/subscribe": async ({ subscription, caller }, session) => {
+      const folder = await folderOf(caller).catch(() => null);
+      session.subscribe(subscription, (signal) =>
+        feedBoard(supervisor, folder, signal, (change) => session.notify("board", { subscription, change })),
+      );
+      return { subscription };
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import type { sessionMethods } from "../../shared/methods/sessions.ts";
+import type { Session } from "../../shared/sessions.ts";
+import { guard } from "../runs/backlog/guard.ts";
+import { link, listCandidates, unlink } from "../sessions/catalog.ts";
+import { installHooks, uninstallHooks } from "../sessions/hooks/install.ts";
+import { importPast } from "../sessions/past.ts";
+import { ago, costOf, listSessions } from "../sessions/queries.ts";
+import type { Handlers } from "./session.ts";
+import { current, type Supervisor } from "./supervisor.ts";
+
+export function sessionHandlers(supervisor: Supervisor): Pick<Handlers, keyof typeof sessionMethods> {
+  const { host, ledger, intake } = supervisor;
+  return {
+    "hook/install": (params) => installHooks(host, params),
+    "hook/uninstall": (params) => uninstallHooks(host, params),
+    "hook/post": async (stop) => ({ guarded: Boolean((await intake.accept(stop))?.guard_base) }),
+    "hook/guard": async (stop, { signal }) => ({ reason: await guard(supervisor, stop, signal) }),
+    "session/list": current(supervisor, async (params) => ({ sessions: await listSessions(supervisor, params) })),
+    "session/read": current(supervisor, ({ session, full }) =>
+      ledger.transact(async (tx) => {
+        const [found] = await tx.sessions.list({ ids: [await tx.sessions.find(session)] }, full);
+        return { session: found as Session };
+      }),
+    ),
+    "session/last": current(supervisor, ({ full }) =>
+      ledger.transact(async (tx) => ({ session: (await tx.sessions.list({ limit: 1 }, full))[0] ?? null })),
+    ),
+    "session/cost": current(supervisor, async (params) => ({ cost: await costOf(supervisor, params) })),
+    "session/import": ({ caller, since }, { signal }) =>
+      importPast(supervisor, { env: caller.env, since: ago(host.clock, since) }, signal),
+    "catalog/list": current(supervisor, (params) => listCandidates(supervisor, params)),
+    "catalog/link": (params) => link(supervisor, params),
+    "catalog/unlink": (params) => unlink(supervisor, params),
+  };
+}

@@ -1,0 +1,22 @@
+import type { DispatchedAgents } from "../dispatch/agents.ts";
+import type { Engine } from "../runs/context.ts";
+import type { Intake } from "../sessions/intake.ts";
+import { settleUsage } from "../sessions/usage.ts";
+
+/** The engine, with the parts that watch hands-on work. */
+export interface Supervisor extends Engine {
+  intake: Intake;
+  agents: DispatchedAgents;
+}
+
+/** Wraps a handler that shows sessions, so that it sees the hooks that came before it, at today's prices. */
+export function current<Args extends unknown[], T>(
+  supervisor: Supervisor,
+  handle: (...args: Args) => Promise<T>,
+): (...args: Args) => Promise<T> {
+  return async (...args) => {
+    await supervisor.intake.caughtUp();
+    await settleUsage(supervisor);
+    return handle(...args);
+  };
+}

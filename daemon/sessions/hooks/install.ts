@@ -1,0 +1,83 @@
+import { isUtf8 } from "node:buffer";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import type { Env } from "../../../shared/env.ts";
+import { messageOf } from "../../../shared/errors.ts";
+import type { Params, Result } from "../../../shared/methods.ts";
+import { Tool } from "../../../shared/sessions.ts";
+import { nullIfMissing, replaceFile } from "../../host/files.ts";
+import type { Host } from "../../host/host.ts";
+import { configFolder } from "../transcripts/locate.ts";
+import { withHooksOn } from "./codex-config.ts";
+import { hookProgram, SettingsFile, unusable } from "./settings-file.ts";
+
+type Paths = Omit<Result<"hook/install">, "installed_tools">;
+type Rewrite = [file: string, edit: (text: string) => string | Promise<string>];
+
+export function hooksFile(tool: Tool, env: Env): string {
+  return path.join(configFolder(tool, env), tool === "codex" ? "hooks.json" : "settings.json");
+}
+
+function codexConfig(env: Env): string {
+  return path.join(configFolder("codex", env), "config.toml");
+}
+
+/** With any byte-order mark, as the text is written back. */
+export async function readConfig(file: string): Promise<string> {
+  const bytes = await readFile(file)
+    .catch(nullIfMissing)
+    .catch((error: unknown) => Promise.reject(unusable(file, messageOf(error))));
+  if (bytes && !isUtf8(bytes)) throw unusable(file, "it is not UTF-8");
+  return bytes?.toString() ?? "";
+}
+
+export async function installHooks(host: Host, request: Params<"hook/install">): Promise<Result<"hook/install">> {
+  const { env } = request.caller;
+  const tools = toolsFor(request.tool);
+  const rewrites = tools.map((tool): Rewrite => {
+    const command = `'${path.join(request.folder, hookProgram(tool)).replaceAll("'", "'\\''")}'`;
+    return [hooksFile(tool, env), (text) => new SettingsFile(hooksFile(tool, env), text, tool).with(command)];
+  });
+  if (tools.includes("codex")) rewrites.push([codexConfig(env), (text) => withHooksOn(codexConfig(env), text)]);
+  await rewrite(host, rewrites);
+  return { installed_tools: tools, ...pathsOf(tools, env) };
+}
+
+/** Codex's `hooks = true` stays, as other hooks may need it. */
+export async function uninstallHooks(host: Host, request: Params<"hook/uninstall">): Promise<Result<"hook/uninstall">> {
+  const { env } = request.caller;
+  const tools = toolsFor(request.tool);
+  const changed = await rewrite(
+    host,
+    tools.map((tool) => [hooksFile(tool, env), (text) => new SettingsFile(hooksFile(tool, env), text, tool).without()]),
+  );
+  return { uninstalled_tools: tools.filter((tool) => changed.includes(hooksFile(tool, env))), ...pathsOf(tools, env) };
+}
+
+function toolsFor(choice: Tool | "all"): Tool[] {
+  return choice === "all" ? [...Tool.options] : [choice];
+}
+
+function pathsOf(tools: readonly Tool[], env: Env): Paths {
+  const hasCodex = tools.includes("codex");
+  return {
+    claude_settings_path: tools.includes("claude-code") ? hooksFile("claude-code", env) : null,
+    codex_hooks_path: hasCodex ? hooksFile("codex", env) : null,
+    codex_config_path: hasCodex ? codexConfig(env) : null,
+  };
+}
+
+/** Writes no file unless every one can be read. Gives those that changed. */
+function rewrite(host: Host, rewrites: readonly Rewrite[]): Promise<string[]> {
+  return host.turns.hold("hook settings", undefined, async () => {
+    const changed = new Map<string, string>();
+    for (const [file, edit] of rewrites) {
+      const before = await readConfig(file);
+      const after = await edit(before);
+      if (after !== before) changed.set(file, after);
+    }
+    for (const [file, text] of changed)
+      await replaceFile(file, text).catch((error: unknown) => Promise.reject(unusable(file, messageOf(error))));
+    return [...changed.keys()];
+  });
+}

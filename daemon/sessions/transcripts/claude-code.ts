@@ -1,0 +1,141 @@
+// Claude Code's transcript: one line for each block of a message, and each repeats the message's usage.
+import * as z from "zod";
+import { Count, Words } from "../../agents/programs/events.ts";
+import type { Counts } from "../../ledger/supervised-records.ts";
+import type { Fact, LineReader, Memory, Reading } from "./facts.ts";
+
+const Flag = z.boolean().default(false).catch(false);
+
+/** Any block fits, and has the fields of its type. */
+const Block = z.object({
+  type: Words,
+  text: z.string().optional(),
+  id: z.string().optional(),
+  name: z.string().optional(),
+  input: z.unknown().optional(),
+  tool_use_id: z.string().optional(),
+  content: z.unknown().optional(),
+  is_error: z.boolean().nullish(),
+});
+type Block = z.infer<typeof Block>;
+
+const Tokens = Count.default(0);
+
+const Usage = z.object({
+  input_tokens: Tokens,
+  output_tokens: Tokens,
+  cache_read_input_tokens: Tokens,
+  cache_creation_input_tokens: Tokens,
+  cache_creation: z.object({ ephemeral_5m_input_tokens: Tokens, ephemeral_1h_input_tokens: Tokens }).nullish(),
+});
+
+const Message = z.object({
+  uuid: z.string().optional(),
+  requestId: z.string().nullish(),
+  requestSessionId: z.string().nullish(),
+  isSidechain: Flag,
+  isMeta: Flag,
+  isCompactSummary: Flag,
+  message: z.object({
+    id: z.string().nullish(),
+    model: z.string().nullish(),
+    content: z.union([z.array(Block), z.string()]).catch([]),
+    usage: Usage.nullish(),
+  }),
+});
+type Message = z.infer<typeof Message>;
+
+const CostState = z.object({
+  modelUsage: z.record(
+    z.string(),
+    z
+      .object({
+        inputTokens: Tokens,
+        outputTokens: Tokens,
+        cacheReadInputTokens: Tokens,
+        cacheCreationInputTokens: Tokens,
+        cacheCreationEphemeral1hInputTokens: Tokens,
+      })
+      .transform(
+        (usage): Counts => ({
+          input: usage.inputTokens,
+          output: usage.outputTokens,
+          cache_read: usage.cacheReadInputTokens,
+          cache_write: usage.cacheCreationInputTokens,
+          cache_write_long: usage.cacheCreationEphemeral1hInputTokens,
+        }),
+      ),
+  ),
+});
+
+/** Lines that Claude Code writes in the user's name. */
+const NOT_TYPED = /^(<(command-name|local-command-|task-notification|bash-std)|\[Request interrupted by user)/;
+
+export const readClaudeLine: LineReader = (line, reading) => {
+  const { memory } = reading;
+  if (typeof line.cwd === "string") memory.cwd ??= line.cwd;
+  if (line.type === "cost-state") takeTotals(line, memory);
+  const entry = line.type === "user" || line.type === "assistant" ? Message.safeParse(line).data : undefined;
+  if (!entry) return [];
+  if (memory.reported) memory.reported.until ??= memory.last_ts ?? null;
+  const { content } = entry.message;
+  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return line.type === "user" ? fromUser(entry, blocks) : fromAssistant(entry, blocks, reading);
+};
+
+function takeTotals(line: unknown, memory: Memory): void {
+  const models = CostState.safeParse(line).data?.modelUsage;
+  if (models) memory.reported = { models, until: null, parent: memory.parent ?? null };
+}
+
+function textOf(blocks: readonly Block[]): string {
+  return blocks.flatMap(({ type, text }) => (type === "text" && text ? text : [])).join("\n");
+}
+
+function fromUser({ isSidechain, isMeta, isCompactSummary }: Message, blocks: readonly Block[]): Fact[] {
+  const facts: Fact[] = blocks.flatMap(({ type, tool_use_id: call_id, content = null, is_error }) =>
+    type === "tool_result" && call_id
+      ? { kind: "result", call_id, result: { content, is_error: is_error ?? false } }
+      : [],
+  );
+  const text = textOf(blocks);
+  if (text.trim() && !(isSidechain || isMeta || isCompactSummary || NOT_TYPED.test(text)))
+    facts.push({ kind: "prompt", text: asTyped(text) });
+  return facts;
+}
+
+/** A skill or a custom command is stored in tags. */
+function asTyped(text: string): string {
+  if (!text.startsWith("<command-message>")) return text;
+  const inside = (tag: string): string => text.split(`<${tag}>`)[1]?.split(`</${tag}>`)[0] ?? "";
+  return `${inside("command-name")} ${inside("command-args")}`.trim() || text;
+}
+
+function fromAssistant(entry: Message, blocks: readonly Block[], { session, memory }: Reading): Fact[] {
+  const { model, usage } = entry.message;
+  // An error, in the model's name.
+  if (model === "<synthetic>") return [];
+  if (model && !entry.isSidechain) memory.model = model;
+  const copied = (entry.requestSessionId ?? session) !== session;
+  if (copied) memory.parent = entry.requestSessionId ?? undefined;
+
+  const facts: Fact[] = blocks.flatMap(({ type, id, name, input = null }) =>
+    type === "tool_use" && id && name ? { kind: "call", call_id: id, tool_name: name, params: input } : [],
+  );
+  const text = textOf(blocks);
+  if (text && !entry.isSidechain) facts.push({ kind: "reply", text });
+  const id = entry.message.id ?? entry.requestId ?? entry.uuid ?? memory.last_ts;
+  if (usage && id) facts.push({ kind: "request", id, model: model ?? "", copied, counts: countsOf(usage) });
+  return facts;
+}
+
+function countsOf(usage: z.infer<typeof Usage>): Counts {
+  const { ephemeral_5m_input_tokens: short = 0, ephemeral_1h_input_tokens: long = 0 } = usage.cache_creation ?? {};
+  return {
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cache_read: usage.cache_read_input_tokens,
+    cache_write: Math.max(usage.cache_creation_input_tokens, short + long),
+    cache_write_long: long,
+  };
+}

@@ -1,0 +1,58 @@
+// Boils the next piece of a transcript down to what the ledger keeps. Plain data in and out, so a thread can do it.
+import { sha256 } from "../../../shared/paths.ts";
+import type { Prompt } from "../../../shared/sessions.ts";
+import { clip } from "../../../shared/text.ts";
+import { type PackEntry, pack } from "../../ledger/call-packs.ts";
+import type { RequestRecord } from "../../ledger/supervised-records.ts";
+import { combine, type Memory, type TimedFact } from "./facts.ts";
+import type { TranscriptFile } from "./locate.ts";
+import { factsOf } from "./stream.ts";
+
+/** Of one text in a tool's result. The whole stays in the transcript. */
+const RESULT_CHARACTERS = 32_000;
+
+export interface Bookmark {
+  file: TranscriptFile;
+  offset: number;
+  memory: Memory;
+}
+
+export interface Extract {
+  prompts: Omit<Prompt, "id">[];
+  calls: Uint8Array | null;
+  requests: Omit<RequestRecord, "session_id">[];
+  next: Bookmark;
+}
+
+/** Null where there is no whole line left. */
+export async function extract({ file, offset, memory }: Bookmark): Promise<Extract | null> {
+  const reading = { session: file.source_session_id, memory };
+  for await (const { items, end } of factsOf(file.source, file.path, offset, reading))
+    return { ...sortOut(items, file.is_main), next: { file, offset: end, memory } };
+  return null;
+}
+
+function sortOut(facts: readonly TimedFact[], isMain: boolean): Omit<Extract, "next"> {
+  const prompts: Extract["prompts"] = [];
+  const calls: PackEntry[] = [];
+  const requests = new Map<string, Extract["requests"][number]>();
+  for (const fact of facts) {
+    const { ts } = fact;
+    if (fact.kind === "prompt" && isMain) prompts.push({ ts, content: fact.text, content_hash: sha256(fact.text) });
+    else if (fact.kind === "call") calls.push(fact);
+    else if (fact.kind === "result") calls.push({ ...fact, result: clipped(fact.result) });
+    else if (fact.kind === "request") {
+      const { id, model, copied, counts } = fact;
+      const first = requests.get(id) ?? { id, ts, model, copied, ...counts };
+      requests.set(id, { ...first, ...combine(first, counts, Math.max) });
+    }
+  }
+  return { prompts, calls: pack(calls), requests: [...requests.values()] };
+}
+
+function clipped<Value>(value: Value): Value {
+  if (typeof value === "string") return clip(value, RESULT_CHARACTERS) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(clipped) as Value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, clipped(item)])) as Value;
+}

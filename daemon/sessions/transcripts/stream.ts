@@ -1,0 +1,110 @@
+// Reads a transcript a piece at a time, so that neither its size nor a line being written matters.
+import { open } from "node:fs/promises";
+import { MESSAGE_BYTES } from "../../../shared/lines.ts";
+import type { Tool } from "../../../shared/sessions.ts";
+import { parseJson } from "../../agents/programs/events.ts";
+import { readClaudeLine } from "./claude-code.ts";
+import { readCodexLine } from "./codex.ts";
+import type { Line, LineReader, Reading, TimedFact } from "./facts.ts";
+
+const PIECE_BYTES = 2 ** 20;
+const NEWLINE = 10;
+
+const ANYTHING = /^/;
+
+/** Parsing is most of the work, so a line that `matters` does not match is not parsed. */
+const READERS: Record<Tool, { read: LineReader; matters: RegExp }> = {
+  "claude-code": { read: readClaudeLine, matters: /"type"\s*:\s*"(?:user|assistant|cost-state)"/ },
+  codex: { read: readCodexLine, matters: ANYTHING },
+};
+
+export interface Piece<Item> {
+  items: Item[];
+  /** The offset from which to go on. */
+  end: number;
+}
+
+/** A line that is not a JSON object, or is longer than `MESSAGE_BYTES`, is passed over. */
+export async function* linesOf(
+  file: string,
+  offset: number,
+  { pieceBytes = PIECE_BYTES, matters = ANYTHING } = {},
+): AsyncGenerator<Piece<Line>> {
+  const handle = await open(file);
+  try {
+    const buffer = Buffer.allocUnsafe(Math.min(pieceBytes, Math.max((await handle.stat()).size - offset, 4096)));
+    let [unfinished, start, position]: [Buffer[], number, number] = [[], offset, offset];
+    for (;;) {
+      const bytes = buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, position)).bytesRead);
+      if (bytes.length === 0) break;
+      position += bytes.length;
+      const lines: Buffer[] = [];
+      let from = 0;
+      for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, from)) {
+        lines.push(from > 0 ? bytes.subarray(from, end) : Buffer.concat([...unfinished, bytes.subarray(0, end)]));
+        [unfinished, from] = [[], end + 1];
+      }
+      if (from > 0) start = position - bytes.length + from;
+      unfinished = position - start > MESSAGE_BYTES ? [] : [...unfinished, Buffer.from(bytes.subarray(from))];
+      if (from > 0) yield { items: parse(lines, matters), end: start };
+    }
+    // No start of a JSON object is an object itself, so a last line that parses is whole.
+    const last = objectIn(Buffer.concat(unfinished).toString());
+    if (last) yield { items: [last], end: position };
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Of the lines that do not matter, only the first and the last time are needed. */
+function parse(lines: readonly Buffer[], matters: RegExp): Line[] {
+  const hasTime = (line: Buffer): boolean => line.includes('"timestamp"') && Boolean(lineIn(line, ANYTHING)?.timestamp);
+  const ends = matters === ANYTHING ? [] : [lines.findIndex(hasTime), lines.findLastIndex(hasTime)];
+  return lines
+    .map((line, index) => lineIn(line, ends.includes(index) ? ANYTHING : matters))
+    .filter((line) => line !== undefined);
+}
+
+/** Claude Code writes each tool result a second time, after all that is needed of the line. */
+const REPEAT = Buffer.from(',"toolUseResult":');
+
+function lineIn(bytes: Buffer, matters: RegExp): Line | undefined {
+  const repeat = bytes.length > 2000 ? bytes.indexOf(REPEAT) : -1;
+  const start = repeat > 0 ? objectIn(`${bytes.toString("utf8", 0, repeat)}}`) : undefined;
+  if (start?.type && start.message && start.timestamp) return start;
+  const text = bytes.toString();
+  return matters.test(text) ? objectIn(text) : undefined;
+}
+
+function objectIn(line: string): Line | undefined {
+  const text = line.trim();
+  return text.startsWith("{") ? (parseJson(text) as Line | undefined) : undefined;
+}
+
+/** Updates `reading.memory` as it goes. */
+export async function* factsOf(
+  source: Tool,
+  file: string,
+  offset: number,
+  reading: Reading,
+): AsyncGenerator<Piece<TimedFact>> {
+  const { memory } = reading;
+  const { read, matters } = READERS[source];
+  for await (const { items: lines, end } of linesOf(file, offset, { matters })) {
+    const items: TimedFact[] = [];
+    for (const line of lines) {
+      const own = timeOf(line);
+      if (own && !(memory.first_ts && memory.first_ts <= own)) memory.first_ts = own;
+      if (own && !(memory.last_ts && memory.last_ts >= own)) memory.last_ts = own;
+      const ts = own ?? memory.last_ts;
+      for (const fact of read(line, reading)) if (ts) items.push(Object.assign(fact, { ts }));
+    }
+    yield { items, end };
+  }
+}
+
+function timeOf({ timestamp }: Line): string | undefined {
+  if (typeof timestamp !== "string") return undefined;
+  if (/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/.test(timestamp)) return timestamp;
+  return Date.parse(timestamp) >= 0 ? new Date(timestamp).toISOString() : undefined;
+}
