@@ -1,0 +1,231 @@
+import fs from "node:fs";
+import path from "node:path";
+import Database from "better-sqlite3";
+import { expect, test } from "vitest";
+import { normalizeRemote, repoNameOf } from "../../daemon/host/git/origin.ts";
+import { readableOutput } from "../../shared/agent-output.ts";
+import { claude, standIns } from "../support/stand-ins.ts";
+import { chunk, jsonl, replies, says, shop } from "../support/supervisor.ts";
+import { isAlive, put, sharedWorld, writeFiles } from "../support/world.ts";
+
+const world = sharedWorld();
+
+/** Names its session and leaves a transcript, as Claude Code does. No hook fires. */
+const SESSION = `id=s-$FOREMAN_DISPATCH_RUN_ID
+echo "{\\"type\\":\\"system\\",\\"session_id\\":\\"$id\\"}"
+${put("$HOME/.claude/projects/p/$id.jsonl", jsonl(says(0, "Go"), replies(1, "m", { input_tokens: 10_000 })).trim())}`;
+const WORK = 'echo done > "$FOREMAN_DISPATCH_CHUNK_ID.txt"\n';
+const COMMIT = "git add -A && git commit -qm Work\n";
+
+async function dispatching(script: string, chunks = [chunk("a"), chunk("b")]) {
+  const place = await shop(world, chunks);
+  const env = { ...standIns(world, { claude: script }).env, FOREMAN_SUMMARIES: "off" };
+  const start = async (ref = "T-1/a") => {
+    const started = await place.call("dispatch/start", { ref, tool: "claude-code" }, env);
+    const run = started.dispatch_run.id;
+    const step = (name: string, params: object = {}) => place.call(`dispatch/${name}`, { run, ...params });
+    const reason = (name: string, params?: object) =>
+      step(name, params).then(
+        () => "allowed",
+        ({ details }) => details.reason,
+      );
+    const succeed = () => step("wait").then(() => step("finish", { status: "succeeded" }));
+    return {
+      run,
+      step,
+      reason,
+      succeed,
+      folder: started.workspace.workspace_path,
+      pid: started.dispatch_launch.process_id,
+    };
+  };
+  return { ...place, env, start };
+}
+
+const types = ({ dispatch_run }) => dispatch_run.events.map(({ type }) => type);
+
+test("a dispatch goes from start to cleanup, and nothing but a person calls it a success", async () => {
+  const { repo, start, foreman, text } = await dispatching(
+    `${SESSION}${WORK}echo SECRET=1 > .env; foreman chunk note T-1/a Started`,
+  );
+  const { run, step, reason, folder } = await start();
+  expect(await text(`dispatch logs ${run} --follow`)).toContain("Noted on T-1/a.");
+  expect((await step("read")).dispatch_run).toMatchObject({
+    status: "running",
+    attempts: [{ session: { linked_chunks: [{ chunk_id: "a", stage: "implement" }] } }],
+  });
+  // The agent's command acted on the control repo, which may keep that change uncommitted.
+  expect(world.git(repo, "status", "--short")).toBe("M .foreman/tasks/T-1.yaml");
+  expect([await text(`dispatch diff ${run}`), await text(`dispatch diff ${run} --all --name-only`)]).toEqual([
+    "",
+    "a.txt\n",
+  ]);
+  expect(await foreman(`dispatch verify ${run}`)).toMatchObject({ exit: 0, verification: { proof: "proven" } });
+
+  await foreman(`dispatch finish ${run} --status succeeded`);
+  expect(await reason("merge")).toBe("workspace_dirty");
+  await foreman(`dispatch commit ${run}`);
+  fs.rmSync(path.join(folder, ".env"));
+  expect([(await step("commit")).changed, await reason("cleanup")]).toEqual([false, "branch_not_merged"]);
+  await foreman(`dispatch merge ${run}`);
+  expect(world.git(repo, "show", "--name-only", "--format=%s")).toBe("T-1/a: Do a\n\na.txt");
+  expect((await step("diff", { all: true, mode: "name_only" })).diff.text).toBe("a.txt\n");
+  expect(types(await foreman(`dispatch cleanup ${run}`)).join(" ")).toBe(
+    "queued claimed attempt_prepared prompt_built agent_launched session_attached agent_exited verified succeeded committed merge_started merged cleanup_started cleaned_up",
+  );
+  expect([fs.existsSync(folder), world.git(repo, "branch", "--list", "foreman/*")]).toEqual([false, ""]);
+  expect((await foreman("review T-1/a")).review).toMatchObject({
+    total_cost_usd: 0.03,
+    proof: { grade: "proven", source_id: run },
+  });
+  expect((await foreman("run list")).runs).toEqual([]);
+});
+
+test.each(["while no daemon runs", "under the next daemon"])(
+  "an agent outlives a crash, and exits %s",
+  async (when) => {
+    const latch = world.latch();
+    const { start, foreman } = await dispatching(`${SESSION}${latch.shell}; echo Afterwards; exit 7`);
+    const { run, step, pid } = await start();
+    expect(await latch.reached()).toBe(pid);
+    await world.crashDaemon();
+    if (when === "under the next daemon") await foreman("daemon start");
+    await latch.open();
+    const { log, dispatch_run } = await world
+      .exec("foreman", ["dispatch", "logs", run, "--follow"])
+      .then(async ({ stdout }) => ({ log: stdout, ...(await step("read")) }));
+    expect(log).toContain("Afterwards");
+    expect(dispatch_run.attempts[0].session_id).not.toBeNull();
+    expect(JSON.parse(dispatch_run.events.at(-1).data_json)).toMatchObject({ exit_code: 7 });
+  },
+);
+
+test("stop ends an agent that will not listen, with what it started", async () => {
+  const latch = world.latch();
+  const { start } = await dispatching(`trap '' TERM; setsid sh -c '${latch.shell}' & wait`);
+  const { step, pid } = await start();
+  const child = await latch.reached();
+  expect((await step("stop")).dispatch_run).toMatchObject({ status: "failed", attempts: [{ status: "failed" }] });
+  expect([isAlive(pid), isAlive(child), (await step("stop")).changed]).toEqual([false, false, false]);
+});
+
+test("a worktree that holds unmerged work is not shared, and a merged one is brought up to date", async () => {
+  const { repo, start } = await dispatching(
+    SESSION + WORK + COMMIT,
+    ["a", "b", "c"].map((id) => chunk(id)),
+  );
+  const a = await start();
+  await a.succeed();
+  const b = await start("T-1/b");
+  await b.succeed();
+  expect([a.folder, b.folder].map((folder) => path.basename(folder))).toEqual(["T-1", "T-1--b"]);
+  await a.step("merge");
+  expect(await b.reason("merge")).toBe("non_fast_forward");
+  world.git(b.folder, "rebase", "trunk");
+  expect((await b.step("diff", { all: true, mode: "name_only" })).diff.text).toBe("b.txt\n");
+  await b.step("merge");
+
+  const c = await start("T-1/c");
+  await c.succeed();
+  expect([c.folder, await a.reason("cleanup", { force: true }), (await a.step("merge")).changed]).toEqual([
+    a.folder,
+    "workspace_taken_over",
+    false,
+  ]);
+  await c.step("merge");
+  expect(world.git(repo, "ls-files", "?.txt")).toBe("a.txt\nb.txt\nc.txt");
+});
+
+test("where Git has acted and the event is missing, a repeat writes it", async () => {
+  const { repo, start } = await dispatching(SESSION + WORK + COMMIT);
+  const { step, succeed, folder } = await start();
+  await succeed();
+  // The daemon dies after Git has merged, and before it can say so.
+  const git = fs.realpathSync(path.join(world.bin, "git"));
+  const dying = standIns(world, {
+    git: `${git} "$@"; code=$?; case "$*" in *--ff-only*) kill -9 $PPID;; esac; exit $code`,
+  });
+  await world.foreman(["dispatch", "merge", (await step("read")).dispatch_run.id], { cwd: repo, env: dying.env });
+  await world.foreman(["daemon", "start"]);
+  expect(types(await step("read")).at(-1)).toBe("merge_started");
+  const recovered = (name: string) => ({
+    changed: false,
+    audit_recovered: true,
+    audit_recovery_reason: `${name}_event_missing_after_git_side_effect`,
+  });
+  expect(await step("merge")).toMatchObject({ changed: true, merge: recovered("merge") });
+
+  world.git(repo, "worktree", "remove", folder);
+  expect(await step("cleanup")).toMatchObject({
+    changed: true,
+    cleanup: { ...recovered("cleanup"), branch_deleted: true },
+  });
+  expect([(await step("merge")).changed, (await step("cleanup")).changed]).toEqual([false, false]);
+});
+
+test("a step that fails leaves the earlier ones, and says which", async () => {
+  const { repo, call, env } = await dispatching("");
+  const start = (ref: string, more: object) =>
+    call("dispatch/start", { ref, tool: "claude-code" }, more).catch((error) => error);
+  const missing = await start("T-1/a", {});
+  expect(missing).toMatchObject({ code: "dispatch_run_not_launchable", details: { reason: "claude_not_found" } });
+  expect(missing.details.steps.map(({ name }) => name)).toEqual(["created", "claimed", "prepared"]);
+
+  writeFiles(env.HERE, { claude: "#!/no/such/shell\n" });
+  expect(await start("T-1/b", env)).toMatchObject({
+    code: "dispatch_launch_failed",
+    details: { dispatch_run: { status: "failed" } },
+  });
+
+  const taken = `${missing.details.dispatch_run.attempts[0].workspace_path}--a`;
+  writeFiles(taken, { "mine.txt": "Not Foreman's." });
+  expect((await start("T-1/a", env)).code).toBe("dispatch_workspace_conflict");
+  expect([fs.readdirSync(taken), world.git(repo, "status", "--short")]).toEqual([["mine.txt"], ""]);
+});
+
+test("reconcile fails only what is stale and has nothing behind it", async () => {
+  const latch = world.latch();
+  const script = `case $FOREMAN_DISPATCH_CHUNK_ID in live) ${latch.shell};; heard) ${SESSION};; esac`;
+  const { start, call } = await dispatching(
+    script,
+    ["dead", "heard", "live"].map((id) => chunk(id)),
+  );
+  const [dead, heard, live] = [await start("T-1/dead"), await start("T-1/heard"), await start("T-1/live")];
+  await Promise.all([dead.step("wait"), heard.step("wait"), latch.reached()]);
+  const { id: claimed } = (await call("dispatch/create", { ref: "T-1/dead" })).dispatch_run;
+  await call("dispatch/claim", { run: claimed, tool: "codex" });
+  const reasons = async () =>
+    (await call("dispatch/reconcile-all")).reconciliations
+      .filter(({ kind }) => kind !== "repo_mismatch")
+      .map(({ kind, reason }) => `${kind} ${reason}`);
+  expect(await reasons()).toEqual(Array(4).fill("skipped not_stale"));
+
+  new Database(world.home.ledger).exec("UPDATE dispatches SET updated_at = '2020-01-01T00:00:00.000Z'").close();
+  expect(await reasons()).toEqual([
+    ...["reconciled stale_claimed_without_attempts", "skipped process_alive"],
+    ...["skipped session_attached", "reconciled launch_process_dead"],
+  ]);
+  await live.step("stop");
+});
+
+test("every spelling of a remote gives one name", () => {
+  const spellings = [
+    " git@Example.test:Acme/My Shop.git\n",
+    "ssh://git@example.test:22/acme/my%20shop.git/",
+    "https://u:p@example.test/acme/my%20shop",
+  ];
+  expect(new Set(spellings.map(normalizeRemote))).toEqual(new Set(["example.test/acme/my shop"]));
+  expect([spellings[0]!, "/srv/git/shop.git", "https://example.test/-"].map(repoNameOf)).toEqual([
+    "my-shop",
+    "shop",
+    "",
+  ]);
+});
+
+test("an agent's events are boiled down for a person", () => {
+  const output = jsonl({ type: "system" }, claude.runs("npm test"), {
+    type: "item.completed",
+    item: { type: "agent_message", text: "Done." },
+  });
+  expect(readableOutput(`${output}A warning\n{half`)).toBe("→ Bash npm test\nDone.\nA warning\n{half");
+});
