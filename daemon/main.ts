@@ -1,9 +1,9 @@
 // foremand. The one place that builds the parts and wires them together.
 import { chmodSync, mkdirSync } from "node:fs";
-import type { AddressInfo, Server } from "node:net";
 import { parseArgs } from "node:util";
 import { currentEnv } from "../shared/env.ts";
 import { EXIT_CODES, ForemanError, messageOf } from "../shared/errors.ts";
+import type { Caller } from "../shared/methods/params.ts";
 import { VERSION } from "../shared/package.ts";
 import { type Home, homeAt } from "../shared/paths.ts";
 import type { StartupMessage } from "../shared/startup.ts";
@@ -24,7 +24,6 @@ import { handlersFor } from "./rpc/handlers.ts";
 import { RpcServer } from "./rpc/session.ts";
 import { listenOnSocket } from "./rpc/socket.ts";
 import type { Supervisor } from "./rpc/supervisor.ts";
-import { type Address, listenOnWebSocket, parseAddress } from "./rpc/websocket.ts";
 import { relayQuestions } from "./runs/backlog/questions.ts";
 import { runJobs } from "./runs/jobs.ts";
 import { recover } from "./runs/recovery.ts";
@@ -37,7 +36,7 @@ const HELP = `Usage: foremand [--listen HOST:PORT]
 
 Runs Foreman's daemon in the foreground. Any foreman command that needs it starts it by itself.
 
-  --listen HOST:PORT   also serve JSON-RPC over WebSocket, guarded by a token
+  --listen HOST:PORT   also serve the console, and JSON-RPC over WebSocket, guarded by a token
   --version
 
 FOREMAN_HOME (~/.foreman) holds its state. FOREMAN_MAX_WORKERS (16) limits the workers of all runs together.`;
@@ -79,7 +78,24 @@ async function resumeSupervising(supervisor: Supervisor, signal: AbortSignal): P
   await relayQuestions(supervisor);
 }
 
-async function serve(home: Home, address: Address | null): Promise<StartupMessage> {
+interface Listening {
+  /** HOST:PORT */
+  address: string;
+  caller: Caller;
+}
+
+async function listenOnRequest(home: Home, { address, caller }: Listening, rpc: RpcServer): Promise<{ close(): void }> {
+  const { listen, parseAddress } = await import("./rpc/listener.ts");
+  const token = caller.env.FOREMAN_TOKEN || (await tokenIn(home.token));
+  const listener = await listen({ ...parseAddress(address), token, home, caller }, rpc).catch((error: unknown) => {
+    throw new ForemanError("invalid_input", `Cannot listen on ${address}: ${messageOf(error)}`);
+  });
+  const place = caller.env.FOREMAN_TOKEN ? "FOREMAN_TOKEN" : home.token;
+  console.log(`Listening on ws://${listener.host}:${listener.port}/rpc; the token is in ${place}`);
+  return listener;
+}
+
+async function serve(home: Home, listening: Listening | null): Promise<StartupMessage> {
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   chmodSync(home.root, 0o700);
   const lock = lockHome(home.lock);
@@ -90,7 +106,7 @@ async function serve(home: Home, address: Address | null): Promise<StartupMessag
   const { ledger, host } = engine;
   const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
   const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs: runJobs(engine) }, maxWorkers);
-  const servers: Server[] = [];
+  const servers: { close(): void }[] = [];
 
   const stopping = new AbortController();
   const shutDown = async (): Promise<void> => {
@@ -98,8 +114,8 @@ async function serve(home: Home, address: Address | null): Promise<StartupMessag
     stopping.abort();
     setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
     log.info("stopping");
-    for (const server of servers) server.close();
     for (const session of rpc.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
+    for (const server of servers) server.close();
     engine.intake.close();
     engine.agents.close();
     await scheduler.stop();
@@ -120,14 +136,7 @@ async function serve(home: Home, address: Address | null): Promise<StartupMessag
 
   await recover(engine);
   await resumeSupervising(engine, stopping.signal);
-  if (address) {
-    const server = await listenOnWebSocket(address, process.env.FOREMAN_TOKEN || (await tokenIn(home.token)), rpc);
-    servers.push(server);
-    const token = process.env.FOREMAN_TOKEN ? "FOREMAN_TOKEN" : home.token;
-    console.log(
-      `Listening on ws://${address.host}:${(server.address() as AddressInfo).port}/rpc; the token is in ${token}`,
-    );
-  }
+  if (listening) servers.push(await listenOnRequest(home, listening, rpc));
   servers.push(await listenOnSocket(home, rpc));
   scheduler.start();
   log.info({ version: VERSION, socket: home.socket }, "started");
@@ -150,11 +159,12 @@ async function main(): Promise<StartupMessage> {
     console.log(values.help ? HELP : VERSION);
     process.exit(0);
   }
+  const caller = { cwd: process.cwd(), env: currentEnv() };
   // The openai client would send these to every provider. Runs bring their own.
   for (const name of Object.keys(process.env)) if (name.startsWith("OPENAI_")) delete process.env[name];
   return serve(
     homeAt(process.env.FOREMAN_HOME),
-    values.listen === undefined ? null : parseAddress(String(values.listen)),
+    values.listen === undefined ? null : { address: String(values.listen), caller },
   );
 }
 

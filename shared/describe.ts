@@ -1,7 +1,9 @@
 // The words that every view uses for a run's figures and states.
+
 import type { Card, Run, Usage } from "./run.ts";
-import type { CostGroup } from "./sessions.ts";
+import type { Cost, CostGroup, SessionUsage } from "./sessions.ts";
 import { some } from "./text.ts";
+import type { Tone } from "./tone.ts";
 
 export function describeTokens(tokens: number): string {
   if (tokens < 1000) return String(tokens);
@@ -17,6 +19,45 @@ export function describeCost({ cost_usd }: Pick<Usage, "cost_usd">): string {
 export function describeSpend(cost_usd: number, priced: boolean): string {
   if (priced) return describeCost({ cost_usd });
   return cost_usd > 0 ? `${describeCost({ cost_usd })} + unknown` : "unknown";
+}
+
+export function describeSessionCost(usage: SessionUsage | null | undefined): string {
+  return usage ? describeSpend(usage.cost_usd, usage.priced) : "unknown";
+}
+
+export function describeSessionTokens(usage: SessionUsage): string {
+  const { input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens } = usage;
+  const kinds = {
+    in: input_tokens,
+    out: output_tokens,
+    "cache read": cache_read_tokens,
+    "cache write": cache_creation_tokens,
+  };
+  return Object.entries(kinds)
+    .map(([kind, amount]) => `${describeTokens(amount)} ${kind}`)
+    .join(", ");
+}
+
+const BAR_CELLS = 24;
+
+/** In eighths of a cell. Any cost at all shows. */
+export function costBar(cost: number, most: number): string {
+  const eighths = most > 0 ? Math.ceil((cost / most) * BAR_CELLS * 8) : 0;
+  return "█".repeat(Math.floor(eighths / 8)) + " ▏▎▍▌▋▊▉".charAt(eighths % 8);
+}
+
+/** Where not all fit: the latest days, or else the dearest groups. */
+export function leadingGroups({ by, groups }: Cost, limit: number): CostGroup[] {
+  return by === "day"
+    ? groups.slice(-limit)
+    : groups.toSorted((a, b) => b.total_cost_usd - a.total_cost_usd).slice(0, limit);
+}
+
+/** A weaker grade is counted apart, and never as proven. */
+export function describeProgress({ requirements }: Run): string {
+  const graded = requirements.filter(({ proof }) => proof);
+  const proven = graded.filter(({ proof }) => proof === "proven").length;
+  return `${proven}/${requirements.length} proven${graded.length > proven ? ` +${graded.length - proven} weaker` : ""}`;
 }
 
 /** A group's repository is named only where another has the same task id. */
@@ -58,4 +99,10 @@ export function standingOf(run: Run, card: Card): string {
     ({ id, status }) => card.depends_on.includes(id) && status !== "done" && status !== "archived",
   );
   return awaited.length > 0 ? `waits for ${some(awaited.map(({ id }) => id))}` : "not started";
+}
+
+export function toneOfDiffLine(line: string): Tone | null {
+  if (/^(diff |\+\+\+ |--- )/.test(line)) return "strong";
+  if (/^(@@|index |new file |deleted file )/.test(line)) return "quiet";
+  return line[0] === "+" ? "good" : line[0] === "-" ? "bad" : null;
 }

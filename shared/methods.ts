@@ -47,6 +47,56 @@ export const methods = {
     params: z.object({ caller: Caller }),
     result: z.object({ checks: z.array(Check) }),
   },
+  "daemon/config": {
+    doc: "Say which keys the caller has (masked), and which backends and models there are to choose from.",
+    params: z.object({ caller: Caller }),
+    result: z.object({
+      config: z.object({
+        cwd: z.string(),
+        backends: z.array(z.string()),
+        providers: z.array(
+          z.object({
+            name: z.string(),
+            label: z.string(),
+            key_variable: z.string(),
+            present: z.boolean(),
+            masked_key: z.string().nullable(),
+            models: z.array(z.string()),
+          }),
+        ),
+      }),
+    }),
+  },
+  "ui/open": {
+    doc: "Serve the console until this connection closes. Its requests that bring no `caller` get this one.",
+    params: z.object({
+      caller: Caller,
+      host: z
+        .string()
+        .regex(/^[\w.:[\]-]+$/, "must be a name or an address of this machine")
+        .default("127.0.0.1"),
+      port: z
+        .number()
+        .refine((port) => Number.isInteger(port) && port >= 0 && port < 65_536, "must be a number from 0 to 65535")
+        .optional(),
+    }),
+    codes: { host: "invalid_ui_host", port: "invalid_ui_port" },
+    result: z.object({
+      ui: z.object({
+        url: z.string(),
+        token: z.string(),
+        host: z.string(),
+        port: z.number(),
+        repo_root: z.string().nullable(),
+        launcher: z.string().describe("A private file that leads a browser to `url`."),
+      }),
+    }),
+  },
+  "checklist/templates": {
+    doc: "Give the demo's checklists, shortest first.",
+    params: Nothing,
+    result: z.object({ templates: z.array(z.object({ name: z.string(), text: z.string() })) }),
+  },
   "checklist/read": {
     doc: "Show what Foreman reads in a checklist. Calls no model.",
     params: z.object({ checklist: Document }),
@@ -141,6 +191,11 @@ export const methods = {
     doc: "Prove a finished run again from its commits, with no model.",
     params: RunOrder,
     result: z.object({ audit: Audit }),
+  },
+  "card/diff": {
+    doc: "Show what a card landed, or else its last work. It is empty before there is any, and in computer mode.",
+    params: RunRef.extend({ card: Words, attempt: z.number().optional().describe("Show this attempt's work.") }),
+    result: z.object({ commit: z.string().nullable(), diff: z.string() }),
   },
   "tree/verify": {
     doc: "Prove the caller's working tree against a base, and touch neither.",

@@ -3,9 +3,10 @@ import { describeDuration } from "./describe.ts";
 import type { RunEvent } from "./events.ts";
 import type { Reason, Run } from "./run.ts";
 import { count } from "./text.ts";
+import type { Tone } from "./tone.ts";
 
 export interface News {
-  tone: "good" | "bad" | "notable" | "quiet" | "strong";
+  tone: Tone;
   label: string;
   text: string;
   detail?: string;

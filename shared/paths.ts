@@ -67,11 +67,6 @@ export function digest(content: string | Uint8Array): string {
   return sha256(content).slice(0, 20);
 }
 
-/** The private ref that holds a run's tip. The run's branch follows it. */
-export function tipRef(runId: string): string {
-  return `refs/foreman/${runId}/tip`;
-}
-
 /** A socket outside the home lies where other users can write, so neither side trusts its folder unseen. */
 export function isSocketFolderSafe(home: Home): boolean {
   const folder = path.dirname(home.socket);

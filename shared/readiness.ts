@@ -1,11 +1,25 @@
 // Whether a chunk may go to an agent. Pure, so that every view can say so without asking.
-import type { Blocker, Chunk, Readiness } from "./backlog.ts";
+import type { Blocker, Chunk, Readiness, Status } from "./backlog.ts";
 import { count } from "./text.ts";
+import type { Tone } from "./tone.ts";
 
 export function readinessOf(task_id: string, chunk: Chunk): Readiness {
   const blockers = [...ownBlockers(chunk), ...clearanceBlockers(chunk)].filter((blocker) => blocker !== false);
   const { id: chunk_id, dispatch } = chunk;
   return { task_id, chunk_id, ready: blockers.length === 0, blockers, warnings: [], dispatch, chunk };
+}
+
+export function toneOfStatus(status: Status): Tone {
+  return ({ todo: "quiet", doing: "strong", review: "notable", done: "good", blocked: "bad" } as const)[status];
+}
+
+/** In a word or two, for a list. */
+export function standingForAgents(chunk: Chunk): [Tone, string] {
+  const { blockers } = readinessOf("", chunk);
+  const questions = blockers.flatMap(({ question_ids = [] }) => question_ids).length;
+  if (chunk.status === "done") return ["quiet", ""];
+  if (questions > 0) return ["notable", count(questions, "question")];
+  return blockers.length > 0 ? ["quiet", "not ready"] : ["good", "ready"];
 }
 
 export function describeLeftOut(ref: string, blockers: readonly Blocker[]): string {

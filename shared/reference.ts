@@ -41,9 +41,9 @@ This page is generated from \`shared/methods.ts\` by \`npm run docs\`.
 The daemon speaks JSON-RPC 2.0, with named parameters:
 
 - on the Unix socket that \`foreman daemon status\` names, one message a line;
-- with \`foremand --listen HOST:PORT\`, on the WebSocket at \`/rpc\`, one message a frame. Send the token, from
+- with \`foreman ui\` or \`foremand --listen HOST:PORT\`, on the WebSocket at \`/rpc\`, one message a frame. Send the token, from
   \`FOREMAN_TOKEN\` or \`$FOREMAN_HOME/token\`, as \`Authorization: Bearer …\` or \`?token=…\`. A missing token gets 401,
-  and a foreign Host or Origin 403.
+  and a foreign Host or Origin 403. There, \`caller\` may be left out: it is then whoever opened the listener.
 
 To follow a run, call \`run/read\`, subscribe from its \`seq\`, and apply each event with \`reduce\` from \`shared/run-view.ts\`.
 For the backlog and dispatches, call \`board/subscribe\`, and again after a reconnection.

@@ -14,6 +14,11 @@ export function isActive(run: { status: RunStatus }): boolean {
   return ACTIVE_STATUSES.includes(run.status);
 }
 
+/** The private ref that holds a run's tip. The run's branch follows it. */
+export function tipRef(runId: string): string {
+  return `refs/foreman/${runId}/tip`;
+}
+
 /** The cards that count: one that was split lives on in its parts. */
 export function liveCards<C extends Pick<Card, "replaced_by">>(cards: readonly C[]): C[] {
   return cards.filter((card) => card.replaced_by.length === 0);

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 
 /** Shortens text to about `limit` characters. Both ends stay: a command's start says what ran, its end how it went. */
 export function clip(text: string, limit: number): string {
@@ -9,7 +9,7 @@ export function clip(text: string, limit: number): string {
 
 /** Text from a user, an agent or a model, without anything that a terminal would obey. */
 export function plain(text: string): string {
-  return stripVTControlCharacters(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
+  return stripAnsi(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
 export function oneLine(text: string, limit = Number.POSITIVE_INFINITY): string {

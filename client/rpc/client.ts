@@ -1,24 +1,26 @@
-import { connect, type Socket } from "node:net";
 import { JSONRPCClient, JSONRPCErrorCode, JSONRPCErrorException } from "json-rpc-2.0";
-import { type ErrorCode, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
-import { lineCutter } from "../../shared/lines.ts";
+import { type ErrorCode, ForemanError, messageOf } from "../../shared/errors.ts";
 import type { Method, Notification, NotificationParams, ParamsIn, Result } from "../../shared/methods.ts";
-import { type Home, isSocketFolderSafe } from "../../shared/paths.ts";
 
-/** One connection to the daemon, typed by the method table. */
+/** What carries a connection's messages. */
+export interface Wire {
+  /** Throws once it is closed. */
+  send(message: string): void;
+  listen(onMessage: (message: string) => void, onClose: () => void): void;
+  close(): void;
+}
+
+/** One connection to the daemon, typed by the method table. It needs nothing of Node, so the console uses it too. */
 export class Client {
   /** Says whether the daemon ended on purpose. */
   readonly closed: Promise<{ onPurpose: boolean }>;
   readonly #rpc: JSONRPCClient;
   readonly #listeners = new Map<string, (params: never) => void>();
 
-  private constructor(private readonly socket: Socket) {
-    this.#rpc = new JSONRPCClient((request) => {
-      if (socket.destroyed) throw new Error("The connection is closed.");
-      socket.write(`${JSON.stringify(request)}\n`);
-    });
-    const receive = (line: string): void => {
-      const message = JSON.parse(line);
+  constructor(private readonly wire: Wire) {
+    this.#rpc = new JSONRPCClient((request) => wire.send(JSON.stringify(request)));
+    const receive = (text: string): void => {
+      const message = JSON.parse(text);
       if ("method" in message) this.#listeners.get(message.method)?.(message.params as never);
       else this.#rpc.receive(message);
     };
@@ -26,28 +28,12 @@ export class Client {
     this.on("daemon/stopping", () => {
       onPurpose = true;
     });
-    socket.on("data", lineCutter(receive)).on("error", () => {});
     this.closed = new Promise((resolve) =>
-      socket.on("close", () => {
+      wire.listen(receive, () => {
         this.#rpc.rejectAllPendingRequests("The connection was lost.");
         resolve({ onPurpose });
       }),
     );
-  }
-
-  /** Null if no daemon is listening. */
-  static connect(home: Home): Promise<Client | null> {
-    const unreachable = (cause: string): ForemanError =>
-      new ForemanError("daemon_unreachable", `Cannot use ${home.socket}: ${cause}`);
-    return new Promise((resolve, reject) => {
-      if (!isSocketFolderSafe(home)) throw unreachable("its folder is not private to you.");
-      const socket = connect(home.socket, () => resolve(new Client(socket)));
-      socket.once("error", (error) =>
-        hasCode(error, "ENOENT", "ECONNREFUSED", "ENOTSOCK", "EAGAIN", "ECONNRESET")
-          ? resolve(null)
-          : reject(unreachable(error.message)),
-      );
-    });
   }
 
   async call<M extends Method>(method: M, params: ParamsIn<M>): Promise<Result<M>> {
@@ -74,6 +60,6 @@ export class Client {
   }
 
   close(): void {
-    this.socket.destroy();
+    this.wire.close();
   }
 }

@@ -8,7 +8,8 @@ import type { Result } from "../../shared/methods.ts";
 import { PACKAGE_ROOT, VERSION } from "../../shared/package.ts";
 import type { Home } from "../../shared/paths.ts";
 import type { StartupMessage } from "../../shared/startup.ts";
-import { Client } from "./client.ts";
+import type { Client } from "./client.ts";
+import { connectTo } from "./socket.ts";
 
 const START_LIMIT_MS = 60_000;
 
@@ -23,7 +24,7 @@ export interface Connection {
 
 /** Null if no daemon answers. */
 export async function findDaemon(home: Home): Promise<Connection | null> {
-  const client = await Client.connect(home);
+  const client = await connectTo(home);
   // It may be on its way out.
   const daemon = await client?.call("daemon/status", {}).catch(() => client.close());
   return client && daemon ? { client, daemon } : null;

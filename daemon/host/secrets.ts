@@ -18,3 +18,8 @@ export function redactor(...envs: Env[]): Redact {
     .filter(([name, value]) => PROVIDER_SECRET.test(name) && value.length >= 8);
   return (text) => secrets.reduce((hidden, [name, value]) => hidden.replaceAll(value, `[${name}]`), text);
 }
+
+/** Of a short key, even the end would give too much away. */
+export function masked(key: string): string {
+  return `****${key.length >= 16 ? key.slice(-4) : ""}`;
+}

@@ -4,7 +4,7 @@ import { isAmong } from "./matching.ts";
 import type { Scope } from "./schema.ts";
 import type { SessionRecord } from "./supervised-records.ts";
 
-const SPEND = sql`count(*) AS session_count, round(total(cost_usd), 6) AS total_cost_usd, total(NOT priced) AS unpriced_count`;
+const SPEND = sql`count(*) AS session_count, round(total(cost_usd), 6) AS total_cost_usd, total(priced IS NOT 1) AS unpriced_count`;
 const REPO = "coalesce(repo_key, repo_root) AS repo";
 
 /** For each grouping, its keys, and the links' columns that they come from. */

@@ -7,7 +7,9 @@ import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
 import { auditRun } from "../runs/audit.ts";
 import { accept, answer, retry } from "../runs/card-controls.ts";
+import { cardDiff } from "../runs/card-diff.ts";
 import { readChecklist } from "../runs/checklist/read.ts";
+import { configFor, templates } from "../runs/config.ts";
 import type { Engine } from "../runs/context.ts";
 import { approve, archive, resume, stop } from "../runs/controls.ts";
 import { examine } from "../runs/doctor.ts";
@@ -22,6 +24,7 @@ import { startRun } from "../runs/start.ts";
 import { verifyTree } from "../runs/verify.ts";
 import { examineCapture } from "../sessions/hooks/examine.ts";
 import { backlogHandlers } from "./backlog-handlers.ts";
+import { openConsole } from "./console.ts";
 import { dispatchHandlers } from "./dispatch-handlers.ts";
 import { feedEvents, feedLog, logPage } from "./feeds.ts";
 import type { Handlers } from "./session.ts";
@@ -45,7 +48,11 @@ export function handlersFor(engine: Supervisor, shutDown: () => void): Handlers 
         await Promise.all([examine(engine.host.home, caller), examineCapture(engine, caller.env, signal)])
       ).flat(),
     }),
+    "daemon/config": ({ caller }) => configFor(engine.host.home, caller),
+    "ui/open": (params, session) => openConsole(engine, params, session),
+    "checklist/templates": templates,
     "checklist/read": async ({ checklist }) => ({ checklist: readChecklist(checklist.text) }),
+    "card/diff": (params) => cardDiff(engine, params),
     "plan/make": (params, { signal }) => previewPlan(engine, params, signal),
     "tree/verify": async (params, { signal }) => ({ verification: await verifyTree(engine.host, params, signal) }),
     "run/pr": async (params, { signal }) => openPullRequest(engine, await find(engine, params.run), params, signal),

@@ -9,7 +9,7 @@ import {
 import * as z from "zod";
 import { type ErrorCode, ForemanError, messageOf, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
 import { faultsOf } from "../../shared/faults.ts";
-import { PARAM_CODES } from "../../shared/methods/params.ts";
+import { type Caller, PARAM_CODES } from "../../shared/methods/params.ts";
 import {
   type Method,
   methods,
@@ -32,6 +32,8 @@ const Envelope = z.object({
   params: z.union([z.looseObject({}), z.array(z.unknown())]).optional(),
 });
 
+class BadParams extends ForemanError {}
+
 function codeFor(method: Method, { issues }: z.ZodError): ErrorCode {
   const entry = methods[method];
   const codes: typeof PARAM_CODES = { ...PARAM_CODES, ...("codes" in entry && entry.codes) };
@@ -45,8 +47,10 @@ export class Session {
 
   /** `send` resolves once the client has taken the message, so a client that stops reading holds up only itself. */
   constructor(
-    private readonly server: RpcServer,
+    readonly server: RpcServer,
     private readonly send: (message: string) => Promise<void>,
+    /** For the requests that bring none. */
+    readonly caller?: Caller,
   ) {}
 
   /** Aborts when the client goes away. */
@@ -93,27 +97,27 @@ export class RpcServer {
   readonly #library = new JSONRPCServer<Session>({ errorListener: () => {} });
 
   constructor(
-    handlers: Handlers,
+    private readonly handlers: Handlers,
     readonly log: Log,
   ) {
     for (const name of Object.keys(methods) as Method[]) {
-      const handle = handlers[name] as (params: unknown, session: Session) => Promise<unknown>;
-      this.#library.addMethod(name, async (params: unknown, session) => {
-        const parsed = methods[name].params.safeParse(params ?? {});
-        if (!parsed.success) {
-          throw new JSONRPCErrorException(faultsOf(parsed.error).join("\n"), JSONRPCErrorCode.InvalidParams, {
-            code: codeFor(name, parsed.error),
-          });
-        }
-        return handle(parsed.data, session).catch((error: unknown) =>
+      this.#library.addMethod(name, (params: object | undefined, session) =>
+        this.call(name, params, session).catch((error: unknown) =>
           Promise.reject(this.#exception(name, error, session)),
-        );
-      });
+        ),
+      );
     }
   }
 
-  open(send: (message: string) => Promise<void>): Session {
-    const session = new Session(this, send);
+  async call<M extends Method>(method: M, params: object | undefined, session: Session): Promise<Result<M>> {
+    const isNamed = session.caller && !Array.isArray(params);
+    const parsed = methods[method].params.safeParse(isNamed ? { caller: session.caller, ...params } : (params ?? {}));
+    if (!parsed.success) throw new BadParams(codeFor(method, parsed.error), faultsOf(parsed.error).join("\n"));
+    return this.handlers[method](parsed.data as Params<M>, session);
+  }
+
+  open(send: (message: string) => Promise<void>, caller?: Caller): Session {
+    const session = new Session(this, send, caller);
     this.sessions.add(session);
     return session;
   }
@@ -144,6 +148,8 @@ export class RpcServer {
   }
 
   #exception(method: Method, error: unknown, session: Session): JSONRPCErrorException {
+    if (error instanceof BadParams)
+      return new JSONRPCErrorException(error.message, JSONRPCErrorCode.InvalidParams, { code: error.code });
     if (error instanceof ForemanError) {
       return new JSONRPCErrorException(error.message, RPC_FOREMAN_ERROR, { code: error.code, details: error.details });
     }

@@ -1,8 +1,7 @@
 import { ForemanError } from "../../shared/errors.ts";
 import type { Caller } from "../../shared/methods/params.ts";
-import { tipRef } from "../../shared/paths.ts";
 import type { Audit, Grade, Reason, Verification } from "../../shared/run.ts";
-import { isActive } from "../../shared/run-view.ts";
+import { isActive, tipRef } from "../../shared/run-view.ts";
 import { Repo } from "../host/git/repo.ts";
 import type { Host } from "../host/host.ts";
 import type { CardRecord, RunRecord } from "../ledger/records.ts";

@@ -8,6 +8,7 @@ import { surveyAgents } from "../agents/programs/survey.ts";
 import type { Access } from "../agents/troupe.ts";
 import { openCheckout } from "../host/git/checkout.ts";
 import { gitVersion } from "../host/git/git.ts";
+import { masked } from "../host/secrets.ts";
 import { readPrices } from "../models/prices.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { accessOf } from "./access.ts";
@@ -43,8 +44,7 @@ function keyChecks({ env, models }: Access): Check[] {
   const found = Object.values(PROVIDERS).flatMap(({ key_variable: name }): Check[] => {
     const key = models[name]?.trim();
     if (!key) return [];
-    // Of a short key, even the end would give too much away.
-    const detail = `${name} is ****${key.length >= 16 ? key.slice(-4) : ""}, from ${env[name] ? "the environment" : "a .env file"}`;
+    const detail = `${name} is ${masked(key)}, from ${env[name] ? "the environment" : "a .env file"}`;
     return [{ name: "key", status: "ok", detail, remedy: null }];
   });
   return found.length > 0

@@ -1,6 +1,6 @@
 // The run's tip. The ledger moves it, and that is the intent; Git's refs then follow, now or after a restart.
 import { ForemanError } from "../../shared/errors.ts";
-import { tipRef } from "../../shared/paths.ts";
+import { tipRef } from "../../shared/run-view.ts";
 import type { Repo } from "../host/git/repo.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { type CardRecord, NO_COMMIT, type RunRecord } from "../ledger/records.ts";

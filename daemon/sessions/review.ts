@@ -146,7 +146,7 @@ function proofOnRecord({ source, source_id, at, verification }: ProofRecord): Ch
 /** Each session and each of a run's calls counts once, however many chunks it served. */
 function totalOf(linked: readonly Linked[], calls: readonly Usage[]): { total_cost_usd: number; priced: boolean } {
   const costs = [
-    ...[...new Set(linked.map(({ session }) => session))].flatMap(({ usage }) => usage ?? []),
+    ...[...new Set(linked.map(({ session }) => session))].map(({ usage }) => usage ?? { cost_usd: 0, priced: false }),
     ...[...new Set(calls)].map(({ cost_usd }) => ({ cost_usd: cost_usd ?? 0, priced: cost_usd !== null })),
   ];
   const sum = costs.reduce((total, { cost_usd }) => total + cost_usd, 0);

@@ -1,0 +1,139 @@
+// React's view of `Live`, for the TUI and the console alike.
+import { type Context, createContext, useContext, useEffect, useMemo, useState, useSyncExternalStore } from "react";
+import { readableOutput } from "../../shared/agent-output.ts";
+import { messageOf } from "../../shared/errors.ts";
+import type { RunEvent } from "../../shared/events.ts";
+import type { Method, Result } from "../../shared/methods.ts";
+import { type News, newsOf } from "../../shared/news.ts";
+import type { Run } from "../../shared/run.ts";
+import { plain } from "../../shared/text.ts";
+import type { Ask, Live, LiveState } from "./live.ts";
+
+const KEPT_NEWS = 1000;
+const KEPT_LOG_CHARACTERS = 200_000;
+
+export const LiveContext: Context<Live | null> = createContext<Live | null>(null);
+
+export function useLive(): Live {
+  const live = useContext(LiveContext);
+  if (!live) throw new Error("A view was drawn outside LiveContext.");
+  return live;
+}
+
+export function useLiveState(): LiveState {
+  const live = useLive();
+  return useSyncExternalStore(live.subscribe, live.state);
+}
+
+export interface Answer<Value> {
+  /** Null until the first answer to these parameters. */
+  value: Value | null;
+  error: string | null;
+}
+
+/** Asks again when `version` changes and after a reconnection, and keeps the last answer meanwhile. Null asks nothing. */
+export function useAnswer<M extends Method>(
+  method: M,
+  params: Ask<M> | null,
+  version: unknown = null,
+): Answer<Result<M>> {
+  const live = useLive();
+  const isLive = useLiveState().connection === "live";
+  const question = JSON.stringify(params);
+  const [answer, setAnswer] = useState<Answer<Result<M>> & { question: string }>();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `version` is there to ask again.
+  useEffect(() => {
+    let isWanted = isLive && question !== "null";
+    const settle = (value: Result<M> | null, error: string | null): void =>
+      void (isWanted && setAnswer({ question, value, error }));
+    if (isWanted)
+      live.call(method, JSON.parse(question)).then(
+        (value) => settle(value, null),
+        (error) => settle(null, messageOf(error)),
+      );
+    return () => {
+      isWanted = false;
+    };
+  }, [live, method, question, isLive, version]);
+  return answer?.question === question ? answer : { value: null, error: null };
+}
+
+/** Changes whenever a task's review may have. */
+export function useReviewVersion(): string {
+  const { runs, board } = useLiveState();
+  const ofRuns = runs?.map(({ status, head_commit }) => status + head_commit);
+  return `${board.sessionsVersion} ${board.dispatches.map(({ updated_at }) => updated_at)} ${ofRuns}`;
+}
+
+export interface FeedItem extends News {
+  seq: number;
+  ts: string;
+  card_id: string | null;
+}
+
+/** A run's latest news, oldest first. */
+export function useFeed(run: Run): FeedItem[] {
+  const live = useLive();
+  const { id } = run;
+  const [heard, setHeard] = useState<{ id: string; events: RunEvent[] }>();
+  useEffect(() => {
+    const events: RunEvent[] = [];
+    let [seq, isWanted] = [0, true];
+    const draw = (): void => void (isWanted && setHeard({ id, events: [...events] }));
+    const stop = live.follow({
+      start: (client, subscription) => client.call("events/subscribe", { subscription, run: id, after_seq: seq }),
+      hear(notice) {
+        if (!("event" in notice)) return;
+        seq = notice.event.seq;
+        const known = live.state().runs?.find((one) => one.id === id);
+        if (known && !newsOf(known, notice.event)) return;
+        if (events.push(notice.event) > KEPT_NEWS) events.shift();
+        live.nextFrame(draw);
+      },
+    });
+    return () => {
+      isWanted = false;
+      stop();
+    };
+  }, [live, id]);
+  return useMemo(
+    () =>
+      (heard?.id === id ? heard.events : []).flatMap((event) => {
+        const news = newsOf(run, event);
+        return news
+          ? { ...news, seq: event.seq, ts: event.ts, card_id: "card_id" in event ? event.card_id : null }
+          : [];
+      }),
+    [heard, id, run],
+  );
+}
+
+/** The end of a card's log or, with no card, the gist of a dispatched agent's output. It holds no escape code. */
+export function useLog(run: string, card?: string): string {
+  const live = useLive();
+  const source = `${run} ${card}`;
+  const [log, setLog] = useState<{ source: string; text: string }>();
+  useEffect(() => {
+    let [offset, text, unfinished, isWanted] = [0, "", "", true];
+    const draw = (): void => void (isWanted && setLog({ source, text: plain(text) }));
+    const stop = live.follow({
+      start: (client, subscription) =>
+        card
+          ? client.call("log/subscribe", { subscription, run, card, offset })
+          : client.call("dispatch/follow", { subscription, run, offset }),
+      hear(page) {
+        if (!("text" in page)) return;
+        const fresh = unfinished + page.text;
+        const end = card ? fresh.length : fresh.lastIndexOf("\n") + 1;
+        [offset, unfinished] = [page.offset, fresh.slice(end)];
+        text = (text + (card ? fresh : readableOutput(fresh.slice(0, end)))).slice(-KEPT_LOG_CHARACTERS);
+        live.nextFrame(draw);
+      },
+    });
+    return () => {
+      isWanted = false;
+      stop();
+    };
+  }, [live, run, card, source]);
+  return log?.source === source ? log.text : "";
+}

@@ -1,0 +1,146 @@
+// All that the TUI and the console show, kept current: a snapshot, then events, and the same again after a restart.
+import { type Board, EMPTY_BOARD, reduceBoard } from "../../shared/board-view.ts";
+import { ForemanError, messageOf } from "../../shared/errors.ts";
+import type { RunEvent } from "../../shared/events.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Method, NotificationParams, ParamsIn, Result } from "../../shared/methods.ts";
+import type { Run } from "../../shared/run.ts";
+import { reduce } from "../../shared/run-view.ts";
+import type { Client } from "./client.ts";
+
+export interface LiveState {
+  /** `stopped`: someone ended the daemon, and it is waited for. */
+  connection: "connecting" | "live" | "lost" | "stopped";
+  /** Why the last try to connect failed. */
+  trouble: string | null;
+  /** Newest first, archived ones included. Null before the first snapshot. */
+  runs: Run[] | null;
+  board: Board;
+}
+
+/** A method's parameters, less those that `Live` fills in. */
+export type Ask<M extends Method> = Omit<ParamsIn<M>, "caller" | "subscription">;
+
+export type Heard = NotificationParams<"event"> | NotificationParams<"log">;
+
+interface Follower {
+  start(client: Client, subscription: string): Promise<unknown>;
+  hear(heard: Heard): void;
+}
+
+const RETRY_MS = 500;
+/** A busy run sends hundreds of events a second, and a view need not be drawn for each. */
+const FRAME_MS = 40;
+
+export class Live {
+  #state: LiveState = { connection: "connecting", trouble: null, runs: null, board: EMPTY_BOARD };
+  #shown: LiveState = this.#state;
+  #client: Client | null = null;
+  #isClosed = false;
+  #count = 0;
+  readonly #followers = new Map<string, Follower>();
+  readonly #listeners = new Set<() => void>();
+  readonly #beforeFrame = new Set<() => void>();
+
+  /** `connect` is told how the last connection ended. With no `caller`, the daemon must know one. */
+  constructor(
+    private readonly connect: (lost: { onPurpose: boolean }) => Promise<Client>,
+    private readonly caller?: Caller,
+  ) {
+    void this.#keepConnected();
+  }
+
+  readonly state = (): LiveState => this.#shown;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  async call<M extends Method>(method: M, params: Ask<M>): Promise<Result<M>> {
+    if (!this.#client) throw new ForemanError("daemon_unreachable", "There is no connection to the daemon.");
+    return this.#client.call(method, { caller: this.caller, ...params } as ParamsIn<M>);
+  }
+
+  /** Subscribes now and after each reconnection, until the returned function is called. */
+  follow(follower: Follower): () => void {
+    const subscription = `follower ${++this.#count}`;
+    this.#followers.set(subscription, follower);
+    if (this.#client) follower.start(this.#client, subscription).catch(() => {});
+    return () => {
+      this.#followers.delete(subscription);
+      this.#client?.call("subscription/cancel", { subscription }).catch(() => {});
+    };
+  }
+
+  /** Calls `draw` once, with whatever else is due in the same frame. */
+  nextFrame(draw: () => void): void {
+    if (this.#beforeFrame.size === 0) {
+      setTimeout(() => {
+        const due = [...this.#beforeFrame];
+        this.#beforeFrame.clear();
+        for (const callback of due) callback();
+      }, FRAME_MS);
+    }
+    this.#beforeFrame.add(draw);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#client?.close();
+  }
+
+  readonly #publish = (): void => {
+    this.#shown = this.#state;
+    for (const listener of this.#listeners) listener();
+  };
+
+  #set(change: Partial<LiveState>): void {
+    this.#state = { ...this.#state, ...change };
+    this.nextFrame(this.#publish);
+  }
+
+  async #keepConnected(): Promise<void> {
+    let lost = { onPurpose: false };
+    while (!this.#isClosed) {
+      try {
+        const client = await this.connect(lost);
+        if (this.#isClosed) return client.close();
+        await this.#enter(client).catch((error: unknown) => {
+          client.close();
+          throw error;
+        });
+        lost = await client.closed;
+        this.#client = null;
+        this.#set({ connection: lost.onPurpose ? "stopped" : "lost" });
+      } catch (error) {
+        this.#client = null;
+        this.#set({ trouble: messageOf(error) });
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+
+  async #enter(client: Client): Promise<void> {
+    const { runs, seq } = await client.call("run/list", { all: true });
+    const hear = (heard: Heard): void => this.#followers.get(heard.subscription)?.hear(heard);
+    client.on("event", (heard) => (heard.subscription === "runs" ? this.#apply(heard.event) : hear(heard)));
+    client.on("log", hear);
+    client.on("board", ({ change }) => this.#set({ board: reduceBoard(this.#state.board, change) }));
+    this.#client = client;
+    this.#set({ connection: "live", trouble: null, runs });
+    for (const [subscription, follower] of this.#followers) follower.start(client, subscription).catch(() => {});
+    await client.call("events/subscribe", { subscription: "runs", after_seq: seq });
+    await this.call("board/subscribe", {});
+  }
+
+  #apply(event: RunEvent): void {
+    const runs = this.#state.runs ?? [];
+    this.#set({
+      runs:
+        event.type === "run_created"
+          ? [event.run, ...runs]
+          : runs.map((run) => (run.id === event.run_id ? reduce(run, event) : run)),
+    });
+  }
+}

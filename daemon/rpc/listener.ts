@@ -1,0 +1,72 @@
+// The HTTP listener: JSON-RPC over WebSocket at /rpc, the console, and routes for scripts. Every request is guarded.
+import { once } from "node:events";
+import { createServer, STATUS_CODES } from "node:http";
+import type { AddressInfo } from "node:net";
+import { WebSocketServer } from "ws";
+import { ForemanError } from "../../shared/errors.ts";
+import { MESSAGE_BYTES } from "../../shared/lines.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Home } from "../../shared/paths.ts";
+import { refusalOf } from "./guard.ts";
+import { answerRequest } from "./routes.ts";
+import type { RpcServer } from "./session.ts";
+
+export interface Address {
+  /** An IPv6 address stands in brackets. */
+  host: string;
+  port: number;
+}
+
+export interface Listening extends Address {
+  token: string;
+  home: Home;
+  /** For requests that bring none, as a page has no folder or environment, and is never given the keys. */
+  caller: Caller;
+}
+
+export interface Listener extends Address {
+  close(): void;
+}
+
+const REFUSALS = {
+  401: "This needs the token. Open the address that `foreman ui` printed.\n",
+  403: "Only the console's own pages may call it, at the address that `foreman ui` printed.\n",
+};
+
+export function parseAddress(text: string): Address {
+  const [, host, port] = /^(?:(\[[^\]]+\]|[^:]*):)?(\d{1,5})$/.exec(text) ?? [];
+  if (!port || Number(port) > 65_535)
+    throw new ForemanError("invalid_input", `--listen takes HOST:PORT, such as 127.0.0.1:8787, not "${text}".`);
+  return { host: host?.toLowerCase() || "127.0.0.1", port: Number(port) };
+}
+
+/** Throws Node's own error if the address cannot be had. */
+export async function listen(listening: Listening, rpc: RpcServer): Promise<Listener> {
+  const { host, port, caller } = listening;
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MESSAGE_BYTES });
+  const server = createServer((request, response) => {
+    const status = refusalOf(request, listening);
+    if (status) response.writeHead(status, { "content-type": "text/plain" }).end(REFUSALS[status]);
+    else void answerRequest(request, response, listening, rpc);
+  });
+
+  server.on("upgrade", (request, socket, head) => {
+    socket.on("error", () => socket.destroy());
+    const status = refusalOf(request, listening) ?? (request.url?.split("?")[0] === "/rpc" ? null : 404);
+    if (status) {
+      socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
+      return;
+    }
+    sockets.handleUpgrade(request, socket, head, (client) => {
+      const session = rpc.open((message) => new Promise((resolve) => client.send(message, () => resolve())), caller);
+      client.on("message", (data) => void session.receive(data.toString()));
+      client.on("error", () => client.terminate()).on("close", () => session.close());
+    });
+  });
+  await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
+  const close = (): void => {
+    server.close().closeAllConnections();
+    for (const client of sockets.clients) client.close();
+  };
+  return { host, port: (server.address() as AddressInfo).port, close };
+}

@@ -1,0 +1,140 @@
+// What the listener answers over plain HTTP. Each route for scripts is a call of a method.
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import path from "node:path";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import * as z from "zod";
+import { type ErrorCode, EXIT_CODES, ForemanError, messageOf } from "../../shared/errors.ts";
+import { faultsOf } from "../../shared/faults.ts";
+import { MESSAGE_BYTES } from "../../shared/lines.ts";
+import type { Caller } from "../../shared/methods/params.ts";
+import type { Method, ParamsIn, Result } from "../../shared/methods.ts";
+import { PACKAGE_ROOT } from "../../shared/package.ts";
+import type { Home } from "../../shared/paths.ts";
+import { inTempFolder } from "../host/files.ts";
+import type { RpcServer } from "./session.ts";
+
+interface Site {
+  token: string;
+  home: Home;
+  caller: Caller;
+}
+
+type Call = <M extends Method>(method: M, params: Omit<ParamsIn<M>, "caller">) => Promise<Result<M>>;
+
+/** The page may load and call only this listener, so even markup that got through could neither run nor send anything. */
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+const FILES = new Map([
+  ["/", ["index.html", "text/html"]],
+  ["/console.js", ["console.js", "text/javascript"]],
+  ["/console.css", ["console.css", "text/css"]],
+]);
+
+const Model = z.string().nullish();
+
+const NewRun = z.object({
+  requirements: z.string(),
+  mock: z.boolean().nullish(),
+  mock_delay_s: z.number().nullish(),
+  models: z.object({ planner: Model, executor: Model, verifier: Model, arbiter: Model }).nullish(),
+  project_dir: z.string().nullish(),
+});
+
+export async function answerRequest(
+  request: IncomingMessage,
+  response: ServerResponse,
+  site: Site,
+  rpc: RpcServer,
+): Promise<void> {
+  const session = rpc.open(async () => {}, site.caller);
+  response.setHeaders(new Map(Object.entries(HEADERS))).once("close", () => session.close());
+  const send = (status: number, body: object): void =>
+    void response
+      .writeHead(status, { "content-type": "application/json" })
+      .end(JSON.stringify({ schema_version: 1, ...body }));
+  try {
+    const body = await route(request, response, site, (method, params) => rpc.call(method, params, session));
+    if (body) send(200, body);
+    else if (!response.headersSent)
+      send(404, { error: { code: "unknown_command", message: "There is no such route." } });
+  } catch (error) {
+    const { code, message, details } =
+      error instanceof ForemanError ? error : new ForemanError("internal_error", messageOf(error));
+    if (response.headersSent) response.destroy();
+    else send(statusFor(code), { error: { code, message, exit_code: EXIT_CODES[code], details } });
+  }
+}
+
+function statusFor(code: ErrorCode): number {
+  if (code === "run_not_found") return 404;
+  return EXIT_CODES[code] === 2 || code === "ambiguous_run_prefix" ? 400 : 500;
+}
+
+/** Gives a JSON body, or nothing where it has answered by itself or knows no such route. */
+async function route(
+  request: IncomingMessage,
+  response: ServerResponse,
+  site: Site,
+  call: Call,
+): Promise<object | undefined> {
+  const [pathname = ""] = (request.url ?? "").split("?");
+  if (request.method === "POST" && pathname === "/api/runs") return startRun(request, site.caller, call);
+  if (request.method !== "GET") return undefined;
+  if (pathname === "/api/config") return call("daemon/config", {});
+  if (pathname === "/api/runs") return call("run/list", {});
+  const [, run, download] = /^\/api\/runs\/([\w-]+)(\/download)?$/.exec(pathname) ?? [];
+  if (run && !download) return call("run/read", { run });
+  if (run) await sendZip(response, site.home, (await call("run/read", { run })).run.id, call);
+
+  const [name, type] = FILES.get(pathname) ?? [];
+  if (!name) return undefined;
+  const text = await readFile(path.join(PACKAGE_ROOT, "dist", "web", name), "utf8");
+  const body =
+    pathname === "/"
+      ? text.replace(/"\/console\.\w+/g, (link) => `${link}?token=${encodeURIComponent(site.token)}`)
+      : text;
+  response.writeHead(200, { "content-type": `${type}; charset=utf-8` }).end(body);
+  return undefined;
+}
+
+function sendZip(response: ServerResponse, home: Home, run: string, call: Call): Promise<void> {
+  return inTempFolder(home.scratch, async (folder) => {
+    const { file } = await call("run/export", { run, file: path.join(folder, "run.zip") });
+    response.writeHead(200, {
+      "content-type": "application/zip",
+      "content-disposition": `attachment; filename="${run}.zip"`,
+    });
+    await pipeline(createReadStream(file), response);
+  });
+}
+
+async function startRun(request: IncomingMessage, { cwd }: Caller, call: Call): Promise<object> {
+  const refuse = (cause: string): ForemanError =>
+    new ForemanError("invalid_input", `The body cannot be used: ${cause}`);
+  if (Number(request.headers["content-length"]) > MESSAGE_BYTES)
+    throw refuse(`it may hold at most ${MESSAGE_BYTES} bytes.`);
+  const parsed = NewRun.safeParse(
+    await json(request).catch((error: unknown) => Promise.reject(refuse(messageOf(error)))),
+  );
+  if (!parsed.success) throw refuse(faultsOf(parsed.error).join("; "));
+  const { requirements, mock, mock_delay_s, models, project_dir } = parsed.data;
+  const chosen = Object.entries(models ?? {}).flatMap(([role, model]) => (model ? [[`${role}_model`, model]] : []));
+  return call("run/start", {
+    checklist: { text: requirements },
+    project_dir: project_dir ? path.resolve(cwd, project_dir) : undefined,
+    options: {
+      ...Object.fromEntries(chosen),
+      ...(mock && { mock }),
+      ...(mock_delay_s && { mock_delay: mock_delay_s }),
+    },
+  });
+}
