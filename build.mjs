@@ -6,6 +6,10 @@ const common = { bundle: true, platform: "node", target: "node20", outdir: "dist
 
 const commonJs = { format: "cjs", outExtension: { ".js": ".cjs" }, define: { "import.meta.dirname": "__dirname" } };
 
+/** For the CommonJS packages inside an ES module. */
+const REQUIRE =
+  'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);';
+
 const PROBES = "daemon/proof/runners/probes";
 
 async function writePrograms({ outputFiles = [] }) {
@@ -27,6 +31,16 @@ const targets = {
     entryPoints: { mcp: "client/mcp/server.ts" },
     ...commonJs,
     minify: true,
+  },
+  // Ink cannot be CommonJS, as it awaits at the top level.
+  tui: {
+    entryPoints: { tui: "tui/main.tsx" },
+    format: "esm",
+    minify: true,
+    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
+    // Ink names its optional debugger, which is never loaded.
+    alias: { "react-devtools-core": "node:module" },
+    banner: { js: REQUIRE },
   },
   // Agents' settings name these by the programs' exact names, so they have no extension.
   hooks: {
@@ -55,10 +69,9 @@ const targets = {
     minifySyntax: true,
     lineLimit: 200,
     external: ["better-sqlite3", "@ast-grep/*", "tinypool"],
-    banner: {
-      js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
-    },
+    banner: { js: `#!/usr/bin/env node\n${REQUIRE}` },
   },
+  web: { vite: "client/web/vite.config.ts" },
   // Loaded into the user's test runners, on whichever Node the project uses.
   probes: {
     entryPoints: [`${PROBES}/preload.ts`, `${PROBES}/shim.ts`],
@@ -81,7 +94,12 @@ const tools = {
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
 if (process.argv.length === 2) await rm("dist", { recursive: true, force: true });
-await Promise.all(chosen.map((name) => build({ ...common, ...(targets[name] ?? tools[name]) })));
+await Promise.all(
+  chosen.map(async (name) => {
+    const target = targets[name] ?? tools[name];
+    return target.vite ? (await import("vite")).build({ configFile: target.vite }) : build({ ...common, ...target });
+  }),
+);
 
 if (chosen.length === Object.keys(targets).length) {
   const { bin } = JSON.parse(await readFile("package.json", "utf8"));

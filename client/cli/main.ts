@@ -18,6 +18,7 @@ import { addSession } from "./commands/session.ts";
 import { addDemo } from "./commands/start.ts";
 import { addInit, addTask } from "./commands/task.ts";
 import { addVerify } from "./commands/verify.ts";
+import { addViews } from "./commands/views.ts";
 import { addWork } from "./commands/work.ts";
 import { Invocation } from "./invocation.ts";
 import { flagOf } from "./option-flags.ts";
@@ -45,7 +46,7 @@ const GROUPS = {
   "Checklists:": [addDemo, addRun, addPlanning, addVerify],
   "Backlog:": [addInit, addTask, addChunk, addQuestion, addDecision, addDispatch, addReview],
   "Sessions:": [addInstall, addWork, addSession, addCatalog],
-  "Foreman itself:": [addDoctor, addDaemon, addMcp],
+  "Foreman itself:": [addViews, addDoctor, addDaemon, addMcp],
 };
 
 function programFor(cli: Invocation): Command {

@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
-import type { News } from "../../shared/news.ts";
 import { indent, oneLine, plain } from "../../shared/text.ts";
+import type { Tone as SharedTone } from "../../shared/tone.ts";
 
-export type Tone = News["tone"] | "command";
+export type Tone = SharedTone | "command";
 
 const FORMATS = {
   good: "green",

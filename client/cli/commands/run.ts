@@ -1,10 +1,10 @@
 import path from "node:path";
 import type { Command } from "commander";
+import { nextSteps } from "../../../shared/next-steps.ts";
 import type { Run } from "../../../shared/run.ts";
 import { plain } from "../../../shared/text.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
 import { paint, paragraphs } from "../terminal.ts";
-import { nextSteps } from "../views/next-steps.ts";
 import { cardTable, runHeader, runList, runOutcome } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 import { addLogs } from "./logs.ts";
@@ -81,7 +81,7 @@ function addOrders(run: Command, cli: Invocation): void {
     const { id, status, archived } = result.run;
     const steps = archived
       ? []
-      : nextSteps(result.run).map(([purpose, command]) => `${purpose}\n  ${paint("command", command)}`);
+      : nextSteps(result.run, process.cwd()).map(([purpose, command]) => `${purpose}\n  ${paint("command", command)}`);
     cli.print(result, () =>
       [`${done}${id} is ${archived ? "archived. Its branch stays" : status.replace("_", " ")}.`, ...steps].join("\n"),
     );

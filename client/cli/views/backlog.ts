@@ -1,12 +1,11 @@
 import type { Chunk, Decision, Question, Readiness, Status, Task } from "../../../shared/backlog.ts";
 import { describeTime } from "../../../shared/describe.ts";
-import { readinessOf } from "../../../shared/readiness.ts";
-import { count, indent, oneLine, plain } from "../../../shared/text.ts";
+import { standingForAgents, toneOfStatus } from "../../../shared/readiness.ts";
+import { indent, oneLine, plain } from "../../../shared/text.ts";
 import { type Cell, facts, headed, paint, paragraphs, section, suggestion } from "../terminal.ts";
 
 function statusCell(status: Status): Cell {
-  const tone = ({ done: "good", blocked: "bad", review: "notable", doing: "strong", todo: null } as const)[status];
-  return tone ? [tone, status] : status;
+  return [toneOfStatus(status), status];
 }
 
 export function taskTable(tasks: readonly Task[]): string {
@@ -19,15 +18,11 @@ export function taskTable(tasks: readonly Task[]): string {
 }
 
 export function chunkTable(taskId: string, chunks: readonly Chunk[]): string {
-  const readiness = (chunk: Chunk): Cell => {
-    const { ready, blockers } = readinessOf(taskId, chunk);
-    return chunk.status === "done" ? "" : ready ? ["good", "ready"] : ["quiet", count(blockers.length, "blocker")];
-  };
   const rows = chunks.map((chunk) => [
     `${taskId}/${chunk.id}`,
     statusCell(chunk.status),
     chunk.stage,
-    readiness(chunk),
+    standingForAgents(chunk),
     chunk.title,
   ]);
   return headed(["CHUNK", "STATUS", "STAGE", "FOR AGENTS", "TITLE"], rows) || "It has no chunks yet.";

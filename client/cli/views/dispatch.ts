@@ -1,25 +1,13 @@
 import { describeTime } from "../../../shared/describe.ts";
 import type { Cleanup, Dispatch, Merge, Workspace } from "../../../shared/dispatch.ts";
-import { hasEvent, nextSteps, stageOf } from "../../../shared/dispatch-view.ts";
+import { hasEvent, nextCommands, stageOf } from "../../../shared/dispatch-view.ts";
 import { plain } from "../../../shared/text.ts";
-import { type Cell, facts, headed, paint, paragraphs, section, suggestion, type Tone, table } from "../terminal.ts";
+import { type Cell, facts, headed, paint, paragraphs, section, suggestion, table } from "../terminal.ts";
 import { costOf } from "./sessions.ts";
-
-function stageCell(run: Dispatch): [Tone, string] {
-  const stage = stageOf(run);
-  const tones: Partial<Record<string, Tone>> = {
-    merged: "good",
-    succeeded: "good",
-    failed: "bad",
-    "to review": "notable",
-    canceled: "quiet",
-  };
-  return [tones[stage] ?? "strong", stage];
-}
 
 export function dispatchTable(runs: readonly Dispatch[]): string {
   const rows = runs.map((run): Cell[] => [
-    ...[run.short_id, describeTime(run.created_at), stageCell(run), run.attempts.at(-1)?.tool ?? ""],
+    ...[run.short_id, describeTime(run.created_at), stageOf(run), run.attempts.at(-1)?.tool ?? ""],
     ...[run.repo_name ?? "", `${run.task_id}/${run.chunk_id}`],
   ]);
   return headed(["DISPATCH", "CREATED", "STATE", "TOOL", "REPO", "CHUNK"], rows);
@@ -33,14 +21,12 @@ function header(run: Dispatch): string {
     Session: attempt?.session && `${attempt.session.short_id}, ${costOf(attempt.session)}`,
     Error: attempt?.error_message,
   });
-  const title = `${paint("strong", run.short_id)}  ${plain(`${run.task_id}/${run.chunk_id} (${run.requested_stage})`)}  ${paint(...stageCell(run))}`;
+  const title = `${paint("strong", run.short_id)}  ${plain(`${run.task_id}/${run.chunk_id} (${run.requested_stage})`)}  ${paint(...stageOf(run))}`;
   return [title, about].filter(Boolean).join("\n");
 }
 
 function next(run: Dispatch): string {
-  const commands = nextSteps(run).map(([command, flags = ""]) =>
-    `foreman dispatch ${command} ${run.short_id} ${flags}`.trim(),
-  );
+  const commands = nextCommands(run);
   return commands.length > 0 ? suggestion("Next", ...commands) : "";
 }
 

@@ -1,15 +1,12 @@
 import { describeDuration, describeTokens, describeUsage, standingOf } from "../../../shared/describe.ts";
-import type { Card, Run, RunStatus } from "../../../shared/run.ts";
+import { nextSteps } from "../../../shared/next-steps.ts";
+import type { Card, Run } from "../../../shared/run.ts";
 import { cardsCovering, GRADES, liveCards } from "../../../shared/run-view.ts";
+import { toneOfRun } from "../../../shared/standing.ts";
 import { clip, count, indent, oneLine, plain } from "../../../shared/text.ts";
 import { paint, paragraphs, type Tone, table } from "../terminal.ts";
-import { nextSteps } from "./next-steps.ts";
 
 const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
-
-function toneOf(status: RunStatus): Tone {
-  return status === "complete" ? "good" : status === "blocked" || status === "failed" ? "bad" : "notable";
-}
 
 export function elapsed(run: Run): string {
   return describeDuration((run.ended_at ? Date.parse(run.ended_at) : Date.now()) - Date.parse(run.created_at));
@@ -32,8 +29,8 @@ export function runOutcome(run: Run): string {
     ...stuck.map(stuckCard),
     run.reason && plain(run.reason.message),
     run.branch_note && paint("notable", run.branch_note),
-    `${paint(toneOf(run.status), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${tally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
-    nextSteps(run)
+    `${paint(toneOfRun(run), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${tally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
+    nextSteps(run, process.cwd())
       .map(([purpose, command]) => `${plain(purpose)}\n  ${paint("command", command)}`)
       .join("\n"),
   );
@@ -97,7 +94,7 @@ export function runList(runs: readonly Run[]): string {
   if (runs.length === 0) return "No runs yet. Try `foreman demo`, or `foreman run checklist.md`.";
   const row = (run: Run): (string | [Tone, string])[] => [
     run.id,
-    [toneOf(run.status), run.archived ? `${run.status}, archived` : run.status],
+    [toneOfRun(run), run.archived ? `${run.status}, archived` : run.status],
     `${run.requirements.filter(({ proof }) => proof).length}/${run.requirements.length}`,
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,

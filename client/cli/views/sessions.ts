@@ -1,19 +1,19 @@
 import path from "node:path";
 import {
+  costBar,
   describeDuration,
   describeGroup,
+  describeSessionCost,
+  describeSessionTokens,
   describeSpend,
   describeTime,
-  describeTokens,
 } from "../../../shared/describe.ts";
 import type { Cost, Session } from "../../../shared/sessions.ts";
 import { count, indent, plain } from "../../../shared/text.ts";
 import { type Cell, facts, headed, paint, paragraphs, section, table } from "../terminal.ts";
 
-const BAR_CELLS = 24;
-
 export function costOf({ usage }: Session): string {
-  return usage ? describeSpend(usage.cost_usd, usage.priced) : "-";
+  return describeSessionCost(usage);
 }
 
 function linksOf({ linked_chunks }: Session): string[] {
@@ -45,10 +45,6 @@ export function sessionCard(session: Session): string {
 
 export function sessionPage(session: Session): string {
   const { usage, summary } = session;
-  const tokens = usage && {
-    ...{ in: usage.input_tokens, out: usage.output_tokens },
-    ...{ "cache read": usage.cache_read_tokens, "cache write": usage.cache_creation_tokens },
-  };
   const about = facts({
     Tool: [session.source, session.model].filter(Boolean).join(", "),
     Started: `${describeTime(session.started_at)}, for ${describeDuration(Date.parse(session.ended_at) - Date.parse(session.started_at))}`,
@@ -57,11 +53,7 @@ export function sessionPage(session: Session): string {
       Remote: session.repo_remote,
       By: `${session.user_email} on ${session.machine}`,
     },
-    Tokens:
-      tokens &&
-      Object.entries(tokens)
-        .map(([kind, amount]) => `${describeTokens(amount)} ${kind}`)
-        .join(", "),
+    Tokens: usage && describeSessionTokens(usage),
     Cost: usage && costOf(session),
     Chunks: session.linked_chunks.map(({ task_id, chunk_id, stage }) => `${task_id}/${chunk_id} (${stage})`).join(", "),
     Prompt: !session.prompts && session.title,
@@ -99,7 +91,7 @@ export function costTable({ by, since, overall, groups }: Cost): string {
   const rows: Cell[][] = groups.map((group) => [
     describeGroup(group, groups),
     ...figures(group),
-    ["command", bar(most && group.total_cost_usd / most)],
+    ["command", costBar(group.total_cost_usd, most)],
   ]);
   const total = ["Total", ...figures(overall), ""].map((text): Cell => ["strong", text]);
   const notes = [
@@ -107,16 +99,10 @@ export function costTable({ by, since, overall, groups }: Cost): string {
     groups.reduce((sum, group) => sum + group.session_count, 0) > overall.session_count &&
       `A session counts in each ${by} that it is linked to, and once in the total.`,
     overall.unpriced_count > 0 &&
-      `No price is known for ${count(overall.unpriced_count, "session")}. Add the model to prices.yaml in FOREMAN_HOME.`,
+      `The cost of ${count(overall.unpriced_count, "session")} is unknown. A model's price can be given in FOREMAN_HOME/prices.yaml.`,
   ];
   return paragraphs(
     headed([by.toUpperCase(), "SESSIONS", "COST", ""], [...rows, total], [1, 2]),
     paint("quiet", notes.filter(Boolean).join("\n")),
   );
-}
-
-/** In eighths of a cell. Any cost at all shows. */
-function bar(share: number): string {
-  const eighths = Math.ceil(share * BAR_CELLS * 8);
-  return "█".repeat(Math.floor(eighths / 8)) + " ▏▎▍▌▋▊▉".charAt(eighths % 8);
 }

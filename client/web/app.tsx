@@ -1,0 +1,120 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { needsOf } from "../../shared/needs.ts";
+import { useLiveState } from "../rpc/live-hooks.ts";
+import { BacklogPage, TaskPage } from "./backlog/backlog.tsx";
+import { ChunkPage } from "./backlog/chunk.tsx";
+import { DispatchPage } from "./backlog/dispatch.tsx";
+import { DispatchesPage } from "./backlog/dispatches.tsx";
+import { HealthPage } from "./health.tsx";
+import { Button, Chip, Empty, Notice } from "./parts/basics.tsx";
+import { href, useRoute } from "./route.ts";
+import { NewRunPage } from "./runs/new-run.tsx";
+import { RunPage } from "./runs/run.tsx";
+import { RunsPage } from "./runs/runs.tsx";
+import { SessionPage } from "./sessions/session.tsx";
+import { SessionsPage } from "./sessions/sessions.tsx";
+
+/** Each with the first parts of the routes that belong to it. */
+const SECTIONS = {
+  Runs: ["runs", "", "run", "new"],
+  Backlog: ["backlog", "task", "chunk"],
+  Dispatches: ["dispatches", "dispatch"],
+  Sessions: ["sessions", "session"],
+  Health: ["health"],
+};
+
+function pageFor([name = "", first = "", second]: string[]): ReactNode {
+  const pages: Record<string, ReactNode> = {
+    "": <RunsPage />,
+    runs: <RunsPage />,
+    new: <NewRunPage />,
+    run: <RunPage key={first} id={first} cardId={second} />,
+    backlog: <BacklogPage />,
+    task: <TaskPage key={first} id={first} />,
+    chunk: <ChunkPage key={`${first}/${second}`} taskId={first} id={second ?? ""} />,
+    dispatches: <DispatchesPage />,
+    dispatch: <DispatchPage key={first} id={first} />,
+    sessions: <SessionsPage />,
+    session: <SessionPage key={first} id={first} />,
+    health: <HealthPage />,
+  };
+  return Object.hasOwn(pages, name) ? pages[name] : <Empty title="There is no such page." />;
+}
+
+export function App(): ReactNode {
+  const route = useRoute();
+  const { connection, trouble, runs, board } = useLiveState();
+  const needs: Partial<Record<string, number>> = needsOf(runs ?? [], board);
+  const total = Object.values(needs).reduce((sum: number, count = 0) => sum + count, 0);
+  useEffect(() => {
+    document.title = total > 0 ? `(${total}) Foreman` : "Foreman";
+  }, [total]);
+
+  return (
+    <>
+      <header className="border-line border-b bg-panel">
+        <div className="mx-auto flex max-w-7xl flex-wrap items-center gap-x-6 px-4">
+          <a href={href()} className="flex items-center gap-2 py-3 font-semibold text-base">
+            <span aria-hidden className="grid size-6 place-items-center rounded-md bg-good text-panel text-sm">
+              ✓
+            </span>
+            Foreman
+          </a>
+          <nav className="order-last flex w-full flex-wrap sm:order-none sm:w-auto">
+            {Object.entries(SECTIONS).map(([name, routes]) => (
+              <a
+                key={name}
+                href={href(routes[0] ?? "")}
+                aria-current={routes.includes(route[0] ?? "") ? "page" : undefined}
+                className="-outline-offset-2 flex items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 px-2 py-3.5 text-quiet hover:text-ink aria-[current]:border-ink aria-[current]:font-medium aria-[current]:text-ink sm:px-3"
+              >
+                {name}
+                {Boolean(needs[name.toLowerCase()]) && (
+                  <Chip tone="notable" title="These need you">
+                    {needs[name.toLowerCase()]}
+                  </Chip>
+                )}
+              </a>
+            ))}
+          </nav>
+          <div className="ml-auto flex items-center gap-3">
+            <span className={connection === "live" ? "text-good" : "text-bad"}>
+              {connection === "live" ? "● Live" : "○ Offline"}
+            </span>
+            <ThemeButton />
+          </div>
+        </div>
+      </header>
+      <main className="mx-auto flex max-w-7xl flex-col gap-4 px-4 py-6">
+        {connection !== "live" && (runs || trouble) && (
+          <Notice
+            tone="bad"
+            title={
+              connection === "stopped"
+                ? "The daemon was stopped. Waiting for it to start again."
+                : "The connection is lost. Reconnecting…"
+            }
+          >
+            What you see may be out of date. {connection === "stopped" ? "" : trouble}
+          </Notice>
+        )}
+        {runs && pageFor(route)}
+      </main>
+    </>
+  );
+}
+
+const THEMES = ["auto", "light", "dark"];
+
+function ThemeButton(): ReactNode {
+  const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "auto");
+  useEffect(() => {
+    document.documentElement.dataset.theme = theme;
+    localStorage.setItem("theme", theme);
+  }, [theme]);
+  return (
+    <Button onClick={() => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length] ?? "auto")}>
+      Theme: {theme}
+    </Button>
+  );
+}

@@ -1,0 +1,190 @@
+import { type ReactNode, useState } from "react";
+import type { Status, Task } from "../../../shared/backlog.ts";
+import { describeSpend, describeTime } from "../../../shared/describe.ts";
+import { standingForAgents, toneOfStatus } from "../../../shared/readiness.ts";
+import { toneOfGrade } from "../../../shared/standing.ts";
+import { count } from "../../../shared/text.ts";
+import { useAnswer, useLive, useLiveState, useReviewVersion } from "../../rpc/live-hooks.ts";
+import {
+  Chip,
+  Code,
+  Columns,
+  Empty,
+  Facts,
+  Failure,
+  Heading,
+  Link,
+  Notice,
+  Panel,
+  Prose,
+  Row,
+  Rows,
+} from "../parts/basics.tsx";
+import { OrderButton, Select, useOrdering } from "../parts/controls.tsx";
+import { go, href } from "../route.ts";
+
+export const STATUSES: Status[] = ["todo", "doing", "review", "done", "blocked"];
+
+export function BacklogPage(): ReactNode {
+  const live = useLive();
+  const { backlog, work } = useLiveState().board;
+  const [search, setSearch] = useState("");
+  if (!backlog) return null;
+  if (!backlog.repo_root)
+    return (
+      <Empty title="There is no repository here">
+        <p>
+          Run <Code>foreman ui</Code> in a Git repository to see its backlog.
+        </p>
+      </Empty>
+    );
+  const tasks = backlog.tasks.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(search.toLowerCase()));
+  const active = work?.active?.control_repo_root === backlog.repo_root && !work.stale ? work.active : null;
+  return (
+    <>
+      <Heading title="Backlog" trail={backlog.repo_root}>
+        {backlog.tasks.length > 0 && (
+          <input
+            type="search"
+            aria-label="Search tasks"
+            placeholder="Search tasks"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+          />
+        )}
+      </Heading>
+      {backlog.warnings.map(({ path, message }) => (
+        <Notice key={path} tone="bad" title={message} />
+      ))}
+      {active && (
+        <p className="text-quiet">
+          You are working on{" "}
+          <Link href={href("chunk", active.task_id, active.chunk_id)}>
+            {active.task_id}/{active.chunk_id}
+          </Link>
+          .
+        </p>
+      )}
+      {tasks.length === 0 && (
+        <Empty title={search ? "No task matches" : "No tasks yet"}>
+          {backlog.initialized ? (
+            <Code>foreman task add SHOP-7 --title 'Coupon codes'</Code>
+          ) : (
+            <OrderButton label="Start a backlog" kind="primary" order={() => live.call("backlog/init", {})} />
+          )}
+        </Empty>
+      )}
+      <Rows>
+        {tasks.map(({ id, title, status, chunks }) => {
+          const questions = chunks
+            .flatMap((chunk) => chunk.questions)
+            .filter((question) => question.status === "open").length;
+          return (
+            <Row
+              key={id}
+              to={href("task", id)}
+              title={title}
+              detail={`${id} · ${chunks.filter((chunk) => chunk.status === "done").length} of ${count(chunks.length, "chunk")} done`}
+            >
+              <Chip tone="notable">{questions > 0 ? count(questions, "question") : ""}</Chip>
+              <Chip tone={toneOfStatus(status)}>{status}</Chip>
+            </Row>
+          );
+        })}
+      </Rows>
+    </>
+  );
+}
+
+/** Draws a task once the backlog is there, or says why it cannot. */
+export function WithTask({ id, children }: { id: string; children(task: Task): ReactNode }): ReactNode {
+  const { backlog } = useLiveState().board;
+  const task = backlog?.tasks.find((known) => known.id === id);
+  const warning = backlog?.warnings.find(({ path }) => path.endsWith(`/${id}.yaml`));
+  if (task) return children(task);
+  return (
+    backlog &&
+    (warning ? <Failure error={warning.message} /> : <Empty title="There is no such task in this repository." />)
+  );
+}
+
+export function TaskPage({ id }: { id: string }): ReactNode {
+  return <WithTask id={id}>{(task) => <TaskView task={task} />}</WithTask>;
+}
+
+function TaskView({ task }: { task: Task }): ReactNode {
+  const live = useLive();
+  const { error, give } = useOrdering();
+  const review = useAnswer("review/task", { task: task.id }, useReviewVersion()).value?.review;
+  const ready = task.chunks.filter((chunk) => standingForAgents(chunk)[0] === "good").length;
+  const rows = task.chunks.map((chunk) => {
+    const rollup = review?.chunk_rollups.find((known) => known.chunk.id === chunk.id);
+    const [tone, standing] = standingForAgents(chunk);
+    return (
+      <Row
+        key={chunk.id}
+        to={href("chunk", task.id, chunk.id)}
+        title={chunk.title}
+        detail={`${chunk.id} · ${chunk.status} · ${chunk.stage}`}
+      >
+        {rollup?.proof && (
+          <Chip tone={rollup.proof.grade ? toneOfGrade(rollup.proof.grade) : "bad"}>
+            {rollup.proof.grade ?? "proof failed"}
+          </Chip>
+        )}
+        <Chip tone={tone}>{standing}</Chip>
+        <span className="tabular-nums">{rollup && describeSpend(rollup.total_cost_usd, rollup.priced)}</span>
+      </Row>
+    );
+  });
+  return (
+    <>
+      <Heading
+        title={task.title}
+        trail={
+          <>
+            <Link href={href("backlog")}>Backlog</Link> / {task.id}
+          </>
+        }
+      >
+        <OrderButton
+          label="Run the ready chunks"
+          kind="primary"
+          disabled={ready === 0}
+          warning={`Agents will work on ${count(ready, "chunk")}, on a new branch, and run this project's commands as you.`}
+          order={async () => go("run", (await live.call("run/start", { task: task.id })).run.id)}
+        />
+      </Heading>
+      <Columns
+        main={
+          rows.length > 0 ? (
+            <Rows>{rows}</Rows>
+          ) : (
+            <Empty title="No chunks yet">
+              <Code>{`foreman chunk add ${task.id}/NAME --title TEXT`}</Code>
+            </Empty>
+          )
+        }
+        side={
+          <Panel title="About">
+            <Prose text={task.description} />
+            <Select
+              label="Status"
+              value={task.status}
+              options={STATUSES}
+              onChange={(status) => give(() => live.call("task/edit", { task: task.id, status }))}
+            />
+            <Failure error={error} />
+            <Facts
+              values={{
+                Source: task.source_ref,
+                Cost: review && describeSpend(review.total_cost_usd, review.priced),
+                Updated: describeTime(task.updated_at),
+              }}
+            />
+          </Panel>
+        }
+      />
+    </>
+  );
+}

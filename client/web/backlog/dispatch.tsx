@@ -1,0 +1,195 @@
+import { type ReactNode, useState } from "react";
+import { describeSessionCost, describeTime } from "../../../shared/describe.ts";
+import type { Dispatch, Workspace } from "../../../shared/dispatch.ts";
+import { awaitsReview, hasEvent, isTerminal } from "../../../shared/dispatch-view.ts";
+import { plain } from "../../../shared/text.ts";
+import { useAnswer, useLive, useLiveState, useLog } from "../../rpc/live-hooks.ts";
+import { Button, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel } from "../parts/basics.tsx";
+import { OrderButton } from "../parts/controls.tsx";
+import { Diff, Log } from "../parts/output.tsx";
+import { href } from "../route.ts";
+import { StageChip } from "./dispatches.tsx";
+
+export function DispatchPage({ id }: { id: string }): ReactNode {
+  const run = useLiveState().board.dispatches.find((known) => known.id.startsWith(id));
+  return run ? <DispatchView run={run} /> : <Empty title="There is no such dispatch." />;
+}
+
+function DispatchView({ run }: { run: Dispatch }): ReactNode {
+  const [looks, look] = useState(0);
+  const attempt = run.attempts.at(-1);
+  const hasWorktree = attempt && !hasEvent(run, "cleaned_up");
+  const { value, error } = useAnswer(
+    "dispatch/diff",
+    hasWorktree ? { run: run.id, all: true } : null,
+    `${run.updated_at} ${looks}`,
+  );
+  const log = useLog(run.id);
+  const session = attempt?.session;
+  return (
+    <>
+      <Heading
+        title={`${run.task_id}/${run.chunk_id}`}
+        trail={
+          <>
+            <Link href={href("dispatches")}>Dispatches</Link> / {run.short_id}
+          </>
+        }
+        chips={<StageChip run={run} />}
+      >
+        <Orders run={run} workspace={value?.workspace} />
+      </Heading>
+      {awaitsReview(run) && (
+        <Notice tone="notable" title="The agent has exited. Read its changes, verify them, and give your verdict." />
+      )}
+      <Failure error={attempt?.error_message} />
+      <Columns
+        main={
+          <>
+            {hasWorktree && (
+              <Panel
+                title="Changes since the branch point"
+                aside={<Button onClick={() => look(looks + 1)}>Look again</Button>}
+              >
+                {value ? <Diff text={value.diff.text} /> : <Failure error={error} />}
+              </Panel>
+            )}
+            <Panel title="The agent's output">
+              <Log text={log} />
+            </Panel>
+          </>
+        }
+        side={
+          <>
+            <Panel title="Workspace">
+              <Facts
+                values={{
+                  Chunk: (
+                    <Link href={href("chunk", run.task_id, run.chunk_id)}>
+                      {run.chunk_id} ({run.requested_stage})
+                    </Link>
+                  ),
+                  Agent: attempt?.tool,
+                  Session: session && (
+                    <Link href={href("session", session.id)}>
+                      {session.short_id}, {describeSessionCost(session.usage)}
+                    </Link>
+                  ),
+                  ...(value && factsOf(value.workspace)),
+                }}
+              />
+            </Panel>
+            <Panel title="Events">
+              {run.events.toReversed().map(({ id, ts, message }) => (
+                <p key={id} className="flex gap-3">
+                  <time className="whitespace-nowrap text-quiet text-xs tabular-nums leading-5">
+                    {describeTime(ts).slice(5)}
+                  </time>
+                  {plain(message)}
+                </p>
+              ))}
+            </Panel>
+          </>
+        }
+      />
+    </>
+  );
+}
+
+function factsOf({
+  workspace_path,
+  expected_branch,
+  changed_files,
+  recent_commits: [last],
+}: Workspace): Record<string, ReactNode> {
+  return {
+    Folder: <Code>{workspace_path}</Code>,
+    Branch: <Code>{expected_branch}</Code>,
+    "Last commit": last && plain(`${last.short_hash} ${last.subject}`),
+    Uncommitted:
+      changed_files.length > 0
+        ? changed_files.slice(0, 50).map(({ path }) => <p key={path}>{plain(path)}</p>)
+        : "nothing",
+  };
+}
+
+function Orders({ run, workspace }: { run: Dispatch; workspace: Workspace | undefined }): ReactNode {
+  const live = useLive();
+  const ofRun = { run: run.id };
+  const [isLaunched, isMerged, isThere] = [
+    hasEvent(run, "agent_launched"),
+    hasEvent(run, "merged"),
+    run.attempts.length > 0 && !hasEvent(run, "cleaned_up"),
+  ];
+  const isRunning = run.status === "running";
+  const awaitsMerge = run.status === "succeeded" && !isMerged && isThere;
+  const verify = async (): Promise<void> => {
+    const { passed, reasons } = (await live.call("dispatch/verify", ofRun)).verification;
+    if (!passed) throw new Error(reasons.map(({ code, message }) => `${code}: ${message}`).join("\n"));
+  };
+  const reconcile = async (): Promise<void> => {
+    const { changed, reconciliation } = await live.call("dispatch/reconcile", ofRun);
+    if (!changed) throw new Error(`It was left alone: ${reconciliation.reason.replaceAll("_", " ")}.`);
+  };
+  const fail = (message: string): Promise<unknown> =>
+    live.call("dispatch/finish", { ...ofRun, status: "failed", message, allow_missing_session: true });
+  const drops = workspace?.dirty ? " Its uncommitted files are lost." : "";
+  return (
+    <>
+      {run.status === "queued" && (
+        <OrderButton
+          label="Cancel"
+          warning="The dispatch is dropped."
+          order={() => live.call("dispatch/cancel", ofRun)}
+        />
+      )}
+      {isRunning && !isLaunched && (
+        <OrderButton label="Launch" kind="primary" order={() => live.call("dispatch/launch", ofRun)} />
+      )}
+      {isThere && isLaunched && !isMerged && <OrderButton label="Verify" order={verify} />}
+      {workspace?.dirty && <OrderButton label="Commit loose work" order={() => live.call("dispatch/commit", ofRun)} />}
+      {(isRunning || run.status === "claimed") && <OrderButton label="Reconcile" order={reconcile} />}
+      {(isRunning || run.status === "claimed") && !awaitsReview(run) && (
+        <OrderButton
+          label="Stop"
+          kind="danger"
+          warning="The agent is ended, and the dispatch fails. Its worktree stays."
+          order={() => live.call("dispatch/stop", ofRun)}
+        />
+      )}
+      {isRunning && isLaunched && (
+        <>
+          <OrderButton
+            label="Finish as failed"
+            kind="danger"
+            warning="That is final. Its worktree stays."
+            field={{ label: "Why", isRequired: true }}
+            order={fail}
+          />
+          <OrderButton
+            label="Finish as succeeded"
+            kind="primary"
+            warning="That is final. Nothing is merged yet."
+            order={() => live.call("dispatch/finish", { ...ofRun, status: "succeeded" })}
+          />
+        </>
+      )}
+      {awaitsMerge && (
+        <OrderButton
+          label="Merge"
+          kind="primary"
+          warning={`Your checkout is fast-forwarded to ${run.attempts.at(-1)?.worktree_branch}. Nothing is pushed.`}
+          order={() => live.call("dispatch/merge", ofRun)}
+        />
+      )}
+      {isTerminal(run) && isThere && (
+        <OrderButton
+          label="Clean up"
+          kind={isMerged && !drops ? "primary" : "danger"}
+          warning={`The worktree is removed.${drops} Its branch is deleted only if it is merged.`}
+          order={() => live.call("dispatch/cleanup", { ...ofRun, force: Boolean(drops) })}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from "react";
+import { describeTime } from "../../../shared/describe.ts";
+import type { Dispatch } from "../../../shared/dispatch.ts";
+import { stageOf } from "../../../shared/dispatch-view.ts";
+import { useLiveState } from "../../rpc/live-hooks.ts";
+import { Chip, Empty, Heading, Link, Row, Rows } from "../parts/basics.tsx";
+import { href } from "../route.ts";
+
+export function DispatchesPage(): ReactNode {
+  const { dispatches } = useLiveState().board;
+  return (
+    <>
+      <Heading title="Dispatches" />
+      {dispatches.length === 0 && (
+        <Empty title="No dispatches yet">
+          <p>
+            A dispatch hands one chunk to one agent, for you to review. Start one from the{" "}
+            <Link href={href("backlog")}>backlog</Link>.
+          </p>
+        </Empty>
+      )}
+      <Rows>
+        {dispatches.map((run) => (
+          <Row
+            key={run.id}
+            to={href("dispatch", run.id)}
+            title={`${run.task_id}/${run.chunk_id}`}
+            detail={[run.repo_name, run.attempts.at(-1)?.tool, describeTime(run.created_at)]
+              .filter(Boolean)
+              .join(" · ")}
+          >
+            <StageChip run={run} />
+          </Row>
+        ))}
+      </Rows>
+    </>
+  );
+}
+
+export function StageChip({ run }: { run: Dispatch }): ReactNode {
+  const [tone, stage] = stageOf(run);
+  return <Chip tone={tone}>{stage}</Chip>;
+}

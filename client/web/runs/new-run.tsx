@@ -1,0 +1,101 @@
+import { type FormEvent, type ReactNode, useState } from "react";
+import { count } from "../../../shared/text.ts";
+import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
+import { Button, Chip, Code, Columns, Failure, Heading, Inline, Link, Notice, Panel } from "../parts/basics.tsx";
+import { useOrdering, useSettled } from "../parts/controls.tsx";
+import { go, href } from "../route.ts";
+import { FIRST_SETTINGS, requestFrom, Settings } from "./settings.tsx";
+
+const EXAMPLE =
+  "- [ ] An order of 0 items gets HTTP 400\n- [ ] GET /orders takes ?status=paid\n      verify: node --test test/orders.test.js";
+
+export function NewRunPage(): ReactNode {
+  const live = useLive();
+  const { isBusy, error, give } = useOrdering();
+  // A checklist takes a while to write, so it outlasts a look at another page.
+  const [text, setText] = useState(sessionStorage.getItem("checklist") ?? "");
+  const [settings, setSettings] = useState(FIRST_SETTINGS);
+  const templates = useAnswer("checklist/templates", {}).value?.templates ?? [];
+  const write = (typed: string): void => {
+    setText(typed);
+    sessionStorage.setItem("checklist", typed);
+  };
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    void give(async () =>
+      go("run", (await live.call("run/start", { checklist: { text }, ...requestFrom(settings) })).run.id),
+    );
+  };
+  const isOwnText = text.trim() !== "" && !templates.some((template) => template.text === text);
+  const offers = templates.map(({ name, text }) => (
+    <Button key={name} onClick={() => (!isOwnText || confirm("Replace what you have typed?")) && write(text)}>
+      {name.replace(/^requirements_|\.md$/g, "")}
+    </Button>
+  ));
+  return (
+    <form className="flex flex-col gap-4" onSubmit={submit}>
+      <Heading title="New run" trail={<Link href={href()}>Runs</Link>} />
+      <Columns
+        main={
+          <>
+            <Panel
+              title="Checklist"
+              aside={<div className="flex items-center gap-2 text-quiet">Templates {offers}</div>}
+            >
+              <textarea
+                aria-label="Checklist"
+                rows={12}
+                spellCheck={false}
+                placeholder={EXAMPLE}
+                className="font-mono text-xs leading-5"
+                value={text}
+                onChange={(event) => write(event.target.value)}
+              />
+            </Panel>
+            <Preview text={useSettled(text)} />
+          </>
+        }
+        side={
+          <>
+            <Settings value={settings} onChange={(change) => setSettings({ ...settings, ...change })} />
+            <Failure error={error} />
+            <Button
+              type="submit"
+              kind="primary"
+              disabled={isBusy || !text.trim() || (settings.folder.trim() !== "" && !settings.isConfirmed)}
+            >
+              Start the run
+            </Button>
+          </>
+        }
+      />
+    </form>
+  );
+}
+
+function Preview({ text }: { text: string }): ReactNode {
+  const { value, error } = useAnswer("checklist/read", text.trim() ? { checklist: { text } } : null);
+  const { requirements = [], warnings = [], skipped = [] } = value?.checklist ?? {};
+  const tally =
+    value &&
+    `${count(requirements.length, "requirement")}${skipped.length > 0 ? `, ${skipped.length} ticked and skipped` : ""}`;
+  return (
+    <Panel title="What Foreman reads" aside={<span className="text-quiet">{tally}</span>}>
+      {!text.trim() && <p className="text-quiet">Write one requirement a line, or pick a template.</p>}
+      {[error ?? [], warnings].flat().map((warning) => (
+        <Notice key={warning} tone="notable" title={warning} />
+      ))}
+      <ol className="flex max-h-96 flex-col gap-2 overflow-auto">
+        {requirements.map(({ id, text, verify, manual }) => (
+          <li key={id} className="flex gap-3">
+            <span className="w-8 shrink-0 text-quiet">{id}</span>
+            <span>
+              <Inline text={text} /> {verify && <Code>{verify}</Code>}{" "}
+              {manual && <Chip tone="notable">for a person</Chip>}
+            </span>
+          </li>
+        ))}
+      </ol>
+    </Panel>
+  );
+}

@@ -1,0 +1,88 @@
+// The status wall. Each state has a sign and a word, as well as a colour.
+import type { ReactNode } from "react";
+import { standingOf } from "../../../shared/describe.ts";
+import type { Card, Run } from "../../../shared/run.ts";
+import { liveCards } from "../../../shared/run-view.ts";
+import { CELL_SIGNS, CELLS, type Cell, cellOf } from "../../../shared/standing.ts";
+import { plain } from "../../../shared/text.ts";
+import { href } from "../route.ts";
+
+export const CELL_INK: Record<Cell, string> = {
+  done: "text-good",
+  active: "text-active",
+  blocked: "text-bad",
+  waiting: "text-quiet",
+};
+
+/** With more cards, a cell has room only for its id. */
+const ROOMY = 24;
+
+export function Wall({ run }: { run: Run }): ReactNode {
+  const cards = liveCards(run.cards);
+  const isRoomy = cards.length <= ROOMY;
+  if (cards.length === 0)
+    return <p className="text-quiet">{run.status === "planning" ? "The planner is at work." : "There is no plan."}</p>;
+  return (
+    <ul
+      className={`grid ${isRoomy ? "grid-cols-[repeat(auto-fill,minmax(9.5rem,1fr))] gap-2" : "max-h-96 grid-cols-[repeat(auto-fill,minmax(4rem,1fr))] gap-1 overflow-auto"}`}
+    >
+      {cards.map((card) => {
+        const cell = cellOf(card, run);
+        return (
+          <li key={card.id} className={CELL_INK[cell]}>
+            <a
+              href={href("run", run.id, card.id)}
+              title={plain(`${card.title} (${stateOf(run, card)})`)}
+              className={`block h-full rounded-lg border border-current/35 bg-current/8 hover:bg-current/16 ${isRoomy ? "p-2.5" : "px-1.5 py-1"}`}
+            >
+              <span className="flex justify-between gap-2 text-xs">
+                <span className="whitespace-nowrap font-semibold">
+                  {CELL_SIGNS[cell]} {card.id}
+                </span>
+                <span className={isRoomy ? "truncate" : "sr-only"}>
+                  {cell === "blocked" ? "blocked" : stateOf(run, card)}
+                </span>
+              </span>
+              {isRoomy && <span className="mt-1 line-clamp-2 text-ink">{plain(card.title)}</span>}
+            </a>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+export function stateOf(run: Run, card: Card): string {
+  return card.proof ?? standingOf(run, card);
+}
+
+function tally(run: Run): [Cell, number][] {
+  const cells = liveCards(run.cards).map((card) => cellOf(card, run));
+  return CELLS.map((cell) => [cell, cells.filter((one) => one === cell).length]);
+}
+
+export function Legend({ run }: { run: Run }): ReactNode {
+  return (
+    <p className="flex flex-wrap gap-x-4 text-xs">
+      {tally(run).map(([cell, count]) => (
+        <span key={cell} className={CELL_INK[count > 0 ? cell : "waiting"]}>
+          {CELL_SIGNS[cell]} {count} {cell}
+        </span>
+      ))}
+    </p>
+  );
+}
+
+export function ProgressBar({ run }: { run: Run }): ReactNode {
+  return (
+    <span aria-hidden className="mt-1 flex h-1.5 overflow-hidden rounded-full bg-line">
+      {tally(run).map(([cell, count]) => (
+        <span
+          key={cell}
+          className={cell === "waiting" ? "" : `${CELL_INK[cell]} bg-current`}
+          style={{ flexGrow: count }}
+        />
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,78 @@
+import type { ReactNode } from "react";
+import { useAnswer, useLog } from "../client/rpc/live-hooks.ts";
+import { describeUsage, standingOf } from "../shared/describe.ts";
+import type { Attempt, Card, Run } from "../shared/run.ts";
+import { cellOf } from "../shared/standing.ts";
+import { useFrame } from "./frame.tsx";
+import type { Actions } from "./keys.ts";
+import { type Line, titled, wrapped } from "./lines.tsx";
+import { diffLines, Page } from "./page.tsx";
+import { SIGNS } from "./wall.ts";
+
+export function CardPage({ run, card, actions }: { run: Run; card: Card; actions: Actions }): ReactNode {
+  const { width } = useFrame();
+  const { value, error } = useAnswer(
+    "card/diff",
+    { run: run.id, card: card.id },
+    card.commit ?? card.attempts.at(-1)?.commit,
+  );
+  const log = useLog(run.id, card.id);
+  const [tone, sign] = SIGNS[cellOf(card, run)];
+  const views = [
+    { name: "Details", lines: () => details(card, width) },
+    { name: "Diff", lines: () => (value?.diff ? diffLines(value.diff) : wrapped(error ?? "No change yet.", width)) },
+    { name: "Log", lines: () => wrapped(log || "Nothing has been done yet.", width), follows: true },
+  ];
+  const heading: Line = [
+    ["strong", `${card.id} `],
+    [tone, `${sign} ${card.proof ?? standingOf(run, card)} `],
+    card.title,
+  ];
+  return <Page {...{ heading, views, actions }} />;
+}
+
+function details(card: Card, width: number): Line[] {
+  const { blocked_reason, evidence, acceptance_criteria, test_strategy, covers, depends_on, usage } = card;
+  const list = (items: readonly string[] = []): Line[] =>
+    items.flatMap((item) => wrapped(`- ${item}`, width, { margin: "  " }));
+  const links = `Covers ${covers.join(", ") || "nothing"}${depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : ""}`;
+  return [
+    ...wrapped(blocked_reason?.message ?? "", width, {
+      tone: blocked_reason?.code === "needs_input" ? "notable" : "bad",
+    }),
+    ...wrapped(`${links} · ${describeUsage(usage)}`, width, { tone: "quiet" }),
+    ...wrapped(test_strategy && `Gate: ${test_strategy}`, width),
+    ...titled("Criteria", list(acceptance_criteria)),
+    ...titled("Tests that fail without the change", list(evidence?.witnesses)),
+    ...titled("Existing tests that changed", list(evidence?.amended_tests)),
+    ...titled("Note", wrapped(evidence?.note ?? "", width, { margin: "  " })),
+    ...card.attempts.toReversed().flatMap((attempt) => attemptLines(attempt, width)),
+  ];
+}
+
+function attemptLines(
+  { number, outcome, summary, reasons, verdict, dispute, ruling, usage }: Attempt,
+  width: number,
+): Line[] {
+  const margin = "  ";
+  const scores = (verdict ?? []).flatMap(({ id, score, note, text }) => {
+    const isMet = score === "satisfied";
+    return wrapped(`${isMet ? "✓" : "✗"} ${id} ${isMet ? text : `${score.replace("_", " ")}: ${note}`}`, width, {
+      margin,
+      tone: isMet ? undefined : "bad",
+    });
+  });
+  return [
+    [],
+    [
+      ["strong", `Attempt ${number} `],
+      [outcome === "passed" ? "good" : outcome ? "bad" : "active", outcome ?? "under way"],
+      ["quiet", ` · ${describeUsage(usage)}`],
+    ],
+    ...wrapped(summary && `The executor: ${summary}`, width, { margin, tone: "quiet" }),
+    ...reasons.flatMap(({ code, message }) => wrapped(`${code}: ${message}`, width, { margin, tone: "bad" })),
+    ...scores,
+    ...wrapped(dispute ? `DISPUTE ${dispute.argument}` : "", width, { margin, tone: "notable" }),
+    ...wrapped(ruling ? `RULING ${ruling.decision}: ${ruling.reasoning}` : "", width, { margin, tone: "notable" }),
+  ];
+}

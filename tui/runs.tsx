@@ -1,0 +1,176 @@
+import { Box } from "ink";
+import { type ReactNode, useState } from "react";
+import { type FeedItem, useFeed, useLive, useLiveState } from "../client/rpc/live-hooks.ts";
+import { describeCost, describeProgress, standingOf } from "../shared/describe.ts";
+import { nextSteps } from "../shared/next-steps.ts";
+import type { Card, Run } from "../shared/run.ts";
+import { isActive, liveCards } from "../shared/run-view.ts";
+import { cellOf, needOf, toneOfGrade, toneOfRun } from "../shared/standing.ts";
+import { oneLine } from "../shared/text.ts";
+import { CardPage } from "./card.tsx";
+import { type Cursor, useCursor } from "./cursor.ts";
+import { Screen, useFrame } from "./frame.tsx";
+import type { Actions } from "./keys.ts";
+import { aligned, type Line, Lines, pointed, rule } from "./lines.tsx";
+import { Empty, type TabProps } from "./list.tsx";
+import { orderActions } from "./orders.ts";
+import { legend, SIGNS, wallLines, wallShape } from "./wall.ts";
+
+const PANES = ["runs", "cards", "requirements", "events"] as const;
+type Pane = (typeof PANES)[number];
+
+export function RunsTab({ cover }: TabProps): ReactNode {
+  const runs = useLiveState().runs?.filter(({ archived }) => !archived);
+  // By id, so that a new run at the top does not move the choice.
+  const [chosen, choose] = useState<string>();
+  const [pane, setPane] = useState<Pane>("runs");
+  const run = runs?.find(({ id }) => id === chosen) ?? runs?.[0];
+  if (run && run.id !== chosen) choose(run.id);
+  if (!runs || !run) {
+    const advice = [
+      "No runs yet. Start one in another terminal:",
+      "",
+      "  foreman demo",
+      "  foreman run checklist.md --project-dir .",
+    ];
+    return cover ?? <Empty lines={runs ? advice : []} />;
+  }
+  const step = (by: number) => (): void =>
+    choose((now) => runs[Math.max(Math.min(runs.findIndex(({ id }) => id === now) + by, runs.length - 1), 0)]?.id);
+  const actions = { up: step(-1), down: step(1), top: step(-runs.length), bottom: step(runs.length) };
+  return <RunScreen key={run.id} {...{ runs, run, pane, setPane, cover }} runMoves={actions} />;
+}
+
+interface RunScreenProps extends TabProps {
+  runs: Run[];
+  run: Run;
+  pane: Pane;
+  setPane(pane: Pane): void;
+  runMoves: Actions;
+}
+
+function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps): ReactNode {
+  const [live, frame] = [useLive(), useFrame()];
+  const { width, height } = frame;
+  const [cards, feed] = [liveCards(run.cards), useFeed(run)];
+  const [isOpen, setOpen] = useState(false);
+
+  const listRows = Math.min(runs.length, Math.max(Math.floor(height / 7), 2));
+  const shape = wallShape(cards, width, Math.max(Math.floor(height / 3), 1));
+  const lowerRows = Math.max(height - listRows - shape.rows - 5, 1);
+  const isStuck = (one: Card): boolean => cellOf(one, run) === "blocked";
+  const wall = useCursor(cards.length, shape.perRow * shape.rows, cards.findIndex(isStuck));
+  const requirements = useCursor(Math.max(run.requirements.length - lowerRows + 1, 1), lowerRows);
+  const events = useCursor(Math.max(feed.length - lowerRows + 1, 1), lowerRows, "end");
+  const card = cards[wall.index];
+  const orders = orderActions(live, frame, run, card);
+  if (cover) return cover;
+  if (isOpen && card)
+    return <CardPage {...{ run, card }} actions={{ ...orders, ...stepping(wall), back: () => setOpen(false) }} />;
+
+  const seek = (holds: (card: Card) => boolean): void => {
+    const order = cards.map((_, index) => (wall.index + 1 + index) % cards.length);
+    const found = order.find((index) => holds(cards[index] as Card));
+    if (found === undefined) frame.say(["quiet", "No card matches."]);
+    else wall.moveTo(found);
+  };
+  const moves = {
+    runs: runMoves,
+    cards: { ...wall.actions, up: wall.moveBy(-shape.perRow), down: wall.moveBy(shape.perRow) },
+    requirements: requirements.actions,
+    events: events.actions,
+  };
+  const actions: Actions = {
+    ...{ ...moves[pane], ...stepping(wall), ...orders },
+    pane: () => setPane(PANES[(PANES.indexOf(pane) + 1) % PANES.length] as Pane),
+    open: card && (() => setOpen(true)),
+    stuck: cards.some(isStuck) && (() => seek(isStuck)),
+    search: () =>
+      frame.ask({
+        text: "Find a card:",
+        isOpen: true,
+        onAnswer: (text) => seek(({ id, title }) => `${id} ${title}`.toLowerCase().includes(text.toLowerCase())),
+      }),
+  };
+  const left = Math.floor(width * 0.42);
+  const upper = [
+    rule(runs.length > listRows ? `Runs · ${runs.indexOf(run) + 1} of ${runs.length}` : "Runs", width, pane === "runs"),
+    ...pointed(aligned(runs.map(runLine)), runs.indexOf(run), listRows),
+    verdictLine(run),
+    rule(`Cards  ${legend(run, cards)}`, width, pane === "cards"),
+    ...(card ? [...wallLines(run, cards, wall.index, shape), cardLine(run, card)] : [[], []]),
+  ];
+  return (
+    <Screen actions={actions}>
+      <Lines lines={upper} />
+      <Box columnGap={1}>
+        <Box width={left} flexShrink={0}>
+          <Lines
+            height={lowerRows + 1}
+            lines={[
+              rule("Requirements", left, pane === "requirements"),
+              ...requirementLines(run).slice(requirements.index),
+            ]}
+          />
+        </Box>
+        <Box width={width - left - 1} flexShrink={0}>
+          <Lines
+            height={lowerRows + 1}
+            lines={[
+              rule("Events", width - left - 1, pane === "events"),
+              ...feedLines(feed.slice(events.index, events.index + lowerRows), width),
+            ]}
+          />
+        </Box>
+      </Box>
+    </Screen>
+  );
+}
+
+function stepping(wall: Cursor): Actions {
+  return { left: wall.moveBy(-1), right: wall.moveBy(1) };
+}
+
+function runLine(run: Run): Line {
+  const status = run.status === "awaiting_approval" ? "to approve" : run.status;
+  return [
+    [toneOfRun(run), `● ${status}`],
+    ["notable", run.mock ? "MOCK" : ""],
+    describeProgress(run),
+    describeCost(run.usage),
+    ["notable", needOf(run) ? "!" : ""],
+    run.title,
+  ];
+}
+
+/** The one line that says whether to act. */
+function verdictLine(run: Run): Line {
+  const [need, why] = [needOf(run), oneLine(run.reason?.message ?? "")];
+  if (need) return [["notable", `  ! Needs you: ${need}. `], why];
+  if (why) return [`  ${why}`];
+  const [, command] = nextSteps(run)[0] ?? [];
+  return [["quiet", isActive(run) ? `  ${run.id} · ${run.cast}` : `  Next: ${command}`]];
+}
+
+function cardLine(run: Run, card: Card): Line {
+  const [tone] = SIGNS[cellOf(card, run)];
+  const about = card.blocked_reason ? `${card.blocked_reason.message} (${card.title})` : card.title;
+  return [["strong", ` ${card.id} `], [tone, `${card.proof ?? standingOf(run, card)} `], oneLine(about, 300)];
+}
+
+function requirementLines({ requirements }: Run): Line[] {
+  return aligned(requirements.map(({ id, proof, text }) => [id, [toneOfGrade(proof), proof ?? "open"], text]));
+}
+
+function feedLines(items: readonly FeedItem[], width: number): Line[] {
+  return items.map(({ ts, card_id, tone, label, text }): Line => {
+    const time = width >= 100 ? `${new Date(ts).toTimeString().slice(0, 8)} ` : "";
+    const words = oneLine(text, 300);
+    return [
+      ["quiet", time],
+      card_id ? `${card_id} ` : "",
+      [tone, `${label} `],
+      tone === "notable" ? [tone, words] : words,
+    ];
+  });
+}
