@@ -1,0 +1,134 @@
+// The console in a real browser.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { standIns } from "../support/stand-ins.ts";
+import { chunk, shop } from "../support/supervisor.ts";
+import { card, type ExecOptions, ownWorld, type World } from "../support/world.ts";
+
+const browser = await chromium.launch({
+  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+});
+afterAll(() => browser.close());
+
+/** Fails the test on a script error, a dialog, or a request to anywhere but the listener. */
+async function openConsole(world: World, options?: ExecOptions) {
+  const { ui } = JSON.parse(
+    (await world.spawn("foreman", ["ui", "--no-browser", "--port", "0"], options).printed(/.*\n/))[0],
+  );
+  const page = await browser.newPage();
+  page.setDefaultTimeout(90_000);
+  const faults: string[] = [];
+  page.on("pageerror", (error) => faults.push(error.message)).on("dialog", (dialog) => faults.push(dialog.message()));
+  page.on("request", (request) => new URL(request.url()).port === String(ui.port) || faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(ui.url);
+  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  const follow = (name: string | RegExp) => page.getByRole("link", { name }).first().click();
+  const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
+  const confirm = (name: string) => press(name).then(() => press("Confirm"));
+  return { page, press, follow, sees, confirm };
+}
+
+test("two demo runs: one is stopped and resumed, a dispute is read, and the zip is downloaded", async () => {
+  const world = ownWorld();
+  const { page, press, follow, sees, confirm } = await openConsole(world);
+  const startDemo = async (reviews: boolean) => {
+    await follow("Runs");
+    await follow("New run");
+    await press("mini");
+    await sees("5 requirements");
+    await page.getByLabel("Demo mode").check();
+    await page.getByLabel("Let me approve").setChecked(reviews);
+    await press("Start the run");
+    await page.getByRole("region", { name: "Cards" }).waitFor();
+  };
+  await startDemo(false);
+  await startDemo(true);
+  await confirm("Approve the plan");
+  await sees(/[1-9] active/);
+  await press("Stop");
+  await sees("● stopped");
+  await press("Resume");
+  await sees("Every requirement is proven.");
+  await sees("Read the evidence:");
+
+  await page.getByRole("listitem").filter({ hasText: "DISPUTE" }).getByRole("link").click();
+  const drawer = page.getByRole("dialog");
+  await drawer.getByText("Ruling: overturned").waitFor();
+  await press("diff");
+  await drawer
+    .getByText(/^diff --git/)
+    .first()
+    .waitFor();
+  await page.keyboard.press("Escape");
+  await press("graph");
+  expect(await page.locator("svg a").count()).toBe(5);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), follow("Download zip")]);
+  expect(fs.readFileSync(await download.path(), "latin1")).toMatch(/^PK.*src\/app\.js/s);
+  await follow("Runs");
+  await page.getByText("● complete").nth(1).waitFor();
+  expect(await page.getByText("MOCK").count()).toBe(2);
+});
+
+test("a chunk goes from a question to a merged dispatch, across a restart of the daemon", async () => {
+  const world = ownWorld({ FOREMAN_SUMMARIES: "off" });
+  const { repo } = await shop(world, [chunk("a", { dispatch: null })]);
+  const { env } = standIns(world, { claude: `grep -o Euros > a.txt; echo '{"session_id": "s"}'; echo Written` });
+  const { page, press, follow, sees, confirm } = await openConsole(world, { cwd: repo, env });
+  await follow("Backlog");
+  await follow("Task T-1");
+  await follow("Do a");
+  await page.getByLabel("A new question").fill("Which currency?");
+  await press("Ask");
+  await press("Clear it for an agent");
+  await sees("It has 1 open question.");
+  expect(await page.getByRole("button", { name: "Start a dispatch" }).isDisabled()).toBe(true);
+
+  await page.getByLabel("Your answer").fill("Euros");
+  await world.crashDaemon();
+  await sees("Reconnecting");
+  await sees("● Live");
+  await press("Answer");
+  await confirm("Start a dispatch");
+  await sees("+Euros");
+  await sees("The agent has exited");
+  await press("Verify");
+  await sees("The work is proven.");
+  await press("Commit loose work");
+  await confirm("Finish as succeeded");
+  await press("Merge");
+  expect(fs.existsSync(path.join(repo, "a.txt"))).toBe(false);
+  await press("Confirm");
+  await sees("was merged into trunk");
+  await confirm("Clean up");
+  await sees("The worktree was removed");
+  expect(world.git(repo, "show", "HEAD:a.txt")).toBe("Euros");
+});
+
+test("markup and escape codes from a checklist or an agent stay text, in a narrow window too", async () => {
+  const world = ownWorld();
+  const markup = "<img src=x onerror=alert(1)><script>alert(2)</script>";
+  const agent = `printf '\\033[31m%s\\n' '${markup}' | tee page.html; echo '{"outcome": "needs_input", "question": "${markup}"}' > "$FOREMAN_HANDOFF"`;
+  await world.run({ cards: [card(1, { title: markup })], agent });
+  const { page, press, follow, sees } = await openConsole(world);
+  await page.setViewportSize({ width: 390, height: 800 });
+  await follow(/Needs you/);
+  await follow("Open T1");
+  for (const view of ["diff", "log"]) {
+    await press(view);
+    await page.locator("pre").getByText(markup).first().waitFor();
+    expect(await page.locator("body").textContent()).not.toContain("\u001b");
+  }
+  await press("Close");
+  await sees(markup);
+  expect(
+    await page.evaluate("[document.querySelectorAll('img, body script').length, document.documentElement.scrollWidth]"),
+  ).toEqual([0, 390]);
+});
