@@ -89,7 +89,12 @@ const targets = {
 
 // Not part of the package, so built only when named.
 const tools = {
-  evals: { entryPoints: { bench: "evals/bench/main.ts" }, outdir: ".evals", format: "esm", packages: "external" },
+  evals: {
+    entryPoints: { bench: "evals/bench/main.ts", chaos: "evals/chaos/main.ts" },
+    outdir: ".evals",
+    format: "esm",
+    packages: "external",
+  },
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);

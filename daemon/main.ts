@@ -1,18 +1,21 @@
 // foremand. The one place that builds the parts and wires them together.
 import { chmodSync, mkdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { currentEnv } from "../shared/env.ts";
 import { EXIT_CODES, ForemanError, messageOf } from "../shared/errors.ts";
 import type { Caller } from "../shared/methods/params.ts";
-import { VERSION } from "../shared/package.ts";
+import { PACKAGE_ROOT, VERSION } from "../shared/package.ts";
 import { type Home, homeAt } from "../shared/paths.ts";
-import type { StartupMessage } from "../shared/startup.ts";
+import { type StartupMessage, spawnDaemon } from "../shared/startup.ts";
 import { attachSession, DispatchedAgents } from "./dispatch/agents.ts";
 import { Children } from "./host/children.ts";
 import { systemClock } from "./host/clock.ts";
+import { explained } from "./host/disk.ts";
 import { discardsDone } from "./host/files.ts";
 import type { Host } from "./host/host.ts";
 import { type Log, openLog } from "./host/log.ts";
+import { noteOwnProgram } from "./host/own-program.ts";
 import { Ports } from "./host/ports.ts";
 import { Turns } from "./host/turns.ts";
 import { Ledger } from "./ledger/ledger.ts";
@@ -28,15 +31,17 @@ import { relayQuestions } from "./runs/backlog/questions.ts";
 import { runJobs } from "./runs/jobs.ts";
 import { recover } from "./runs/recovery.ts";
 import { Scheduler } from "./runs/scheduling/scheduler.ts";
+import { untilUpgraded } from "./runs/upgrade.ts";
 import { importOldDatabase } from "./sessions/import-database.ts";
 import { Intake } from "./sessions/intake.ts";
 import { importPast } from "./sessions/past.ts";
 
-const HELP = `Usage: foremand [--listen HOST:PORT]
+const HELP = `Usage: foremand [--listen HOST:PORT] [--service]
 
 Runs Foreman's daemon in the foreground. Any foreman command that needs it starts it by itself.
 
   --listen HOST:PORT   also serve the console, and JSON-RPC over WebSocket, guarded by a token
+  --service            a service manager has started it, and restarts it when it fails
   --version
 
 FOREMAN_HOME (~/.foreman) holds its state. FOREMAN_MAX_WORKERS (16) limits the workers of all runs together.`;
@@ -44,6 +49,8 @@ FOREMAN_HOME (~/.foreman) holds its state. FOREMAN_MAX_WORKERS (16) limits the w
 const DEFAULT_MAX_WORKERS = 16;
 /** A job that does not end by then is left to the next start's recovery. */
 const SHUTDOWN_LIMIT_MS = 20_000;
+/** An upgrade that compiles SQLite takes minutes. */
+const UPGRADE_TRIES = 300;
 
 function buildParts(home: Home, log: Log): Supervisor {
   const clock = systemClock();
@@ -78,6 +85,15 @@ async function resumeSupervising(supervisor: Supervisor, signal: AbortSignal): P
   await relayQuestions(supervisor);
 }
 
+/** Gives the exit status. A service manager starts a daemon that has failed; otherwise this one starts its successor. */
+async function handOver(home: Home, isService: boolean): Promise<number> {
+  for (let tries = 0; !isService && tries < UPGRADE_TRIES; tries++) {
+    if ((await spawnDaemon(home)).state !== "failed") return 0;
+    await sleep(2000);
+  }
+  return 1;
+}
+
 interface Listening {
   /** HOST:PORT */
   address: string;
@@ -95,7 +111,7 @@ async function listenOnRequest(home: Home, { address, caller }: Listening, rpc: 
   return listener;
 }
 
-async function serve(home: Home, listening: Listening | null): Promise<StartupMessage> {
+async function serve(home: Home, listening: Listening | null, isService: boolean): Promise<StartupMessage> {
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   chmodSync(home.root, 0o700);
   const lock = lockHome(home.lock);
@@ -105,14 +121,15 @@ async function serve(home: Home, listening: Listening | null): Promise<StartupMe
   const engine = buildParts(home, log);
   const { ledger, host } = engine;
   const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
-  const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs: runJobs(engine) }, maxWorkers);
+  const jobs = untilUpgraded(runJobs(engine), () => void shutDown(() => handOver(home, isService)));
+  const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs }, maxWorkers);
   const servers: { close(): void }[] = [];
 
   const stopping = new AbortController();
-  const shutDown = async (): Promise<void> => {
+  const shutDown = async (last = async (): Promise<number> => 0): Promise<void> => {
     if (stopping.signal.aborted) return;
     stopping.abort();
-    setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
+    const limit = setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
     log.info("stopping");
     for (const session of rpc.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
     for (const server of servers) server.close();
@@ -122,10 +139,14 @@ async function serve(home: Home, listening: Listening | null): Promise<StartupMe
     await host.children.endOrphans();
     await Promise.all([discardsDone(), ledger.close(), closeLog()]);
     lock.close();
-    process.exit(0);
+    clearTimeout(limit);
+    process.exit(await last());
   };
-  const rpc = new RpcServer(handlersFor(engine, shutDown), log);
-  process.on("SIGTERM", shutDown).on("SIGINT", shutDown).on("SIGHUP", shutDown);
+  const rpc = new RpcServer(
+    handlersFor(engine, () => shutDown()),
+    log,
+  );
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => shutDown());
   process.on("unhandledRejection", (error) => log.error({ err: error }, "a failure that nothing handled"));
   ledger.onEvent((event) => {
     if (event.type === "run_changed" && event.from !== event.state.status)
@@ -148,6 +169,7 @@ async function main(): Promise<StartupMessage> {
   const options = {
     listen: { type: "string" },
     help: { type: "boolean", short: "h" },
+    service: { type: "boolean" },
     version: { type: "boolean" },
   } as const;
   const { values } = await Promise.resolve({ options })
@@ -162,21 +184,23 @@ async function main(): Promise<StartupMessage> {
   const caller = { cwd: process.cwd(), env: currentEnv() };
   // The openai client would send these to every provider. Runs bring their own.
   for (const name of Object.keys(process.env)) if (name.startsWith("OPENAI_")) delete process.env[name];
-  return serve(
-    homeAt(process.env.FOREMAN_HOME),
-    values.listen === undefined ? null : { address: String(values.listen), caller },
-  );
+  const listening = values.listen === undefined ? null : { address: String(values.listen), caller };
+  noteOwnProgram();
+  const outcome = await serve(homeAt(process.env.FOREMAN_HOME), listening, Boolean(values.service));
+  // A command was quicker, and that is no reason for the manager to try again and again.
+  if (outcome.state === "taken" && values.service) process.exit(0);
+  return outcome;
 }
 
 function failure(error: unknown): StartupMessage {
   if (error instanceof ForemanError) return { state: "failed", code: error.code, message: error.message };
   const remedy = /NODE_MODULE_VERSION/.test(messageOf(error))
-    ? "\nForeman was installed with another version of Node. Install it again."
+    ? `\nForeman was installed with another version of Node. Run \`npm rebuild better-sqlite3\` in ${PACKAGE_ROOT}, or install it again.`
     : "";
   return {
     state: "failed",
     code: "daemon_unreachable",
-    message: `The daemon cannot start: ${messageOf(error)}${remedy}`,
+    message: `The daemon cannot start: ${explained(error)}${remedy}`,
   };
 }
 

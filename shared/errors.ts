@@ -3,6 +3,7 @@ export const EXIT_CODES = {
   internal_error: 1,
   daemon_unreachable: 1,
   version_mismatch: 1,
+  ledger_corrupt: 1,
   git_not_found: 1,
   git_failed: 1,
   model_failed: 1,
@@ -35,6 +36,7 @@ export const EXIT_CODES = {
   branch_exists: 2,
   missing_origin_remote: 2,
   no_model: 2,
+  sandbox_unavailable: 2,
   inside_attempt: 2,
   confirmation_required: 2,
 

@@ -6,7 +6,7 @@ import { Checklist } from "./checklist.ts";
 import { RunEvent } from "./events.ts";
 import { backlogMethods } from "./methods/backlog.ts";
 import { dispatchMethods } from "./methods/dispatch.ts";
-import { Caller, LogOffset, LogPage, Nothing, Path, Subscription, Words } from "./methods/params.ts";
+import { Age, Caller, LogOffset, LogPage, Nothing, Path, Subscription, Words } from "./methods/params.ts";
 import { sessionMethods } from "./methods/sessions.ts";
 import { RunOptions } from "./options.ts";
 import { Plan } from "./plan.ts";
@@ -46,6 +46,19 @@ export const methods = {
     doc: "Check Git, the caller's keys (masked) and agents, and say what would play the roles.",
     params: z.object({ caller: Caller }),
     result: z.object({ checks: z.array(Check) }),
+  },
+  "daemon/gc": {
+    doc: "Free finished runs' worktrees and logs, and the output of dispatches that are cleaned up.",
+    params: z.object({ older_than: Age.optional(), dry_run: z.boolean().default(false) }),
+    codes: { older_than: "invalid_input" },
+    result: z.object({
+      gc: z.object({
+        dry_run: z.boolean(),
+        freed_bytes: z.number(),
+        removed: z.array(z.string()),
+        kept: z.array(z.object({ path: z.string(), reason: z.string() })),
+      }),
+    }),
   },
   "daemon/config": {
     doc: "Say which keys the caller has (masked), and which backends and models there are to choose from.",

@@ -44,6 +44,7 @@ export const RunOptions = z
     arbiter_model: Text,
     gates_only: z.boolean(),
     review_plan: z.boolean(),
+    sandbox: z.boolean(),
     setup: z.string().trim().describe("Empty for none."),
     sweep: z.string().trim().describe("Empty for none."),
     holdout: Text,

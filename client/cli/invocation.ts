@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { buffer } from "node:stream/consumers";
 import { currentEnv } from "../../shared/env.ts";
 import { type ErrorCode, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
 import type { Caller } from "../../shared/methods/params.ts";
@@ -54,7 +53,7 @@ export class Invocation {
 /** A file's text, or with `-` standard input's. */
 export async function readDocument(file: string, what: string, code: ErrorCode = "invalid_input"): Promise<Document> {
   try {
-    const bytes = file === "-" ? await buffer(process.stdin) : readFileSync(file);
+    const bytes = file === "-" ? Buffer.concat(await process.stdin.toArray()) : readFileSync(file);
     return {
       text: new TextDecoder("utf-8", { fatal: true }).decode(bytes),
       path: file === "-" ? undefined : path.resolve(file),

@@ -5,9 +5,11 @@ import { VERSION } from "../../shared/package.ts";
 import { plain } from "../../shared/text.ts";
 import { addCatalog } from "./commands/catalog.ts";
 import { addChunk } from "./commands/chunk.ts";
+import { addCompletion } from "./commands/completion.ts";
 import { addDaemon } from "./commands/daemon.ts";
 import { addDispatch } from "./commands/dispatch.ts";
 import { addDoctor } from "./commands/doctor.ts";
+import { addGc } from "./commands/gc.ts";
 import { addInstall } from "./commands/install.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPlanning } from "./commands/plan.ts";
@@ -46,10 +48,23 @@ const GROUPS = {
   "Checklists:": [addDemo, addRun, addPlanning, addVerify],
   "Backlog:": [addInit, addTask, addChunk, addQuestion, addDecision, addDispatch, addReview],
   "Sessions:": [addInstall, addWork, addSession, addCatalog],
-  "Foreman itself:": [addViews, addDoctor, addDaemon, addMcp],
+  "Foreman itself:": [addViews, addDoctor, addDaemon, addGc, addMcp, addCompletion],
 };
 
-function programFor(cli: Invocation): Command {
+/** Setting up every command takes a tenth of a call's time, so the ones that scripts call most come alone. */
+const ALONE = new Map(
+  Object.entries({
+    run: addRun,
+    task: addTask,
+    chunk: addChunk,
+    session: addSession,
+    dispatch: addDispatch,
+    status: addWork,
+    daemon: addDaemon,
+  }),
+);
+
+function programFor(cli: Invocation, first = ""): Command {
   const program = new Command("foreman")
     .description("Turns a checklist into a Git branch on which every item is proven by tests, or says which are not.")
     .option("--json", "print one JSON object; it may stand anywhere")
@@ -58,7 +73,8 @@ function programFor(cli: Invocation): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {}, writeErr: (text) => cli.json || process.stderr.write(text) })
     .addHelpText("after", EXAMPLES);
-  for (const [heading, adders] of Object.entries(GROUPS)) {
+  const only = ALONE.get(first);
+  for (const [heading, adders] of Object.entries(only ? { "": [only] } : GROUPS)) {
     program.commandsGroup(heading);
     for (const add of adders) add(program, cli);
   }
@@ -88,7 +104,7 @@ async function main(argv: string[]): Promise<void> {
   const cli = new Invocation(args.length < argv.length);
   try {
     if (args[0] === "--version" || args[0] === "-V") cli.print({ version: VERSION }, () => VERSION);
-    else await programFor(cli).parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    else await programFor(cli, args[0]).parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return;
     const { code, message, details } = asForemanError(thrown);

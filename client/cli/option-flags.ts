@@ -18,6 +18,7 @@ const FLAGS = {
   arbiter_model: ["<model>", "the model that rules on appeals"],
   gates_only: ["", "no verifier, arbiter or replanner"],
   review_plan: ["", "wait for `foreman run approve` before any work"],
+  sandbox: ["", "confine gates, set-up and run_command to their worktree (Linux, bubblewrap)"],
   setup: ["<command>", "installs dependencies in a clean worktree (default: found)"],
   sweep: ["<command>", "runs all of the project's tests (default: found)"],
   holdout: ["<dir>", "held-out tests, laid out like the repo"],

@@ -1,21 +1,15 @@
 // Finding, starting and stopping the daemon.
-import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
-import path from "node:path";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { currentEnv, omitEnv } from "../../shared/env.ts";
 import { ForemanError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/methods.ts";
-import { PACKAGE_ROOT, VERSION } from "../../shared/package.ts";
+import { VERSION } from "../../shared/package.ts";
 import type { Home } from "../../shared/paths.ts";
-import type { StartupMessage } from "../../shared/startup.ts";
+import { spawnDaemon } from "../../shared/startup.ts";
 import type { Client } from "./client.ts";
 import { connectTo } from "./socket.ts";
 
 const START_LIMIT_MS = 60_000;
-
-/** The daemon outlives the command that starts it, and serves others, so it inherits no key and no project's settings. */
-const INHERITED =
-  /^(PATH|HOME|USER|LANG|TZ|TMPDIR|XDG_CONFIG_HOME|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|CLAUDE_CONFIG_DIR|CODEX_HOME|FOREMAN_(MAX_WORKERS|SUMMARIES))$/;
 
 export interface Connection {
   client: Client;
@@ -56,28 +50,6 @@ export async function reachDaemon(home: Home): Promise<Connection> {
     "daemon_unreachable",
     `A daemon holds ${home.root} but does not answer. See \`foreman daemon logs\`.`,
   );
-}
-
-async function spawnDaemon(home: Home): Promise<StartupMessage> {
-  const { spawn } = await import("node:child_process");
-  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
-  const crashLog = path.join(home.logs, "foremand.stderr");
-  const stderr = openSync(crashLog, "a", 0o600);
-  const child = spawn(process.execPath, [path.join(PACKAGE_ROOT, "dist", "foremand.js")], {
-    cwd: "/",
-    env: { ...omitEnv(currentEnv(), (name) => !INHERITED.test(name)), FOREMAN_HOME: home.root },
-    stdio: ["ignore", "ignore", stderr, "ipc"],
-    detached: true,
-  });
-  closeSync(stderr);
-  const outcome = await new Promise<StartupMessage>((resolve, reject) => {
-    const message = `The daemon ended as it started. See ${crashLog}.`;
-    child.once("message", resolve).once("error", reject);
-    child.once("disconnect", () => setImmediate(resolve, { state: "failed", code: "daemon_unreachable", message }));
-  });
-  if (child.connected) child.disconnect();
-  child.unref();
-  return outcome;
 }
 
 /** Returns once the process is gone. */

@@ -2,6 +2,7 @@ import type * as z from "zod";
 import type { Env } from "../../shared/env.ts";
 import type { Handoff } from "../../shared/handoff.ts";
 import type { Role } from "../../shared/options.ts";
+import type { Confine } from "../host/sandbox.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Ending } from "../ledger/records.ts";
 import type { Meter } from "../models/conversation.ts";
@@ -30,6 +31,8 @@ export interface Assignment {
   webSearch: boolean;
   /** Whether the command policy applies to its `run_command`. */
   policed: boolean;
+  /** For its `run_command`. */
+  confine?: Confine;
 }
 
 /** How the executor stopped. None of it decides the card's state. */

@@ -90,7 +90,7 @@ async function checkOut(repo: Repo, spot: Spot, env: Env): Promise<boolean> {
   const head = await repo.resolve("HEAD");
   if (!head)
     throw new ForemanError("dispatch_worktree_failed", `${repo.root} has no commit to branch from. Commit first.`);
-  const checkout = await repo.checkoutOf(branch);
+  const { tip, checkout } = await repo.branch(branch);
   const isThere = checkout === folder && existsSync(path.join(folder, ".git"));
   if (!isThere) {
     const conflict = (problem: string): ForemanError => new ForemanError("dispatch_workspace_conflict", problem);
@@ -98,7 +98,7 @@ async function checkOut(repo: Repo, spot: Spot, env: Env): Promise<boolean> {
       throw conflict(`${branch} is checked out in ${checkout}. Switch that to another branch.`);
     if (existsSync(folder) && (await readdir(folder).catch(() => [folder])).length > 0)
       throw conflict(`${folder} exists, and is not this repository's worktree on ${branch}. Move it away.`);
-    const start = (await repo.resolve(`refs/heads/${branch}`)) ? [folder, branch] : ["-b", branch, folder, head];
+    const start = tip ? [folder, branch] : ["-b", branch, folder, head];
     // Forced only over Git's record of this very folder, which someone has deleted.
     await repo.git.run(["worktree", "add", "--quiet", ...(checkout ? ["--force"] : []), ...start]);
   }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, statSync, truncateSync } from "node:fs";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
 import type { Env } from "../../shared/env.ts";
@@ -48,6 +48,9 @@ export interface Exit {
 /** Descendants inherit this variable, so it finds those that left the process group. */
 const MARK = "FOREMAN_CHILD";
 const GRACE_MS = 2000;
+const OUTPUT_BYTES = 256 * 2 ** 20;
+const OUTPUT_CHECK_MS = 200;
+const KEPT_OF_A_FLOOD_BYTES = 4000;
 
 /** Starts every command. Each has a process group and a time limit, and nothing that it starts outlives it. */
 export class Children {
@@ -70,10 +73,25 @@ export class Children {
   run(launch: Launch): Promise<Exit> {
     launch.signal.throwIfAborted();
     return withTimeLimit(this.clock, launch.limitMs, launch.signal, async (signal, expired) => {
-      const code = await this.#supervise(launch, signal);
+      const flood = this.#watchOutput(launch.outputFile);
+      const code = await this.#supervise(launch, AbortSignal.any([signal, flood.signal])).finally(flood.stop);
       launch.signal.throwIfAborted();
-      return { code, timedOut: expired() };
+      if (!flood.signal.aborted) return { code, timedOut: expired() };
+      truncateSync(launch.outputFile, flood.from + KEPT_OF_A_FLOOD_BYTES);
+      appendFileSync(
+        launch.outputFile,
+        `\n[Foreman ended it: a command may write at most ${OUTPUT_BYTES / 2 ** 20} MB.]\n`,
+      );
+      return { code: code || 1, timedOut: false };
     });
+  }
+
+  /** The command writes to the file directly, so only its size can tell. */
+  #watchOutput(file: string): { from: number; signal: AbortSignal; stop(): void } {
+    const size = (): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    const [from, flood] = [size(), new AbortController()];
+    const timer = setInterval(() => size() - from > OUTPUT_BYTES && flood.abort(), OUTPUT_CHECK_MS);
+    return { from, signal: flood.signal, stop: () => clearInterval(timer) };
   }
 
   async #supervise(launch: Launch, signal: AbortSignal): Promise<number> {

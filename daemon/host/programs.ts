@@ -1,4 +1,4 @@
-import { access, constants, stat } from "node:fs/promises";
+import { accessSync, constants, statSync } from "node:fs";
 import path from "node:path";
 import type { Env } from "../../shared/env.ts";
 
@@ -6,12 +6,18 @@ import type { Env } from "../../shared/env.ts";
 export async function programOnPath(name: string, { PATH = "" }: Env, more: string[] = []): Promise<string | null> {
   for (const folder of [...PATH.split(":"), ...more].filter(path.isAbsolute)) {
     const file = path.join(folder, name);
-    if (await isProgram(file).catch(() => false)) return file;
+    if (isProgram(file)) return file;
   }
   return null;
 }
 
-async function isProgram(file: string): Promise<boolean> {
-  await access(file, constants.X_OK);
-  return (await stat(file)).isFile();
+/** Synchronous, as each trial looks for ten programs, and most places lack them. */
+function isProgram(file: string): boolean {
+  try {
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }

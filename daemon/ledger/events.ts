@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { EventBody, RunEvent } from "../../shared/events.ts";
 import { type Scope, stored } from "./schema.ts";
 
@@ -25,6 +26,15 @@ export class EventStore {
     if (runId) query = query.where("run_id", "=", runId);
     const rows = await query.orderBy("seq").limit(PAGE_SIZE).execute();
     return rows.map(({ body, ...head }) => ({ ...head, ...(body as EventBody) }));
+  }
+
+  /** When the run itself last changed. */
+  async lastChangeAt(runId: string): Promise<string> {
+    const changes = this.scope.db
+      .selectFrom("events")
+      .where("run_id", "=", runId)
+      .where(sql`body ->> 'type'`, "=", "run_changed");
+    return (await changes.select("ts").orderBy("seq", "desc").limit(1).executeTakeFirst())?.ts ?? "";
   }
 
   /** Of one run, or of all. */

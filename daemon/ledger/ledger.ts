@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
@@ -10,6 +9,7 @@ import { AttemptStore } from "./attempts.ts";
 import { CardStore } from "./cards.ts";
 import { ChunkStore } from "./chunks.ts";
 import { CostStore } from "./costs.ts";
+import { withDamageNamed } from "./damage.ts";
 import { DispatchStore } from "./dispatches.ts";
 import { EventStore } from "./events.ts";
 import { LinkStore } from "./links.ts";
@@ -39,13 +39,17 @@ export interface Tx {
   emit(runId: string, body: EventBody): Promise<void>;
 }
 
+const NESTED = "A transaction inside a transaction would wait for ever.";
+const STUCK_MS = 60_000;
+
 export class Ledger {
   readonly #db: Db;
   readonly #sqlite: Database.Database;
   #isDurable = true;
   // Kysely's own mutex takes quadratic time in the number of waiters.
   readonly #queue = new PQueue({ concurrency: 1 });
-  readonly #current = new AsyncLocalStorage<{ open: boolean }>();
+  /** While a transaction's work runs up to its first `await`. */
+  #isStarting = false;
   readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #changeListeners = new Set<(change: Change) => void>();
 
@@ -59,7 +63,7 @@ export class Ledger {
       migrate(sqlite);
     } catch (error) {
       sqlite.close();
-      throw error;
+      throw withDamageNamed(error, file);
     }
     this.#sqlite = sqlite;
     // Kysely prepares a statement anew for each call.
@@ -82,7 +86,7 @@ export class Ledger {
     const result = await this.#alone((db) => {
       if (durable !== this.#isDurable) this.#sqlite.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
       this.#isDurable = durable;
-      return db.transaction().execute((trx) => work(this.#open(trx, emitted, changes)));
+      return this.#atomically(() => work(this.#open(db, emitted, changes)));
     });
     for (const event of emitted) for (const listener of this.#listeners) listener(event);
     for (const change of changes) for (const listener of this.#changeListeners) listener(change);
@@ -116,15 +120,38 @@ export class Ledger {
   }
 
   async #alone<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    if (this.#current.getStore()?.open) throw new Error("A transaction inside a transaction would wait for ever.");
-    const state = { open: true };
-    return this.#queue.add(() =>
-      this.#current
-        .run(state, () => work(this.#db))
-        .finally(() => {
-          state.open = false;
-        }),
-    );
+    if (this.#isStarting) throw new Error(NESTED);
+    const named = (error: unknown): never => {
+      throw withDamageNamed(error, this.#sqlite.name);
+    };
+    return this.#queue.add(() => work(this.#db)).catch(named);
+  }
+
+  /** After some failures, such as a full disk, SQLite has rolled back already. Kysely would report that, and not the cause. */
+  async #atomically<T>(work: () => Promise<T>): Promise<T> {
+    this.#sqlite.exec("BEGIN");
+    // AsyncLocalStorage would tell every nested transaction at once, but slows each promise in the daemon.
+    let watchdog: NodeJS.Timeout | undefined;
+    const stuck = new Promise<never>((_, reject) => {
+      watchdog = setTimeout(() => reject(new Error(NESTED)), STUCK_MS);
+    });
+    try {
+      const result = await Promise.race([this.#begin(work), stuck]);
+      this.#sqlite.exec("COMMIT");
+      return result;
+    } finally {
+      clearTimeout(watchdog);
+      if (this.#sqlite.inTransaction) this.#sqlite.exec("ROLLBACK");
+    }
+  }
+
+  #begin<T>(work: () => Promise<T>): Promise<T> {
+    this.#isStarting = true;
+    try {
+      return work();
+    } finally {
+      this.#isStarting = false;
+    }
   }
 
   #open(db: Db, emitted: RunEvent[], changes: Change[]): Tx {

@@ -1,3 +1,4 @@
+import { renameSync, rmSync } from "node:fs";
 import type Database from "better-sqlite3";
 import { ForemanError } from "../../shared/errors.ts";
 
@@ -167,8 +168,17 @@ export function migrate(sqlite: Database.Database): void {
     const found = `${sqlite.name} is at version ${version}, and this Foreman knows ${MIGRATIONS.length}`;
     throw new ForemanError("version_mismatch", `${found}. Upgrade Foreman; the ledger was left as it is.`);
   }
+  if (version > 0 && version < MIGRATIONS.length) backUp(sqlite, `${sqlite.name}.v${version}.bak`);
   for (const [index, step] of MIGRATIONS.entries()) {
     if (index < version) continue;
     sqlite.transaction(() => sqlite.exec(step).pragma(`user_version = ${index + 1}`))();
   }
+}
+
+/** The earlier Foreman can open this copy. It gets its name only once it is whole. */
+function backUp(sqlite: Database.Database, file: string): void {
+  const draft = `${file}.draft`;
+  rmSync(draft, { force: true });
+  sqlite.prepare("VACUUM INTO ?").run(draft);
+  renameSync(draft, file);
 }

@@ -3,6 +3,7 @@ import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/env.ts";
 import { digest } from "../../shared/paths.ts";
+import { requireSpace } from "../host/disk.ts";
 import { inTempFolder, readEnds, readIfPresent, remove, writePrivate } from "../host/files.ts";
 import type { Overlay, Repo } from "../host/git/repo.ts";
 import type { Host } from "../host/host.ts";
@@ -46,7 +47,7 @@ export class Bench {
 
   async run(mix: MixedTree, command: string, job: Job, options: TrialOptions): Promise<Trial> {
     const setUpJob = options.secret ? { signal: job.signal, log: new WorkLog(devNull, job.log.redact) } : job;
-    return this.inside(mix, setUpJob, ({ worktree, env }) => this.#try(worktree.folder, env, command, job, options));
+    return this.inside(mix, setUpJob, ({ worktree, env }) => this.#try(worktree, env, command, job, options));
   }
 
   async inside<T>(mix: MixedTree, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {
@@ -57,13 +58,15 @@ export class Bench {
 
   /** In a folder as it is, with no set-up. */
   runIn(folder: string, command: string, job: Job, purpose: string): Promise<Trial> {
-    return this.#try(folder, this.project.env, command, job, { purpose });
+    return this.#try({ folder }, this.project.env, command, job, { purpose });
   }
 
   /** Not below FOREMAN_HOME: tools look for a project in the folders above, and the user's home may hold one. */
   runInEmptyFolder(command: string, job: Job): Promise<Trial> {
     return inTempFolder(tmpdir(), async (folder) =>
-      this.#try(await realpath(folder), this.project.env, command, job, { purpose: "gate in an empty folder" }),
+      this.#try({ folder: await realpath(folder) }, this.project.env, command, job, {
+        purpose: "gate in an empty folder",
+      }),
     );
   }
 
@@ -100,7 +103,13 @@ export class Bench {
     return path.join(this.folder, "baselines", `${tree}-${digest(command)}.json`);
   }
 
-  #try(root: string, callerEnv: Env, command: string, job: Job, options: TrialOptions): Promise<Trial> {
+  #try(
+    { folder: root, cache }: { folder: string; cache?: string },
+    callerEnv: Env,
+    command: string,
+    job: Job,
+    options: TrialOptions,
+  ): Promise<Trial> {
     return inTempFolder(this.folder, async (folder) => {
       const [scratch, outputFile] = [path.join(folder, "scratch"), path.join(folder, "output")];
       await mkdir(scratch);
@@ -108,7 +117,11 @@ export class Bench {
       job.log.heading(`${options.purpose}: ${command}`);
       const startedMs = this.host.clock.awakeMs();
       const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);
-      const exit = await this.host.children.run({ command, cwd: root, env, outputFile, limitMs, signal: job.signal });
+      const confine = await this.workspaces.confinementIn(root, { writable: cache ? [cache, scratch] : [scratch] });
+      const exit = await this.host.children.run(
+        confine({ command, cwd: root, env, outputFile, limitMs, signal: job.signal }),
+      );
+      await requireSpace(folder);
       const durationMs = this.host.clock.awakeMs() - startedMs;
 
       const output = options.secret

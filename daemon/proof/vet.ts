@@ -27,7 +27,10 @@ export async function vetGate(
   if (syntax) return bad(`is not a shell command: ${syntax}`);
 
   const commands = simpleCommands(gate);
-  const missing = await bench.inside({ commit: toolsAt }, job, ({ env }) => missingProgram(gate, commands, env));
+  // Set-up only adds to PATH, so it is needed only where the caller's own lacks something.
+  const missing =
+    (await missingProgram(gate, commands, bench.project.env)) &&
+    (await bench.inside({ commit: toolsAt }, job, ({ env }) => missingProgram(gate, commands, env)));
   if (missing)
     return bad(`names \`${missing}\`, which is not on PATH after set-up. A gate is a command, not a description.`);
 

@@ -3,6 +3,7 @@ import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/env.ts";
 import { indent, some } from "../../shared/text.ts";
+import { requireSpace } from "../host/disk.ts";
 import { inTempFolder, readEnds } from "../host/files.ts";
 import { untrackedFiles } from "../host/git/checkout.ts";
 import { withoutGitLocation } from "../host/git/git.ts";
@@ -12,12 +13,13 @@ import { exactPattern } from "../host/git/snapshot.ts";
 import type { Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
+import { type Confine, confinement, requireSandbox, UNCONFINED } from "../host/sandbox.ts";
 import { withoutKeys } from "../host/secrets.ts";
 import type { Job } from "../host/work-log.ts";
 import { detectSetup, isPlainInstall } from "./project/detect.ts";
 import { foreignLinks, projectEnv } from "./project/environment.ts";
 import { filesAt, isBlank } from "./project/files.ts";
-import { DEPENDENCY_FOLDERS, MANIFEST_NAMES } from "./project/manifests.ts";
+import { DEPENDENCY_FOLDERS, isManifest } from "./project/manifests.ts";
 
 /** A repository, and what it takes to run commands in it. */
 export interface Project {
@@ -27,6 +29,7 @@ export interface Project {
   /** Null: find it from each tree's files. Empty: there is none. */
   setup: string | null;
   copy: readonly string[];
+  sandbox: boolean;
   testPaths: readonly string[];
   /** For one gate, sweep or set-up command. */
   limitMs: number;
@@ -39,6 +42,7 @@ export interface Workspace {
   env: Env;
   /** Gitignore patterns of what Foreman put there, which no snapshot may take. */
   furniture: string[];
+  confine: Confine;
 }
 
 /** What a workspace is to hold. */
@@ -73,6 +77,7 @@ export class Workspaces {
   readonly #installed = new WeakMap<Worktree, string>();
   readonly #manifests = new LRUCache<string, string>({ max: 64 });
   #copies: Promise<string[]> | undefined;
+  #sandbox: Promise<[program: string, gitFolder: string]> | undefined;
 
   constructor(
     private readonly host: Host,
@@ -93,15 +98,32 @@ export class Workspaces {
           throw error;
         });
         const furniture = [...DEPENDENCY_FOLDERS, ...[...(await this.#filesToCopy()), ...made].map(exactPattern)];
-        return work({ worktree, furniture, env: await this.#envOf(worktree, env) });
+        const confine = await this.confinementIn(worktree.folder, { writable: [worktree.cache] });
+        return work({ worktree, furniture, confine, env: await this.#envOf(worktree, env) });
       }),
     );
   }
 
   /** After an agent's turn and its snapshot: if it changed a manifest, it has probably installed something too. */
   async noteUse(worktree: Worktree): Promise<void> {
-    if (this.#installed.get(worktree) !== (await worktree.fingerprint(MANIFEST_NAMES)))
-      this.#installed.delete(worktree);
+    if (this.#installed.get(worktree) !== (await worktree.fingerprint(isManifest))) this.#installed.delete(worktree);
+  }
+
+  /** Commands may write in `root` and `writable`. The first of those also holds what stands in for the user's home. */
+  async confinementIn(
+    root: string,
+    { writable, network = false }: { writable: string[]; network?: boolean },
+  ): Promise<Confine> {
+    const { sandbox, env, repo } = this.project;
+    if (!sandbox) return UNCONFINED;
+    this.#sandbox ??= Promise.all([
+      requireSandbox(env),
+      repo.git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
+    ]);
+    const [program, gitFolder] = await this.#sandbox;
+    const home = path.join(writable[0] ?? root, "home");
+    const hidden = [this.host.home.root, repo.root];
+    return confinement(program, { writable: [root, ...writable], readable: [gitFolder], hidden, home, network }, env);
   }
 
   #envOf({ folder, cache }: Worktree, env: Env): Promise<Env> {
@@ -127,7 +149,7 @@ export class Workspaces {
   /** Gives the files that set-up made outside dependency folders. */
   async #setUp(worktree: Worktree, at: Contents, env: Env, job: Job): Promise<string[]> {
     const source = at.manifestsOf ?? at.tree;
-    const manifests = this.#manifests.get(source) ?? (await worktree.fingerprint(MANIFEST_NAMES));
+    const manifests = this.#manifests.get(source) ?? (await worktree.fingerprint(isManifest));
     this.#manifests.set(source, manifests);
     if (this.#installed.get(worktree) === manifests) return [];
     this.#installed.delete(worktree);
@@ -151,14 +173,18 @@ export class Workspaces {
     job.log.heading(`set-up: ${command}`);
     await inTempFolder(worktree.cache, async (scratch) => {
       const outputFile = path.join(scratch, "output");
-      const exit = await this.host.children.run({
-        command,
-        cwd: worktree.folder,
-        env: { ...withoutKeys(await this.#envOf(worktree, env)), CI: "1" },
-        outputFile,
-        limitMs: this.project.limitMs,
-        signal: job.signal,
-      });
+      const confine = await this.confinementIn(worktree.folder, { writable: [worktree.cache], network: true });
+      const exit = await this.host.children.run(
+        confine({
+          command,
+          cwd: worktree.folder,
+          env: { ...withoutKeys(await this.#envOf(worktree, env)), CI: "1" },
+          outputFile,
+          limitMs: this.project.limitMs,
+          signal: job.signal,
+        }),
+      );
+      await requireSpace(scratch);
       const output = job.log.redact(await readEnds(outputFile, 3000));
       job.log.write(output);
       if (exit.code !== 0 || exit.timedOut)

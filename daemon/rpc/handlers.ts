@@ -13,6 +13,7 @@ import { configFor, templates } from "../runs/config.ts";
 import type { Engine } from "../runs/context.ts";
 import { approve, archive, resume, stop } from "../runs/controls.ts";
 import { examine } from "../runs/doctor.ts";
+import { collectGarbage } from "../runs/gc.ts";
 import { refuseWithoutGit } from "../runs/landing.ts";
 import { planOf } from "../runs/plan/adopt.ts";
 import { planAsYaml } from "../runs/plan/file.ts";
@@ -48,6 +49,7 @@ export function handlersFor(engine: Supervisor, shutDown: () => void): Handlers 
         await Promise.all([examine(engine.host.home, caller), examineCapture(engine, caller.env, signal)])
       ).flat(),
     }),
+    "daemon/gc": async (params) => ({ gc: await collectGarbage(engine, params) }),
     "daemon/config": ({ caller }) => configFor(engine.host.home, caller),
     "ui/open": (params, session) => openConsole(engine, params, session),
     "checklist/templates": templates,

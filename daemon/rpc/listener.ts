@@ -8,6 +8,7 @@ import { MESSAGE_BYTES } from "../../shared/lines.ts";
 import type { Caller } from "../../shared/methods/params.ts";
 import type { Home } from "../../shared/paths.ts";
 import { refusalOf } from "./guard.ts";
+import { Inbox } from "./inbox.ts";
 import { answerRequest } from "./routes.ts";
 import type { RpcServer } from "./session.ts";
 
@@ -59,7 +60,8 @@ export async function listen(listening: Listening, rpc: RpcServer): Promise<List
     }
     sockets.handleUpgrade(request, socket, head, (client) => {
       const session = rpc.open((message) => new Promise((resolve) => client.send(message, () => resolve())), caller);
-      client.on("message", (data) => void session.receive(data.toString()));
+      const inbox = new Inbox((message) => session.receive(message), client);
+      client.on("message", (data) => inbox.take(data.toString()));
       client.on("error", () => client.terminate()).on("close", () => session.close());
     });
   });

@@ -7,7 +7,7 @@ import {
   JSONRPCServer,
 } from "json-rpc-2.0";
 import * as z from "zod";
-import { type ErrorCode, ForemanError, messageOf, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
+import { type ErrorCode, ForemanError, RPC_FOREMAN_ERROR } from "../../shared/errors.ts";
 import { faultsOf } from "../../shared/faults.ts";
 import { type Caller, PARAM_CODES } from "../../shared/methods/params.ts";
 import {
@@ -18,9 +18,14 @@ import {
   type Params,
   type Result,
 } from "../../shared/methods.ts";
+import { explained } from "../host/disk.ts";
 import type { Log } from "../host/log.ts";
+import { isReplaced } from "../host/own-program.ts";
 
 export type Handlers = { [M in Method]: (params: Params<M>, session: Session) => Promise<Result<M>> };
+
+const BATCH_REQUESTS = 1000;
+const SUBSCRIPTIONS = 1000;
 
 const Id = z.union([z.string(), z.number(), z.null()]);
 
@@ -70,6 +75,11 @@ export class Session {
   /** Runs `pump` until it is canceled. It starts after the response has gone out. */
   subscribe(name: string, pump: (signal: AbortSignal) => Promise<void>): void {
     this.unsubscribe(name);
+    if (this.#subscriptions.size >= SUBSCRIPTIONS)
+      throw new ForemanError(
+        "invalid_state",
+        `A connection may have at most ${SUBSCRIPTIONS} subscriptions. Cancel some.`,
+      );
     const subscription = new AbortController();
     this.#subscriptions.set(name, subscription);
     const signal = AbortSignal.any([subscription.signal, this.signal]);
@@ -130,6 +140,12 @@ export class RpcServer {
       return createJSONRPCErrorResponse(null, JSONRPCErrorCode.ParseError, "Parse error");
     }
     if (!Array.isArray(message) || message.length === 0) return this.#answerOne(message, session);
+    if (message.length > BATCH_REQUESTS)
+      return createJSONRPCErrorResponse(
+        null,
+        JSONRPCErrorCode.InvalidRequest,
+        `A batch may hold at most ${BATCH_REQUESTS} requests.`,
+      );
     const responses = (await Promise.all(message.map((item) => this.#answerOne(item, session)))).filter(
       (item) => item !== null,
     );
@@ -154,6 +170,11 @@ export class RpcServer {
       return new JSONRPCErrorException(error.message, RPC_FOREMAN_ERROR, { code: error.code, details: error.details });
     }
     if (!session.signal.aborted) this.log.error({ err: error, method }, "a request failed");
-    return new JSONRPCErrorException(messageOf(error), JSONRPCErrorCode.InternalError, { code: "internal_error" });
+    const advice = isReplaced()
+      ? " Foreman has been upgraded since the daemon started. Run `foreman daemon restart`."
+      : "";
+    return new JSONRPCErrorException(explained(error) + advice, JSONRPCErrorCode.InternalError, {
+      code: "internal_error",
+    });
   }
 }

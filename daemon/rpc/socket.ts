@@ -6,6 +6,7 @@ import { createJSONRPCErrorResponse, JSONRPCErrorCode } from "json-rpc-2.0";
 import { ForemanError } from "../../shared/errors.ts";
 import { lineCutter, MESSAGE_BYTES } from "../../shared/lines.ts";
 import { type Home, isSocketFolderSafe } from "../../shared/paths.ts";
+import { Inbox } from "./inbox.ts";
 import type { RpcServer } from "./session.ts";
 
 /** Serves one message a line. The caller holds the home's lock, so a socket file that is there is a stale one. */
@@ -22,11 +23,8 @@ export async function listenOnSocket(home: Home, rpc: RpcServer): Promise<Server
   // Half open, so that a script which writes its request and closes its end still gets the answer.
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     const session = rpc.open((message) => new Promise((resolve) => socket.write(`${message}\n`, () => resolve())));
-    const underWay = new Set<Promise<void>>();
-    const cut = lineCutter((line) => {
-      const answered = session.receive(line).finally(() => underWay.delete(answered));
-      underWay.add(answered);
-    }, MESSAGE_BYTES);
+    const inbox = new Inbox((line) => session.receive(line), socket);
+    const cut = lineCutter((line) => inbox.take(line), MESSAGE_BYTES);
     socket.on("data", (chunk: Buffer) => {
       if (cut(chunk)) return;
       const refusal = createJSONRPCErrorResponse(
@@ -40,7 +38,7 @@ export async function listenOnSocket(home: Home, rpc: RpcServer): Promise<Server
       cut(Buffer.from("\n"));
       // An empty write fails if the client has gone altogether, which ends whatever it asked for.
       socket.write("");
-      void Promise.all(underWay).then(() => socket.end());
+      void inbox.answered().then(() => socket.end());
     });
     socket.on("error", () => socket.destroy()).on("close", () => session.close());
   });

@@ -6,16 +6,19 @@ import type { RunOptions } from "../../shared/options.ts";
 import type { Reason } from "../../shared/run.ts";
 import { isActive } from "../../shared/run-view.ts";
 import { cast, describeCasting } from "../agents/casting.ts";
+import { explained } from "../host/disk.ts";
 import { remove } from "../host/files.ts";
 import { Repo } from "../host/git/repo.ts";
+import { requireSandbox } from "../host/sandbox.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { accessOf, keepAccess } from "./access.ts";
 import { FRESH_ATTEMPTS, move } from "./card-states.ts";
-import type { Engine } from "./context.ts";
+import { dismissWorker, type Engine } from "./context.ts";
 import { adoptPlan, commandsOf } from "./plan/adopt.ts";
 import { readPlan } from "./plan/file.ts";
 import { rulesOf } from "./plan/validate.ts";
+import { salvageRun } from "./recovery.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
@@ -88,7 +91,7 @@ export async function stop(engine: Engine, runId: string, now: boolean): Promise
 
 /** These shape a run's worktrees and its cards' lives, and would not reach the jobs under way. */
 const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths"] as const;
-const FIXED = ["mock", "gates_only", "holdout", "review_plan"] as const;
+const FIXED = ["mock", "gates_only", "holdout", "review_plan", "sandbox"] as const;
 
 export function resume(engine: Engine, runId: string, { caller, options }: Params<"run/resume">): Promise<void> {
   const { host, ledger } = engine;
@@ -99,7 +102,13 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
     const access = await accessOf(caller, host.home);
     const settings = resumedSettings(run.settings, options, access.models);
     const casting = await cast(rolesNeeded(settings, run.commands !== null), settings, access, run.casting);
+    if (settings.sandbox) await requireSandbox(caller.env);
     await keepAccess(host.home, runId, access);
+    // A fault such as a full disk may have kept an executor's work from being committed.
+    if (!isActive(run) && run.reason?.code === "fault")
+      await salvageRun(engine, run)
+        .finally(() => dismissWorker(engine, runId))
+        .catch((error: unknown) => Promise.reject(new ForemanError("invalid_state", explained(error))));
     await ledger.transact(async (tx) => {
       const spent = await tx.usage.spent(runId);
       if (settings.budget !== undefined && spent.usd >= settings.budget) {

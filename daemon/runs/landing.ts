@@ -40,22 +40,24 @@ export function sweepsFor(run: RunRecord, cards: readonly CardRecord[]): string[
 /** Brings the private ref, and the branch if it may move, to the tip. It can be repeated at any time. */
 export function publish({ host, ledger }: Engine, runId: string, repo: Repo): Promise<void> {
   return host.turns.hold(`publish ${runId}`, undefined, async () => {
-    const { head_commit } = await ledger.transact((tx) => tx.runs.get(runId));
+    const { head_commit, published_commit, branch_note: lastNote } = await ledger.transact((tx) => tx.runs.get(runId));
     const hasGit = head_commit !== NO_COMMIT;
     if (hasGit) await repo.setRef(tipRef(runId), head_commit);
-    const obstacle = hasGit ? await moveBranch(repo, branchOf(runId), head_commit) : null;
+    const obstacle = hasGit
+      ? await moveBranch(repo, branchOf(runId), head_commit, lastNote ? null : published_commit)
+      : null;
     const branch_note = obstacle && `${obstacle}, so Foreman left it alone. The run's work is at ${tipRef(runId)}.`;
     await ledger.transact((tx) => tx.runs.update(runId, { published_commit: head_commit, branch_note }));
   });
 }
 
-/** Says what is in the way, if anything is. */
-async function moveBranch(repo: Repo, branch: string, tip: string): Promise<string | null> {
-  const current = await repo.resolve(`refs/heads/${branch}`);
+/** Says what is in the way, if anything is. `left` is where Foreman last put the branch. */
+async function moveBranch(repo: Repo, branch: string, tip: string, left: string | null): Promise<string | null> {
+  const { tip: current, checkout: folder } = await repo.branch(branch);
   if (current === tip) return null;
-  const folder = await repo.checkoutOf(branch);
   if (folder) return `${branch} is checked out in ${folder}`;
-  if (current && !(await repo.isAncestor(current, tip))) return `${branch} has commits that are not the run's`;
+  if (current && current !== left && !(await repo.isAncestor(current, tip)))
+    return `${branch} has commits that are not the run's`;
   await repo.setRef(`refs/heads/${branch}`, tip, current);
   return null;
 }

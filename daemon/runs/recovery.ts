@@ -7,7 +7,7 @@ import { handoffSaying } from "../../shared/handoff.ts";
 import { discard, nullIfMissing, remove } from "../host/files.ts";
 import { Repo } from "../host/git/repo.ts";
 import { Worktree } from "../host/git/worktree.ts";
-import type { AttemptRecord, Submission } from "../ledger/records.ts";
+import type { AttemptRecord, RunRecord, Submission } from "../ledger/records.ts";
 import { PROVING } from "../proof/bench.ts";
 import { type Engine, RunContext } from "./context.ts";
 import { publish } from "./landing.ts";
@@ -25,11 +25,7 @@ export async function recover(engine: Engine): Promise<void> {
   const report = (runId: string) => (error: unknown) => ledger.notice(runId, `After a restart: ${messageOf(error)}`);
   for (const run of unpublished)
     await publish(engine, run.id, new Repo(run.repo_path, currentEnv())).catch(report(run.id));
-  for (const run of active.filter(({ commands, settings }) => commands !== null && !settings.computer_mode)) {
-    await RunContext.enter(engine, run, { card_id: null, number: null }, new AbortController().signal, salvage).catch(
-      report(run.id),
-    );
-  }
+  for (const run of active) await salvageRun(engine, run).catch(report(run.id));
   for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
     if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
   }
@@ -40,12 +36,17 @@ export async function recover(engine: Engine): Promise<void> {
   }
 }
 
-/** Records what interrupted executors had written, so that their cards' next attempts start from it. */
+/** Records what interrupted executors had written, so that their cards' next attempts start from it. No job may be under way. */
+export async function salvageRun(engine: Engine, run: RunRecord): Promise<void> {
+  if (run.commands === null || run.settings.computer_mode) return;
+  await RunContext.enter(engine, run, { card_id: null, number: null }, new AbortController().signal, salvage);
+}
+
 async function salvage(context: RunContext): Promise<void> {
   const { ledger, run } = context;
   await context.worker.salvage();
   const open = (await ledger.transact((tx) => tx.attempts.list(run.id))).filter(
-    ({ outcome, submission }) => !outcome && !submission,
+    ({ outcome, submission }) => (!outcome || outcome === "interrupted") && !submission,
   );
   for (const attempt of open) {
     const submission = await keptWork(context.repo, attempt);

@@ -95,6 +95,7 @@ export function projectOf(repo: Repo, env: Env, settings: RunSettings, commands:
     env,
     setup: settings.setup ?? commands?.setup ?? null,
     copy: settings.copy,
+    sandbox: settings.sandbox ?? false,
     testPaths: settings.test_paths,
     limitMs: durationMs(settings.gate_timeout),
   };

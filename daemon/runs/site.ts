@@ -10,6 +10,7 @@ import { createCheckout, operationUnderWay, uncommittedPaths, workingTree } from
 import { gitVersion } from "../host/git/git.ts";
 import type { Repo } from "../host/git/repo.ts";
 import { exactPattern } from "../host/git/snapshot.ts";
+import { requireSandbox } from "../host/sandbox.ts";
 import { NO_COMMIT, type RunRecord } from "../ledger/records.ts";
 
 type Request = Params<"run/start">;
@@ -34,6 +35,7 @@ export async function inspectSite(request: Request, settings: RunSettings, exist
       `--holdout takes a folder that mirrors the repo's layout, and ${holdout} is not one.`,
     );
   }
+  if (settings.sandbox) await requireSandbox(request.caller.env);
   await gitVersion(request.caller.env);
   if (existing) return inspectCheckout(existing, request, settings);
   return async (spare) => {
@@ -92,7 +94,7 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
 
 async function inspectFolder(request: Request, settings: RunSettings): Promise<Groundwork> {
   const { project_dir, out, force_dirty, work_dir = request.caller.cwd } = request;
-  const { holdout, setup, sweep } = settings;
+  const { holdout, setup, sweep, sandbox } = settings;
   const [needsGit] = Object.entries({
     "project-dir": project_dir,
     out,
@@ -100,6 +102,7 @@ async function inspectFolder(request: Request, settings: RunSettings): Promise<G
     holdout,
     setup,
     sweep,
+    sandbox,
   }).filter(([, given]) => given);
   if (needsGit)
     throw new ForemanError(

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Env } from "../../shared/env.ts";
-import { messageOf } from "../../shared/errors.ts";
 import { Handoff, handoffSaying } from "../../shared/handoff.ts";
 import type { MeteredJob, Troupe } from "../agents/troupe.ts";
+import { explained } from "../host/disk.ts";
 import { inTempFolder, readIfPresent, remove, writePrivate } from "../host/files.ts";
-import { Worktree } from "../host/git/worktree.ts";
+import { cacheBeside, Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
 import type { WorkLog } from "../host/work-log.ts";
@@ -44,7 +44,7 @@ export class Workshop {
       { head: base, tree: carried?.tree ?? base, mendable: carried !== null },
       job,
       async (workspace) => {
-        const { worktree, furniture } = workspace;
+        const { worktree, furniture, confine } = workspace;
         const occupant: Occupant = { attempt, base, furniture };
         await writePrivate(occupantFile(worktree), JSON.stringify(occupant));
         const env = { ...workspace.env, ...attemptEnv(order) };
@@ -53,12 +53,14 @@ export class Workshop {
           worktree.cache,
           (scratch) =>
             troupe.work(
-              { instructions: EXECUTOR_INSTRUCTIONS, brief, folder: worktree.folder, scratch, env, ...terms },
+              { instructions: EXECUTOR_INSTRUCTIONS, brief, folder: worktree.folder, scratch, env, confine, ...terms },
               job,
             ),
         ).catch((error: unknown) => ({ ending: "interrupted", handoff: handoffSaying(""), cause: error }));
 
+        const isGone = !worktree.isIntact;
         const commit = await this.#keep(worktree, occupant);
+        if (isGone) job.log.write(`The worktree ${worktree.folder} was deleted during the attempt.`);
         if (worktree.isIntact) await this.#workspaces.noteUse(worktree);
         const handoff = redacted(shift.handoff, job.log);
         return { submission: { base_commit: base, commit, ending: shift.ending, handoff }, cause };
@@ -91,7 +93,7 @@ export class Workshop {
       this.#workspaces.pool.abandon(worktree);
       throw new Halt(
         "fault",
-        `The work on ${attempt.card_id} could not be committed, and stays in ${worktree.folder}. ${messageOf(error)}`,
+        `The work on ${attempt.card_id} could not be committed, and stays in ${worktree.folder}. Resuming the run takes it up. ${explained(error)}`,
       );
     }
   }
@@ -115,6 +117,10 @@ export function attemptRef({ run_id, card_id, number }: AttemptKey): string {
   return `refs/foreman/${run_id}/attempts/${card_id}/${number}`;
 }
 
-function occupantFile(worktree: Worktree): string {
-  return path.join(worktree.cache, "occupant.json");
+export function holdsUnsavedWork(folder: string): boolean {
+  return existsSync(occupantFile({ cache: cacheBeside(folder) }));
+}
+
+function occupantFile({ cache }: Pick<Worktree, "cache">): string {
+  return path.join(cache, "occupant.json");
 }

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Env } from "../../shared/env.ts";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import { type Home, homeAt } from "../../shared/paths.ts";
@@ -102,8 +103,22 @@ export class Lab {
 
   /** Linux only: resident now (`VmRSS`), or at its peak (`VmHWM`). */
   daemonMegabytes(field: "VmRSS" | "VmHWM"): number {
+    return this.#daemonStatus()(field) / 1024;
+  }
+
+  /** Linux only: how often the daemon's main thread wakes in this time. */
+  async daemonWakeUps(ms: number): Promise<number> {
+    const status = this.#daemonStatus();
+    await sleep(1000);
+    const before = status("voluntary_ctxt_switches");
+    await sleep(ms);
+    return status("voluntary_ctxt_switches") - before;
+  }
+
+  #daemonStatus(): (field: string) => number {
     const { pid } = this.foreman<{ daemon: { pid: number } }>(["daemon", "status"]).daemon;
-    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+    return (field) =>
+      Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
   }
 
   close(): void {

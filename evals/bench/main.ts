@@ -1,14 +1,23 @@
 // npm run bench [-- NAME…]. Prints a Markdown table, and exits 1 if a figure misses its target.
 import { cpus } from "node:os";
 import { type Benchmark, type Figure, Lab } from "./lab.ts";
-import { hook, importOf, listings } from "./supervisor.ts";
+import { card, command, idle, largeRepo, latency, manyCards, workers } from "./runs.ts";
+import { ccusage, hook, importOf, listings } from "./supervisor.ts";
 import { writeCapturedSession, writeSession } from "./transcripts.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
+  command,
+  card,
+  "large-repo": largeRepo,
+  "many-cards": manyCards,
+  workers,
+  latency,
+  idle,
   hook,
   import: importOf("as Claude Code writes it", writeCapturedSession),
   "import-dense": importOf("nothing but tool calls", writeSession),
   listings,
+  ccusage,
 };
 
 function holds({ value, target }: Figure): boolean {

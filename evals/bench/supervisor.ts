@@ -1,10 +1,11 @@
 // Hooks, imports, and listings over a large backlog.
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { programOnPath } from "../../daemon/host/programs.ts";
 import { lineCutter } from "../../shared/lines.ts";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import type { Cost, Session } from "../../shared/sessions.ts";
-import { type Benchmark, FOREMAN, type Lab } from "./lab.ts";
+import { type Benchmark, FOREMAN, type Lab, median } from "./lab.ts";
 import { type writeCapturedSession, writeSession } from "./transcripts.ts";
 
 const HOOK = path.join(PACKAGE_ROOT, "dist", "hooks", "foreman-hook-stop-claude-code");
@@ -58,6 +59,34 @@ export function importOf(shape: string, write: typeof writeCapturedSession): Ben
     ];
   };
 }
+
+/** Needs `ccusage` on PATH. It reads the transcripts on every call, and Foreman has imported them. */
+export const ccusage: Benchmark = async (lab) => {
+  const name = "`session cost` over 200 MB, against `ccusage`";
+  if (!(await programOnPath("ccusage", lab.env)))
+    return [{ name, value: Number.NaN, unit: "", detail: "ccusage is not on PATH" }];
+  for (let index = 0; index < 400; index++) writeSession(lab, 500_000);
+  lab.foreman(["session", "import"]);
+  const timed = (program: string, args: string[]): number =>
+    median(
+      Array.from({ length: 5 }, () => {
+        const start = performance.now();
+        lab.exec(program, { args });
+        return performance.now() - start;
+      }),
+    );
+  const theirs = timed("ccusage", ["claude", "daily", "--offline", "--json"]);
+  const ours = timed(process.execPath, [FOREMAN, "session", "cost", "--by", "day", "--json"]);
+  return [
+    {
+      name,
+      value: theirs / ours,
+      unit: "times as fast",
+      target: { least: 4 },
+      detail: `${theirs.toFixed(0)} ms / ${ours.toFixed(0)} ms`,
+    },
+  ];
+};
 
 function taskText(id: string): string {
   const times = (margin: string): string =>

@@ -12,11 +12,11 @@ import { CardDraft } from "../../shared/plan.ts";
 import { card } from "./world.ts";
 
 export function manualClock() {
-  let nowMs = 1;
+  let [nowMs, skewMs] = [1, 0];
   const timers = new Set<{ dueMs: number; callback: () => void }>();
   const settle = () => new Promise((resolve) => setImmediate(resolve));
   const clock: Clock = {
-    now: () => new Date(Date.UTC(2026, 0, 1) + nowMs),
+    now: () => new Date(Date.UTC(2026, 0, 1) + nowMs + skewMs),
     awakeMs: () => nowMs,
     after(ms, callback) {
       const timer = { dueMs: nowMs + ms, callback };
@@ -38,6 +38,10 @@ export function manualClock() {
         next.callback();
       }
       nowMs = endMs;
+    },
+    /** Sets the wall clock, and no timer notices. */
+    jump(ms: number) {
+      skewMs += ms;
     },
     /** Moves on as a stalled process sees it: no timer fires until afterwards. */
     stall(ms: number) {

@@ -4,6 +4,7 @@ import { ForemanError } from "../../../shared/errors.ts";
 import { plain } from "../../../shared/text.ts";
 import { type Connection, findDaemon, reachDaemon, stopDaemon } from "../../rpc/daemon.ts";
 import type { Invocation } from "../invocation.ts";
+import { addService } from "./service.ts";
 
 export function addDaemon(program: Command, cli: Invocation): void {
   const { home } = cli;
@@ -32,6 +33,7 @@ export function addDaemon(program: Command, cli: Invocation): void {
   add("start", "start it, if it is not running", () => reachDaemon(home));
   add("stop", "end it; the runs that this interrupts go on at the next start", stop);
   add("restart", "stop it, and start it again", () => stop().then(() => reachDaemon(home)));
+  addService(daemon, cli, stop);
 
   daemon
     .command("logs")

@@ -20,7 +20,7 @@ export function addVerify(program: Command, cli: Invocation): void {
     .option("--keep", "the change adds no behaviour, so its gate may pass already")
     .option("--may-amend <glob...>", "existing tests that it may change")
     .addHelpText("after", VERIFY_EXAMPLES);
-  withOptions(verify, ["setup", "sweep", "gate_timeout"]).action(
+  withOptions(verify, ["setup", "sweep", "gate_timeout", "sandbox"]).action(
     async (flags: { gate: string; base: string; keep?: boolean; mayAmend?: string[] }) => {
       const { gate, base, keep, mayAmend } = flags;
       const claim = { gate, base, kind: keep ? "keep" : "change", may_amend: mayAmend } as const;

@@ -1,6 +1,7 @@
-import { execa } from "execa";
+import { execFile } from "node:child_process";
 import { type Env, omitEnv } from "../../../shared/env.ts";
-import { ForemanError } from "../../../shared/errors.ts";
+import { ForemanError, messageOf } from "../../../shared/errors.ts";
+import { shellWord } from "../../../shared/text.ts";
 import { withoutKeys } from "../secrets.ts";
 
 /** Foreman's own Git commands run no hooks, start no helpers, and reach the disk before the ledger names them. */
@@ -20,6 +21,7 @@ const CONFIG = [
 const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
 
 const LIMIT_MS = 600_000;
+const OUTPUT_BYTES = 100e6;
 
 export function withoutGitLocation(env: Env): Env {
   return omitEnv(env, (name) => LOCATION.test(name));
@@ -49,20 +51,41 @@ export class Git {
   }
 
   /** For commands whose exit code is an answer. */
-  async try(args: string[], input?: string | Uint8Array): Promise<GitResult> {
-    const result = await execa("git", ["-C", this.cwd, ...CONFIG, ...args], {
-      env: { ...this.#env, ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" },
-      extendEnv: false,
-      ...(input === undefined ? { stdin: "ignore" } : { input }),
-      cleanup: false,
-      reject: false,
-      stripFinalNewline: false,
-      timeout: LIMIT_MS,
+  try(args: string[], input?: string | Uint8Array): Promise<GitResult> {
+    return this.#start("git", this.#withConfig(args), args, input);
+  }
+
+  /** Runs commands in turn, until one fails. A shell starts them, which takes a fraction of the time that Node does. */
+  async chain(commands: string[][], input?: string): Promise<string> {
+    const script = commands.map((args) => ["git", ...this.#withConfig(args)].map(shellWord).join(" ")).join(" && ");
+    const names = [commands.map(([name]) => name).join(" or ")];
+    const { code, stdout, stderr } = await this.#start("/bin/sh", ["-c", script], names, input);
+    if (code !== 0) throw this.failure(names, stderr);
+    return stdout.trimEnd();
+  }
+
+  #withConfig(args: string[]): string[] {
+    return ["-C", this.cwd, ...CONFIG, ...args];
+  }
+
+  /** Not execa, whose streams cost more than most Git commands. */
+  #start(program: string, argv: string[], args: string[], input?: string | Uint8Array): Promise<GitResult> {
+    const env = { ...this.#env, ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+    return new Promise((resolve, reject) => {
+      const { stdin } = execFile(
+        program,
+        argv,
+        { env, timeout: LIMIT_MS, maxBuffer: OUTPUT_BYTES },
+        (error, stdout, stderr) => {
+          const code = error ? error.code : 0;
+          if (typeof code === "number") resolve({ code, stdout, stderr });
+          else if (code === "ENOENT")
+            reject(new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer."));
+          else reject(this.failure(args, error?.signal ? "It was ended." : messageOf(error)));
+        },
+      );
+      stdin?.on("error", () => {}).end(input);
     });
-    if (result.code === "ENOENT")
-      throw new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer.");
-    if (result.exitCode === undefined) throw this.failure(args, result.shortMessage ?? "It was ended.");
-    return { code: result.exitCode, stdout: result.stdout, stderr: result.stderr };
   }
 
   /** The command's output, whole. Any failure throws. */

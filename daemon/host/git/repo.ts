@@ -23,6 +23,12 @@ export type Overlay = ReadonlyMap<string, Entry | null>;
 
 const SUBMODULE = "160000";
 
+/** For a user whom Git does not know. */
+const OWN_IDENTITY = {
+  ...{ GIT_AUTHOR_NAME: "Foreman", GIT_AUTHOR_EMAIL: "foreman@localhost" },
+  ...{ GIT_COMMITTER_NAME: "Foreman", GIT_COMMITTER_EMAIL: "foreman@localhost" },
+};
+
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
 /** What Git said of objects named by their ids, which never changes. Starting Git costs more than most of its answers. */
@@ -31,7 +37,6 @@ const answers = new LRUCache<string, string>({ max: 2000, maxSize: 4e6, sizeCalc
 /** A repository's objects and refs. Nothing here touches a working tree or its index. */
 export class Repo {
   readonly git: Git;
-  #identity: Promise<Env> | undefined;
 
   constructor(
     readonly root: string,
@@ -105,21 +110,16 @@ export class Repo {
   /** A new tree: the tree or commit with this id, and the overlay's files. */
   async overlay(tree: string, files: Overlay): Promise<string> {
     if (files.size === 0) return tree;
-    return this.withIndexOf(tree, async (git) => {
-      const absent = `0 ${"0".repeat(tree.length)}`;
-      const lines = [...files].map(([file, entry]) => `${entry ? `${entry.mode} ${entry.blob}` : absent}\t${file}\0`);
-      await git.run(["update-index", "-z", "--add", "--replace", "--index-info"], lines.join(""));
-      return git.run(["write-tree"]);
-    });
-  }
-
-  /** Lends a Git whose index is a throw-away one that holds `tree`. */
-  withIndexOf<T>(tree: string, work: (git: Git) => Promise<T>): Promise<T> {
-    return inTempFolder(tmpdir(), async (folder) => {
-      const git = this.git.with({ GIT_INDEX_FILE: path.join(folder, "index") });
-      await git.run(["read-tree", tree]);
-      return work(git);
-    });
+    const absent = `0 ${"0".repeat(tree.length)}`;
+    const input = [...files]
+      .map(([file, entry]) => `${entry ? `${entry.mode} ${entry.blob}` : absent}\t${file}\0`)
+      .join("");
+    const update = ["update-index", "-z", "--add", "--replace", "--index-info"];
+    return inTempFolder(tmpdir(), (folder) =>
+      this.git
+        .with({ GIT_INDEX_FILE: path.join(folder, "index") })
+        .chain([["read-tree", tree], update, ["write-tree"]], input),
+    );
   }
 
   /** Merges two commits without a working tree. Conflicts stay in the tree, as markers. */
@@ -149,17 +149,10 @@ export class Repo {
 
   /** Never signed: nobody is there to unlock a key. */
   async commit(tree: string, parent: string | null, message: string): Promise<string> {
-    this.#identity ??= this.#missingIdentity();
     const args = ["commit-tree", "--no-gpg-sign", ...(parent ? ["-p", parent] : []), `${tree}^{tree}`];
-    return this.git.with(await this.#identity).run(args, `${message.replaceAll("\0", "")}\n`);
-  }
-
-  async #missingIdentity(): Promise<Env> {
-    const { code } = await this.git.try(["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"]);
-    const [name, email] = ["Foreman", "foreman@localhost"];
-    return code === 0
-      ? {}
-      : { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+    const text = `${message.replaceAll("\0", "")}\n`;
+    const asUser = await this.git.try(["-c", "user.useConfigOnly=true", ...args], text);
+    return asUser.code === 0 ? asUser.stdout.trim() : this.git.with(OWN_IDENTITY).run(args, text);
   }
 
   async emptyCommit(message: string): Promise<string> {
@@ -171,8 +164,10 @@ export class Repo {
     await this.git.run(["update-ref", "--no-deref", ref, commit, ...(expected === undefined ? [] : [expected ?? ""])]);
   }
 
-  /** The folder in which a branch is checked out, if any. */
-  async checkoutOf(branch: string): Promise<string | null> {
-    return (await this.git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) || null;
+  /** A branch's tip, and the folder in which it is checked out. Either may be null. */
+  async branch(name: string): Promise<{ tip: string | null; checkout: string | null }> {
+    const line = await this.git.run(["for-each-ref", "--format=%(objectname)%00%(worktreepath)", `refs/heads/${name}`]);
+    const [tip, checkout] = line.split("\0");
+    return { tip: tip || null, checkout: checkout || null };
   }
 }

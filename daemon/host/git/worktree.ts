@@ -10,6 +10,10 @@ import { excluding, snapshotTree } from "./snapshot.ts";
 const LEFTOVER = /^(MERGE_.*|.*_HEAD|rebase-.*|sequencer|BISECT_.*|.*\.lock)$/;
 const INDEX = "foreman-index";
 
+export function cacheBeside(folder: string): string {
+  return `${folder}.cache`;
+}
+
 /**
  * A linked worktree that Foreman owns. Foreman reaches it by explicit paths and keeps an index of its own, so nothing
  * that an agent does with Git there changes what Foreman sees.
@@ -60,7 +64,7 @@ export class Worktree {
 
   /** A folder beside this one, for what should last as long as the worktree but never be part of it. */
   get cache(): string {
-    return `${this.folder}.cache`;
+    return cacheBeside(this.folder);
   }
 
   get isIntact(): boolean {
@@ -71,12 +75,17 @@ export class Worktree {
   async checkOut(head: string, tree: string, keep: readonly string[]): Promise<void> {
     const leftovers = (await readdir(this.gitDir)).filter((name) => LEFTOVER.test(name));
     const link = path.join(this.folder, ".git");
-    await Promise.all([link, ...leftovers.map((name) => path.join(this.gitDir, name))].map(remove));
-    await writeFile(link, `gitdir: ${this.gitDir}\n`);
+    await Promise.all(leftovers.map((name) => remove(path.join(this.gitDir, name))));
+    if ((await readFile(link, "utf8").catch(() => "")) !== `gitdir: ${this.gitDir}\n`) {
+      await remove(link);
+      await writeFile(link, `gitdir: ${this.gitDir}\n`);
+    }
     const isThere = (await readIfPresent(path.join(this.gitDir, "HEAD"))) === `${head}\n`;
-    if (!isThere) await this.#git.run(["update-ref", "--no-deref", "HEAD", head]);
-    await this.#git.run(["read-tree", "--reset", "-u", tree]);
-    await this.#git.run(["clean", "-ffdxq", ...excluding(keep)]);
+    await this.#git.chain([
+      ...(isThere ? [] : [["update-ref", "--no-deref", "HEAD", head]]),
+      ["read-tree", "--reset", "-u", tree],
+      ["clean", "-ffdxq", ...excluding(keep)],
+    ]);
     // Git compares an index's own time with its files' to notice quick edits.
     await cp(path.join(this.gitDir, INDEX), path.join(this.gitDir, "index"), { preserveTimestamps: true });
   }
@@ -87,8 +96,10 @@ export class Worktree {
   }
 
   /** The checked-out files that match, as text that changes whenever they do. */
-  fingerprint(names: readonly string[]): Promise<string> {
-    return this.#git.run(["ls-files", "--stage", "--", ...names.map((name) => `:(glob)**/${name}`)]);
+  async fingerprint(matches: (file: string) => boolean): Promise<string> {
+    // Git takes far longer to match a pattern for each name than to list everything.
+    const entries = await this.#git.fields(["ls-files", "-z", "--stage"]);
+    return entries.filter((entry) => matches(entry.slice(entry.indexOf("\t") + 1))).join("\n");
   }
 
   async snapshot(leaveOut: readonly string[]): Promise<string> {

@@ -20,7 +20,7 @@ export async function projectEnv(
   env: Env,
 ): Promise<Env> {
   const files = await listFiles(root);
-  const paths = files.map((file) => path.relative(root, file));
+  const paths = files.map((file) => file.slice(root.length + 1));
   const entries = (variable: string): string[] => env[variable]?.split(":").filter(Boolean) ?? [];
   const moved = (entry: string): string =>
     isInside(checkout, entry) && !isInside(root, entry) ? path.join(root, path.relative(checkout, entry)) : entry;

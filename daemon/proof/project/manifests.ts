@@ -2,7 +2,7 @@ import path from "node:path";
 import picomatch from "picomatch";
 
 /** The base names, or globs of them, of the files that say which dependencies a project has. */
-export const MANIFEST_NAMES: readonly string[] = [
+const MANIFEST_NAMES: readonly string[] = [
   ...["package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml"],
   ...["yarn.lock", ".yarnrc.yml", ".npmrc", "bun.lock", "bun.lockb"],
   ...["pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "constraints*.txt"],

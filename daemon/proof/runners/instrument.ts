@@ -1,13 +1,32 @@
-import { cp, mkdir, writeFile } from "node:fs/promises";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Env } from "../../../shared/env.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { shellWord } from "../../../shared/text.ts";
+import { isReplaced } from "../../host/own-program.ts";
 import { programOnPath } from "../../host/programs.ts";
 import { ORDERS_VARIABLE, type Orders, takeOrders } from "./probes/orders.ts";
 
 /** `PYTHONPATH=src pytest` would drop the plugin, so these programs put it back. */
 const PYTHON_LAUNCHERS = ["pytest", "python", "python3", "coverage", "uv", "poetry", "pdm", "pipenv"];
+
+let loaded: [name: string, content: Buffer][] | undefined;
+
+/** Read once, so that they stay the ones that this daemon's readers understand. */
+function probeFiles(): [name: string, content: Buffer][] {
+  if (!loaded && isReplaced()) throw new Error("Foreman was upgraded, and this daemon cannot read the new probes.");
+  const folder = path.join(PACKAGE_ROOT, "dist", "probes");
+  loaded ??= readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => path.join(parentPath, name))
+    .map((file) => [path.relative(folder, file), readFileSync(file)]);
+  return loaded;
+}
+
+function writeAt(file: string, content: string | Buffer): void {
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, content, { mode: 0o755 });
+}
 
 /** The environment in which runners load their probes, which then write to the folder `records`. */
 export async function instrument(given: Env, scratch: string, records: string): Promise<Env> {
@@ -18,7 +37,7 @@ export async function instrument(given: Env, scratch: string, records: string): 
 
   // Coverage tools leave out whatever is under node_modules. Anywhere else, a probe would count towards thresholds.
   const probes = path.join(scratch, "node_modules", "probes");
-  await cp(path.join(PACKAGE_ROOT, "dist", "probes"), probes, { recursive: true });
+  for (const [name, content] of probeFiles()) writeAt(path.join(probes, name), content);
   const plugin = path.join(probes, "python");
   const shims = path.join(scratch, "shims");
 
@@ -64,8 +83,7 @@ case $PATH in *"$here"*) PATH=\${PATH%%"$here"*}\${PATH#*"$here"} ;; esac
 ${script}
 exec "$real" "$@"
 `;
-    await mkdir(folder, { recursive: true });
-    await writeFile(path.join(folder, program), shim, { mode: 0o755 });
+    writeAt(path.join(folder, program), shim);
     written = folder;
   }
   return written;

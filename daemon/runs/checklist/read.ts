@@ -9,11 +9,30 @@ import { isTaskFile, readTaskFile } from "./task-files.ts";
 import { markVerbatim } from "./verbatim.ts";
 import { Warnings } from "./warnings.ts";
 
+const LIMITS = { characters: 2_000_000, requirements: 5000, depth: 100 };
+/** Markers on one line, or an item that is indented by four columns for each level. */
+const TOO_DEEP = new RegExp(
+  `^(?:[ \\t]*(?:>|[-*+][ \\t]|\\d+[.)][ \\t])){${LIMITS.depth + 1}}|^[ \\t]{${LIMITS.depth * 4 + 1},}[-*+\\d]`,
+);
+
 /**
  * Reads a checklist, as docs/checklists.md describes. Throws `empty_checklist` if nothing is left to do, and
  * `invalid_input` where a guess could lose an item or a gate.
  */
 export function readChecklist(text: string): Checklist {
+  const refuse = (limit: string): ForemanError => new ForemanError("invalid_input", `A checklist may ${limit}.`);
+  if (text.length > LIMITS.characters)
+    throw refuse(`have at most ${LIMITS.characters} characters. Split it into several runs`);
+  const deep = text.split(/\r\n?|\n/).findIndex((line) => TOO_DEEP.test(line));
+  if (deep >= 0) throw refuse(`nest at most ${LIMITS.depth} levels deep, and line ${deep + 1} goes deeper. Flatten it`);
+  const checklist = readWithinLimits(text);
+  if (checklist.requirements.length <= LIMITS.requirements) return checklist;
+  throw refuse(
+    `have at most ${LIMITS.requirements} requirements, and this has ${checklist.requirements.length}. Split it into several runs`,
+  );
+}
+
+function readWithinLimits(text: string): Checklist {
   if (isTaskFile(text)) return readTaskFile(text);
   const warnings = new Warnings();
   const lines = splitLines(text);

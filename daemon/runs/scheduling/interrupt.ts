@@ -1,5 +1,5 @@
-import { messageOf } from "../../../shared/errors.ts";
 import type { Reason } from "../../../shared/run.ts";
+import { explained } from "../../host/disk.ts";
 import { Interruption, Wait } from "../../host/interruption.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { RunRecord } from "../../ledger/records.ts";
@@ -15,7 +15,7 @@ const WAITS_FOR_A_REPLY = 3;
 export async function interrupt(tx: Tx, runId: string, error: unknown): Promise<void> {
   const run = await tx.runs.get(runId);
   if (run.status !== "planning" && run.status !== "running" && run.status !== "waiting") return;
-  const reason: Reason = error instanceof Interruption ? error.reason : { code: "fault", message: messageOf(error) };
+  const reason: Reason = error instanceof Interruption ? error.reason : { code: "fault", message: explained(error) };
   if (!(error instanceof Wait) || !(await isWorthWaiting(tx, run, error))) {
     await tx.runs.update(runId, { status: "stopping", reason, wake_at: null });
     return;

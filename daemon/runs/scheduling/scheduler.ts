@@ -120,7 +120,9 @@ export class Scheduler {
   async #wakeIfDue(tx: Tx, run: RunRecord, waitsMs: number[]): Promise<RunRecord> {
     if (run.status !== "waiting") return run;
     const leftMs = Date.parse(run.wake_at ?? tx.now) - Date.parse(tx.now);
-    if (leftMs <= 0) return tx.runs.update(run.id, { status: workingStatus(run), reason: null, wake_at: null });
+    // With the clock set back, the wait would grow by as much. Trying too soon costs only another wait.
+    if (leftMs <= 0 || (await tx.events.lastChangeAt(run.id)) > tx.now)
+      return tx.runs.update(run.id, { status: workingStatus(run), reason: null, wake_at: null });
     waitsMs.push(Math.min(leftMs, WALL_CLOCK_CHECK_MS));
     return run;
   }
