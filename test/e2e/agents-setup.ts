@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { ownWorld, writeFiles } from "../support/world.ts";
 import { agentsServer } from "./agents-server.ts";
 
-const TOOLS =
+export const TOOLS =
   process.env.FOREMAN_TOOLS ??
   path.join(process.env.XDG_CACHE_HOME ?? path.join(homedir(), ".cache"), "foreman-test-tools");
 

@@ -18,6 +18,10 @@ test.each(fs.readdirSync(folder).filter((name) => name.endsWith(".sql")))(
     const { run } = JSON.parse(fs.readFileSync(path.join(folder, name.replace(".sql", ".json")), "utf8"));
     expect((await world.foreman(["run", "show", run.id])).run).toMatchObject(run);
     expect((await world.events(run)).map(({ type }) => type)).toEqual(types);
+    const backup = new Database(`${world.home.ledger}.v${Number.parseInt(name, 10)}.bak`, { readonly: true });
+    expect(backup.prepare("SELECT count(*) FROM events").pluck().get()).toBe(types.length);
+    expect(backup.pragma("user_version", { simple: true })).toBe(Number.parseInt(name, 10));
+    backup.close();
     expect((await world.foreman(["session", "list"])).sessions).toEqual([]);
   },
 );

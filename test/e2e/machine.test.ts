@@ -1,0 +1,149 @@
+// What needs more of the machine: bubblewrap, systemd's checker, another Node, and npm.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { PACKAGE_ROOT } from "../../shared/package.ts";
+import { done, scriptedModel } from "../support/model.ts";
+import { standIns } from "../support/stand-ins.ts";
+import { card, ownWorld, writeFiles } from "../support/world.ts";
+import { TOOLS } from "./agents-setup.ts";
+
+const SPEC = 'require("node:test")("greets", () => require("node:assert").equal(require("../greet.js")(), "hi"));\n';
+
+test("in the sandbox, commands work in their worktree, and reach no key, socket, server or other folder", async () => {
+  const world = ownWorld({ MY_SERVICE_TOKEN: "invented" });
+  const server = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const key = path.join(writeFiles(world.env.HOME!, { ".ssh/id": "invented" }), ".ssh/id");
+  const repo = world.repo({ ".gitignore": ".env\n" });
+  writeFiles(repo, { ".env": "KEY=invented" });
+  const reach = `test -r ${key} && echo reached key
+test -r ${repo}/.env && echo reached dotenv
+test -S ${world.home.socket} && echo reached socket
+test -n "$MY_SERVICE_TOKEN" && echo reached variable
+touch ${repo}/.git/planted 2>/dev/null && echo reached git
+node -e 'fetch("http://127.0.0.1:${(server.address() as { port: number }).port}").then(() => console.log("reached server"), () => {})'
+touch inside && git status >/dev/null && echo works inside`;
+  writeFiles(repo, { "reach.sh": reach });
+  world.git(repo, "add", "-A");
+  world.git(repo, "commit", "-m", "Add the script");
+
+  const found = async (flags: string[]) => {
+    const write = (path: string, content: string) => ["write_file", { path, content }] as [string, object];
+    const model = await scriptedModel({
+      executor: [
+        {
+          calls: [
+            ["run_command", { command: "sh reach.sh" }],
+            write("greet.js", 'module.exports = () => "hi";\n'),
+            write("test/greet.test.js", SPEC),
+          ],
+        },
+        done(),
+      ],
+    });
+    const cards = [card(1, { test_strategy: "sh reach.sh && node test/greet.test.js" })];
+    const { run } = await world.run({ repo, cards, model, flags: ["--gates-only", ...flags] });
+    expect(run.cards).toMatchObject([{ proof: "proven", evidence: { witnesses: ["test/greet.test.js: greets"] } }]);
+    const inGate = (await world.foreman(["run", "logs", run.id, "T1"])).log.split("── gate")[1];
+    const inTool = model.heard[1]!.body.messages.find(({ role }) => role === "tool").content;
+    return [inGate, inTool].map((output) => output.match(/^(reached|works) \w+/gm));
+  };
+  expect(await found(["--sandbox"])).toEqual([["works inside"], ["works inside"]]);
+  expect(fs.existsSync(path.join(repo, ".git/planted"))).toBe(false);
+  expect((await found([])).map((lines) => lines.length)).toEqual([7, 7]);
+});
+
+test("a full disk is named, costs no attempt, and loses nothing", async () => {
+  const world = ownWorld();
+  const fill = `cat /dev/zero > $FOREMAN_HOME/filler 2>/dev/null`;
+  const agent = `echo done > $FOREMAN_CARD_ID.txt; [ $FOREMAN_CARD_ID$FOREMAN_ATTEMPT != T21 ] || { ${fill}; echo full > ${world.root}/signal; }`;
+  execFileSync("mkfifo", [path.join(world.root, "signal")]);
+  const args = world.runArgs({
+    cards: [card(1), card(2, { depends_on: ["T1"] })],
+    agent,
+    flags: ["--max-attempts", "1", "--detach"],
+  });
+  // The small disk exists only inside, so the daemon and its clients all run there.
+  const script = `foreman "$@" >/dev/null; read _ < signal
+foreman run stop last
+rm $FOREMAN_HOME/filler
+foreman run wait last >/dev/null || foreman run resume last >/dev/null
+foreman run show last --json; foreman daemon stop >/dev/null`;
+  const disk = ["--dev-bind", "/", "/", "--size", String(16 * 2 ** 20), "--tmpfs", world.home.root];
+  const { stdout, stderr } = await world.exec("bwrap", [...disk, "sh", "-c", script, "sh", ...args]);
+  expect(stderr).toMatch(/The disk is full.*Free some space/);
+  const { run } = JSON.parse(stdout);
+  expect([run.status, world.landedFiles(run)]).toEqual(["complete", ["T1.txt", "T2.txt", "notes.txt"]]);
+});
+
+test("systemd accepts the unit, for a home with odd characters too", async () => {
+  const world = ownWorld();
+  const env = { ...standIns(world, { systemctl: "" }).env, FOREMAN_HOME: path.join(world.root, 'a "b" 100% $c') };
+  const { service } = await world.foreman(["daemon", "install"], { env });
+  expect(
+    await world.exec("systemd-analyze", ["--user", "verify", service.path], {
+      env: { XDG_RUNTIME_DIR: world.folder() },
+    }),
+  ).toEqual({ exit: 0, stdout: "", stderr: "" });
+});
+
+test("under another Node, the native module's failure comes with its remedy", async () => {
+  // The tests run on Node 20.
+  const { exit, stderr } = await ownWorld().exec(path.join(TOOLS, "node22/bin/node"), [
+    path.join(PACKAGE_ROOT, "dist/foreman.cjs"),
+    "run",
+    "list",
+  ]);
+  expect([exit, stderr]).toEqual([1, expect.stringContaining("npm rebuild better-sqlite3")]);
+});
+
+test("installed from its tarball, outside the checkout, it runs the demo, a hook, the console and the TUI", async () => {
+  const world = ownWorld();
+  const prefix = world.folder();
+  const npm = (...args: string[]) =>
+    execFileSync("npm", [...args, "--ignore-scripts", "--silent"], { cwd: prefix, encoding: "utf8" }).trim();
+  // Packing the checkout itself would build it again, under the other tests.
+  const { files } = JSON.parse(fs.readFileSync(path.join(PACKAGE_ROOT, "package.json"), "utf8"));
+  const source = world.folder({ "prepare.mjs": "" });
+  for (const name of ["package.json", ...files.flatMap((file) => (file === "demo/*.md" ? "demo" : file))])
+    fs.cpSync(path.join(PACKAGE_ROOT, name), path.join(source, name), { recursive: true });
+  npm("install", "--global", "--prefix", prefix, "--prefer-offline", path.join(prefix, npm("pack", source)));
+  // Compiling SQLite again would take minutes.
+  const binding = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+  fs.cpSync(path.join(PACKAGE_ROOT, binding), path.join(prefix, "lib/node_modules/foremand", binding));
+  for (const name of fs.readdirSync(path.join(prefix, "bin"))) {
+    fs.rmSync(path.join(world.bin, name));
+    fs.symlinkSync(path.join(prefix, "bin", name), path.join(world.bin, name));
+  }
+
+  expect((await world.foreman(["demo"])).run.status).toBe("complete");
+  const transcript_path = world.file(
+    "s.jsonl",
+    `${JSON.stringify({ type: "user", timestamp: new Date(), message: { content: "Hello" } })}\n`.repeat(3000),
+  );
+  await world.exec("foreman-hook-stop-claude-code", [], {
+    input: JSON.stringify({ session_id: "s", transcript_path }),
+    env: { FOREMAN_SUMMARIES: "off" },
+  });
+  const { ui } = JSON.parse((await world.spawn("foreman", ["ui", "--no-browser", "--port", "0"]).printed(/.*\n/))[0]);
+  expect((await fetch(ui.url.replace("/?", "/console.js?"))).status).toBe(200);
+
+  const tmux = (...args: string[]) =>
+    execFileSync("tmux", ["-u", "-S", path.join(world.root, "tmux"), ...args], { env: world.env, encoding: "utf8" });
+  tmux("new-session", "-d", "foreman tui");
+  onTestFinished(() => void tmux("kill-server"));
+  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000 }).toContain("5/5 proven");
+  tmux("send-keys", "4");
+  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000 }).toContain("Hello");
+});
+
+test("a few kills during a run, an import and a dispatch lose and repeat nothing", () => {
+  const node = (...args: string[]) => execFileSync(process.execPath, args, { cwd: PACKAGE_ROOT, encoding: "utf8" });
+  node("build.mjs", "evals");
+  expect(node(".evals/chaos.js", "8")).toContain("every check held");
+});
