@@ -2,7 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    maxWorkers: "100%",
+    // Tests spend part of their time waiting for processes.
+    maxWorkers: "150%",
     projects: [
       {
         test: {

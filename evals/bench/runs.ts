@@ -119,11 +119,11 @@ export const idle: Benchmark = async (lab) => {
   };
   const repo = repoOf(lab, 100);
   lab.foreman(["daemon", "start"]);
-  const fresh = await settled(12);
+  const fresh = await settled(30);
   const wakeUps = await lab.daemonWakeUps(5000);
   const after = async (runs: number): Promise<number> => {
     for (let count = 0; count < runs; count++) timeRun(lab, repo, { cards: 1 });
-    return settled(20);
+    return settled(30);
   };
   const [warm, last] = [await after(40), await after(160)];
   return [

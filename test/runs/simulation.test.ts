@@ -32,7 +32,7 @@ const Schedule = fc.record({
   blows: fc.array(
     fc.record({
       afterMs: fc.constantFrom(0, 500, 4000, 20_000),
-      kind: fc.constantFrom("crash", "stall", "stop", "cancel", "resume", "clock ahead", "clock back"),
+      kind: fc.constantFrom("crash", "stall", "stall", "stop", "cancel", "resume", "clock ahead", "clock back"),
     }),
     { maxLength: 6 },
   ),
@@ -75,6 +75,7 @@ function daemon(ledger: Ledger, clock: ReturnType<typeof manualClock>, fates) {
   scheduler.start();
   return {
     engine,
+    scheduler,
     kill() {
       isDead = true;
       for (const stop of stopListening) stop();
@@ -143,7 +144,11 @@ async function play({ parents, workers, fates, blows }) {
       await ledger.transact((tx) => tx.cards.expireLeases());
       living = daemon(ledger, clock, left);
     },
-    stall: () => clock.stall(60_000),
+    // The scheduler looks before any worker has renewed its lease, so those that go on are late.
+    stall() {
+      clock.stall(60_000);
+      living.scheduler.wake();
+    },
     stop: () => void stop(living.engine as never, "run_a", false),
     cancel: () => void stop(living.engine as never, "run_a", true),
     resume,

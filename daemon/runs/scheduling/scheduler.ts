@@ -203,20 +203,23 @@ export class Scheduler {
     const isExpected = job.abort.signal.aborted || error instanceof LeaseLost;
     if (!isExpected && !(error instanceof Interruption))
       log.error({ err: error, run: job.runId, card: job.cardId }, "a job failed");
-    try {
-      const wasStopping = await ledger.transact(async (tx) => {
-        const card = job.lease && (await tx.cards.get(job.lease.card));
-        if (card && card.lease_token === job.lease?.token) await release(tx, card);
-        const { status } = await tx.runs.get(job.runId);
-        if (!isExpected) await interrupt(tx, job.runId, error);
-        return status === "stopping";
-      });
-      if (isExpected || !wasStopping || job.cardId !== null || error instanceof Interruption) return;
-    } catch (failure) {
-      log.error({ err: failure, run: job.runId }, "a job's failure could not be recorded");
+    const record = async (tx: Tx): Promise<RunRecord["status"]> => {
+      const card = job.lease && (await tx.cards.get(job.lease.card));
+      if (card && card.lease_token === job.lease?.token) await release(tx, card);
+      const { status } = await tx.runs.get(job.runId);
+      if (!isExpected) await interrupt(tx, job.runId, error);
+      return status;
+    };
+    // On a full disk the record must wait for space, or the run would never say why it stalled.
+    for (let isRecorded = false; !isRecorded; ) {
+      const status = await ledger
+        .transact(record)
+        .catch((err: unknown) => log.error({ err, run: job.runId }, "a job's failure could not be recorded"));
+      isRecorded = status !== undefined || job.abort.signal.aborted;
+      // Nothing has changed for a run that failed to stop, so the next pass would start the same job again at once.
+      const isStuck = status === "stopping" && job.cardId === null && !isExpected && !(error instanceof Interruption);
+      if (!isRecorded || isStuck) await pause(clock, RETRY_MS, job.abort.signal).catch(() => {});
     }
-    // Nothing has changed, so the next pass would start the same job again at once.
-    await pause(clock, RETRY_MS, job.abort.signal).catch(() => {});
   }
 }
 
