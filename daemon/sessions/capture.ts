@@ -1,6 +1,7 @@
 // Brings a session in the ledger up to date with one of its files, from where the last read ended.
 import { stat } from "node:fs/promises";
 import { v7 as uuid } from "uuid";
+import { MESSAGE_BYTES } from "../../shared/lines.ts";
 import { digest } from "../../shared/paths.ts";
 import { oneLine } from "../../shared/text.ts";
 import { readBytes } from "../host/files.ts";
@@ -17,6 +18,7 @@ const TAIL_BYTES = 256;
 
 export interface Circumstances {
   provenance: Ask;
+  warn(message: string): void;
   /** Where the transcript names no folder. */
   cwd?: string;
   /** Says, by a new session's first lines, that it is not wanted. */
@@ -41,6 +43,7 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
       const piece = await extractOffThread(bookmark, size - bookmark.offset);
       if (!piece) break;
       bookmark = piece.next;
+      if (piece.hasGap) circumstances.warn(`${path}: a line of over ${MESSAGE_BYTES / 2 ** 20} MB was passed over.`);
       const { offset, memory } = bookmark;
       if (!memory.first_ts) continue;
       const before = session ?? (await firstSight(parts, file, memory, circumstances));

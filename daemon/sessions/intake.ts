@@ -193,7 +193,9 @@ export class Intake {
   }
 
   async #capture(key: SessionKey, main: string, env: Env, cwd?: string): Promise<string | null> {
-    const circumstances = { provenance: provenances(env), cwd };
+    const about = { source: key.source, phase: "read_transcript", session_id: key.source_session_id };
+    const warn = (message: string): void => logHookError(this.parts.host.home, about, message);
+    const circumstances = { provenance: provenances(env), cwd, warn };
     for (const file of await filesOfSession(key, main)) await capture(this.parts, file, circumstances);
     await settleUsage(this.parts);
     return (await this.parts.ledger.transact((tx) => tx.sessions.byKey(key)))?.id ?? null;

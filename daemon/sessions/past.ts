@@ -40,7 +40,7 @@ export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSign
   const runs = await realOrSame(parts.host.home.runs);
   // The agents that a run started are counted with that run.
   const skip = ({ cwd = "", first_ts = "" }: Memory): boolean => knownOnly || first_ts < since || isInside(runs, cwd);
-  const circumstances = { provenance: provenances(env), skip };
+  const circumstances = { provenance: provenances(env), skip, warn: (message: string) => void warnings.push(message) };
   const imported = new Set<string>();
   const take = async (file: TranscriptFile): Promise<void> => {
     signal.throwIfAborted();

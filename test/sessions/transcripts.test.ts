@@ -17,12 +17,13 @@ function reader(folder = scratchFolder()) {
   const home = homeAt(scratchFolder());
   const parts = { ledger, host: { home, clock: systemClock(), turns: new Turns() } as never };
   const env = { PATH: process.env.PATH!, HOME: folder, CLAUDE_CONFIG_DIR: folder, CODEX_HOME: folder };
+  const warnings: string[] = [];
   const read = async (files: Record<string, string> = {}) => {
     writeFiles(folder, files);
-    await importPast(parts, { env }, new AbortController().signal);
+    warnings.push(...(await importPast(parts, { env }, new AbortController().signal)).warnings);
     return ledger.transact((tx) => tx.sessions.list({}, true));
   };
-  return { read, folder, home };
+  return { read, home, warnings };
 }
 
 const KINDS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"] as const;
@@ -226,5 +227,59 @@ test("wherever a read ends, going on from there gives each line once", async () 
       expect(seen).toEqual(written.map(({ text }) => ({ text })));
     }),
     { seed: 8, numRuns: 60 },
+  );
+});
+
+test("a line past the limit is named and passed over, and the rest is read", async () => {
+  const { read, warnings } = reader();
+  const sessions = await read({
+    "projects/p/s.jsonl": jsonl(says(0, "One"), says(1, "x".repeat(66 * 2 ** 20)), says(2, "Two")),
+  });
+  expect([sessions, warnings]).toMatchObject([
+    [{ prompts: [{ content: "One" }, { content: "Two" }] }],
+    [expect.stringContaining("over 64 MB")],
+  ]);
+});
+
+test("whatever stands in a known line's fields, the lines around it are read", async () => {
+  const any = fc.jsonValue({ maxDepth: 2 });
+  const types = ["token_count", "item_completed", "user_message", "function_call", "function_call_output"];
+  const odd = fc.record({
+    type: fc.constantFrom(
+      "user",
+      "assistant",
+      "cost-state",
+      "session_meta",
+      "turn_context",
+      "token_usage_record",
+      "event_msg",
+    ),
+    timestamp: fc.oneof(any, fc.constant(at(1))),
+    message: fc.oneof(
+      any,
+      fc.record({ id: any, model: fc.string(), content: any, usage: fc.record({ input_tokens: any }) }),
+    ),
+    payload: fc.oneof(
+      any,
+      fc.record({ type: fc.constantFrom(...types), call_id: fc.string(), arguments: any, output: any, info: any }),
+    ),
+    modelUsage: any,
+  });
+  const { read } = reader();
+  const samples = fc.sample(fc.array(odd, { minLength: 10 }), { seed: 9, numRuns: 15 });
+  const files = samples.flatMap((lines, index) => [
+    [`projects/p/s${index}.jsonl`, jsonl(...lines, says(9, "The end"))],
+    [
+      `sessions/s${index}.jsonl`,
+      jsonl(
+        codex("session_meta", { id: `s${index}` }),
+        ...lines,
+        codex("event_msg", { type: "user_message", message: "The end" }, 9),
+      ),
+    ],
+  ]);
+  const sessions = await read(Object.fromEntries(files));
+  expect(sessions.map(({ prompts }) => prompts!.some(({ content }) => content === "The end"))).toEqual(
+    Array(30).fill(true),
   );
 });

@@ -9,7 +9,7 @@ import { isTaskFile, readTaskFile } from "./task-files.ts";
 import { markVerbatim } from "./verbatim.ts";
 import { Warnings } from "./warnings.ts";
 
-const LIMITS = { characters: 2_000_000, requirements: 5000, depth: 100 };
+const LIMITS = { characters: 2_000_000, lines: 50_000, requirements: 5000, depth: 100 };
 /** Markers on one line, or an item that is indented by four columns for each level. */
 const TOO_DEEP = new RegExp(
   `^(?:[ \\t]*(?:>|[-*+][ \\t]|\\d+[.)][ \\t])){${LIMITS.depth + 1}}|^[ \\t]{${LIMITS.depth * 4 + 1},}[-*+\\d]`,
@@ -23,7 +23,9 @@ export function readChecklist(text: string): Checklist {
   const refuse = (limit: string): ForemanError => new ForemanError("invalid_input", `A checklist may ${limit}.`);
   if (text.length > LIMITS.characters)
     throw refuse(`have at most ${LIMITS.characters} characters. Split it into several runs`);
-  const deep = text.split(/\r\n?|\n/).findIndex((line) => TOO_DEEP.test(line));
+  const lines = text.split(/\r\n?|\n/);
+  if (lines.length > LIMITS.lines) throw refuse(`have at most ${LIMITS.lines} lines. Split it into several runs`);
+  const deep = lines.findIndex((line) => TOO_DEEP.test(line));
   if (deep >= 0) throw refuse(`nest at most ${LIMITS.depth} levels deep, and line ${deep + 1} goes deeper. Flatten it`);
   const checklist = readWithinLimits(text);
   if (checklist.requirements.length <= LIMITS.requirements) return checklist;

@@ -21,14 +21,15 @@ export interface Extract {
   prompts: Omit<Prompt, "id">[];
   calls: Uint8Array | null;
   requests: Omit<RequestRecord, "session_id">[];
+  hasGap?: boolean;
   next: Bookmark;
 }
 
 /** Null where there is no whole line left. */
 export async function extract({ file, offset, memory }: Bookmark): Promise<Extract | null> {
   const reading = { session: file.source_session_id, memory };
-  for await (const { items, end } of factsOf(file.source, file.path, offset, reading))
-    return { ...sortOut(items, file.is_main), next: { file, offset: end, memory } };
+  for await (const { items, end, hasGap } of factsOf(file.source, file.path, offset, reading))
+    return { ...sortOut(items, file.is_main), hasGap, next: { file, offset: end, memory } };
   return null;
 }
 

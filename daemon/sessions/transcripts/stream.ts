@@ -22,6 +22,8 @@ export interface Piece<Item> {
   items: Item[];
   /** The offset from which to go on. */
   end: number;
+  /** A line that ends in this piece was too long to read. */
+  hasGap?: boolean;
 }
 
 /** A line that is not a JSON object, or is longer than `MESSAGE_BYTES`, is passed over. */
@@ -44,9 +46,10 @@ export async function* linesOf(
         lines.push(from > 0 ? bytes.subarray(from, end) : Buffer.concat([...unfinished, bytes.subarray(0, end)]));
         [unfinished, from] = [[], end + 1];
       }
+      const hasGap = from > 0 && position - bytes.length - start > MESSAGE_BYTES;
       if (from > 0) start = position - bytes.length + from;
       unfinished = position - start > MESSAGE_BYTES ? [] : [...unfinished, Buffer.from(bytes.subarray(from))];
-      if (from > 0) yield { items: parse(lines, matters), end: start };
+      if (from > 0) yield { items: parse(lines, matters), end: start, hasGap };
     }
     // No start of a JSON object is an object itself, so a last line that parses is whole.
     const last = objectIn(Buffer.concat(unfinished).toString());
@@ -90,7 +93,7 @@ export async function* factsOf(
 ): AsyncGenerator<Piece<TimedFact>> {
   const { memory } = reading;
   const { read, matters } = READERS[source];
-  for await (const { items: lines, end } of linesOf(file, offset, { matters })) {
+  for await (const { items: lines, ...piece } of linesOf(file, offset, { matters })) {
     const items: TimedFact[] = [];
     for (const line of lines) {
       const own = timeOf(line);
@@ -99,7 +102,7 @@ export async function* factsOf(
       const ts = own ?? memory.last_ts;
       for (const fact of read(line, reading)) if (ts) items.push(Object.assign(fact, { ts }));
     }
-    yield { items, end };
+    yield { items, ...piece };
   }
 }
 
