@@ -1,6 +1,5 @@
 import { cp, mkdir } from "node:fs/promises";
 import path from "node:path";
-import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/env.ts";
 import { indent, some } from "../../shared/text.ts";
 import { requireSpace } from "../host/disk.ts";
@@ -75,7 +74,7 @@ export class Workspaces {
   readonly pool: WorktreePool;
   /** The manifests for which a worktree's dependency folders are right. */
   readonly #installed = new WeakMap<Worktree, string>();
-  readonly #manifests = new LRUCache<string, string>({ max: 64 });
+  #reference: string | undefined;
   #copies: Promise<string[]> | undefined;
   #sandbox: Promise<[program: string, gitFolder: string]> | undefined;
 
@@ -105,8 +104,15 @@ export class Workspaces {
   }
 
   /** After an agent's turn and its snapshot: if it changed a manifest, it has probably installed something too. */
-  async noteUse(worktree: Worktree): Promise<void> {
-    if (this.#installed.get(worktree) !== (await worktree.fingerprint(isManifest))) this.#installed.delete(worktree);
+  async noteUse(worktree: Worktree, commit: string): Promise<void> {
+    if (this.#installed.get(worktree) !== (await this.#manifestsIn(commit))) this.#installed.delete(worktree);
+  }
+
+  /** A text that changes whenever a manifest does. A diff gives it without a look at each file of a large tree. */
+  async #manifestsIn(tree: string): Promise<string> {
+    this.#reference ??= tree;
+    const changes = tree === this.#reference ? [] : await this.project.repo.changes(this.#reference, tree);
+    return JSON.stringify(changes.filter((change) => isManifest(change.path)));
   }
 
   /** Commands may write in `root` and `writable`. The first of those also holds what stands in for the user's home. */
@@ -148,9 +154,7 @@ export class Workspaces {
 
   /** Gives the files that set-up made outside dependency folders. */
   async #setUp(worktree: Worktree, at: Contents, env: Env, job: Job): Promise<string[]> {
-    const source = at.manifestsOf ?? at.tree;
-    const manifests = this.#manifests.get(source) ?? (await worktree.fingerprint(isManifest));
-    this.#manifests.set(source, manifests);
+    const manifests = await this.#manifestsIn(at.manifestsOf ?? at.tree);
     if (this.#installed.get(worktree) === manifests) return [];
     this.#installed.delete(worktree);
 

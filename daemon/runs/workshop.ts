@@ -61,7 +61,7 @@ export class Workshop {
         const isGone = !worktree.isIntact;
         const commit = await this.#keep(worktree, occupant);
         if (isGone) job.log.write(`The worktree ${worktree.folder} was deleted during the attempt.`);
-        if (worktree.isIntact) await this.#workspaces.noteUse(worktree);
+        if (worktree.isIntact) await this.#workspaces.noteUse(worktree, commit);
         const handoff = redacted(shift.handoff, job.log);
         return { submission: { base_commit: base, commit, ending: shift.ending, handoff }, cause };
       },

@@ -95,13 +95,6 @@ export class Worktree {
     return this.#git.fields(["ls-files", "-z", "--others", "--directory", "--no-empty-directory", ...excluding(keep)]);
   }
 
-  /** The checked-out files that match, as text that changes whenever they do. */
-  async fingerprint(matches: (file: string) => boolean): Promise<string> {
-    // Git takes far longer to match a pattern for each name than to list everything.
-    const entries = await this.#git.fields(["ls-files", "-z", "--stage"]);
-    return entries.filter((entry) => matches(entry.slice(entry.indexOf("\t") + 1))).join("\n");
-  }
-
   async snapshot(leaveOut: readonly string[]): Promise<string> {
     await remove(path.join(this.gitDir, `${INDEX}.lock`));
     return snapshotTree(this.#git, { leaveOut, absorbRepos: true });
