@@ -1,9 +1,10 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     // Tests spend part of their time waiting for processes.
-    maxWorkers: "150%",
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

@@ -132,7 +132,7 @@ test("a checklist past a limit is refused, and one at the limits is read", () =>
   const items = (length: number) => "- [ ] Item\n".repeat(length);
   const nested = (depth: number) =>
     Array.from({ length: depth }, (_, level) => `${"    ".repeat(level)}- Part\n`).join("");
-  expect(() => readChecklist("x".repeat(2_000_001))).toThrow("at most 2000000 characters");
+  expect(() => readChecklist("x".repeat(8_000_001))).toThrow("at most 8000000 characters");
   expect(() => readChecklist("\n".repeat(50_001))).toThrow("at most 50000 lines");
   expect(() => readChecklist(items(5001))).toThrow("at most 5000 requirements");
   for (const deep of [nested(102), `${"> ".repeat(50_000)}x`, `${"- ".repeat(50_000)}x`])

@@ -9,7 +9,7 @@ import { isTaskFile, readTaskFile } from "./task-files.ts";
 import { markVerbatim } from "./verbatim.ts";
 import { Warnings } from "./warnings.ts";
 
-const LIMITS = { characters: 2_000_000, lines: 50_000, requirements: 5000, depth: 100 };
+const LIMITS = { characters: 8_000_000, lines: 50_000, requirements: 5000, depth: 100 };
 /** Markers on one line, or an item that is indented by four columns for each level. */
 const TOO_DEEP = new RegExp(
   `^(?:[ \\t]*(?:>|[-*+][ \\t]|\\d+[.)][ \\t])){${LIMITS.depth + 1}}|^[ \\t]{${LIMITS.depth * 4 + 1},}[-*+\\d]`,
