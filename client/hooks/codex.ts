@@ -1,3 +1,3 @@
 import { runHook } from "./stop.ts";
 
-void runHook("codex");
+void runHook("codex").finally(() => process.exit(0));

@@ -1,6 +1,5 @@
 // A Stop hook. It hands its payload over and exits 0, whatever happens. It loads nothing that it can do without.
-import { mkdirSync, readSync, renameSync, writeFileSync, writeSync } from "node:fs";
-import { connect } from "node:net";
+import { existsSync, mkdirSync, readSync, renameSync, writeFileSync, writeSync } from "node:fs";
 import path from "node:path";
 import { currentEnv } from "../../shared/env.ts";
 import { hasCode } from "../../shared/errors.ts";
@@ -30,7 +29,7 @@ export async function runHook(source: Tool): Promise<void> {
     const posted = await call(home, "hook/post", stop, POST_LIMIT_MS);
     if (!posted) return spool(home, stop);
     const verdict = posted.guarded ? await call(home, "hook/guard", stop, GUARD_LIMIT_MS) : null;
-    if (verdict?.reason) console.log(JSON.stringify({ decision: "block", reason: verdict.reason }));
+    if (verdict?.reason) writeSync(1, `${JSON.stringify({ decision: "block", reason: verdict.reason })}\n`);
   } catch (error) {
     try {
       logHookError(home, { source, phase }, error);
@@ -64,9 +63,9 @@ function call<M extends "hook/post" | "hook/guard">(
   params: Stop,
   limitMs: number,
 ): Promise<Result<M> | null> {
-  if (!isSocketFolderSafe(home)) return Promise.resolve(null);
+  if (!existsSync(home.socket) || !isSocketFolderSafe(home)) return Promise.resolve(null);
   return new Promise((resolve) => {
-    const socket = connect(home.socket);
+    const socket = process.getBuiltinModule("node:net").connect(home.socket);
     const end = (result: Result<M> | null = null): void => {
       socket.destroy();
       resolve(result);
