@@ -1,6 +1,9 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+/** Those in test/e2e need more than Node and Git. The others only take long. */
+const SLOW = ["test/e2e/**/*.test.ts", "test/{demo/demo,proof/cost,proof/holdout,runs/faults}.test.ts"];
+
 export default defineConfig({
   test: {
     // Tests spend part of their time waiting for processes.
@@ -10,13 +13,12 @@ export default defineConfig({
         test: {
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/e2e/**"],
+          exclude: SLOW,
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
-      // These need more than Node and Git: other test runners and package managers.
-      { test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], testTimeout: 240_000, hookTimeout: 240_000 } },
+      { test: { name: "e2e", include: SLOW, testTimeout: 240_000, hookTimeout: 240_000 } },
     ],
   },
 });
