@@ -80,7 +80,7 @@ export async function endAgent(clock: Clock, folder: DispatchFolder): Promise<bo
   const started = startedIn(folder);
   if (!started || !lives(started.agent)) return false;
   const { pid } = started.agent;
-  const descendants = descendantsOf(pid).map((pid) => ({ pid, start_time: startTimeOf(pid) ?? "" }));
+  const descendants = descendantsOf(pid);
   signalProcess(-pid, "SIGTERM");
   await exitOf(clock, folder, started, AbortSignal.timeout(GRACE_MS)).catch(() => {});
   signalProcess(-pid, "SIGKILL");

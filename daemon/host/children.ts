@@ -116,7 +116,7 @@ export class Children {
     let descendants: ChildRecord[] = [];
     const terminate = (): void => {
       // One that has left the group and dropped the mark can be found only while its parent lives.
-      descendants = descendantsOf(pid).map((pid) => ({ pid, start_time: startTimeOf(pid) ?? "" }));
+      descendants = descendantsOf(pid);
       signalProcess(-pid, "SIGTERM");
       cancelKill = this.clock.after(GRACE_MS, () => signalProcess(-pid, "SIGKILL"));
     };

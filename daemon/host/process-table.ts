@@ -41,8 +41,8 @@ export function pidsWithEnv(text: string): number[] {
   return pids.map((entry) => Number.parseInt(entry, 10)).filter((pid) => pid !== process.pid);
 }
 
-/** A process's children, their children, and so on. */
-export function descendantsOf(ancestor: number): number[] {
+/** A process's children, their children, and so on, each with its start time. */
+export function descendantsOf(ancestor: number): { pid: number; start_time: string }[] {
   const parentIn = (stat: string): string | undefined => stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1];
   const pairs = HAS_PROC
     ? readdirSync("/proc").flatMap((name) => (/^\d/.test(name) ? [[name, parentIn(proc(`${name}/stat`))]] : []))
@@ -52,7 +52,7 @@ export function descendantsOf(ancestor: number): number[] {
   const family = new Set([ancestor]);
   for (const member of family)
     for (const [pid, parent] of pairs) if (Number(parent) === member) family.add(Number(pid));
-  return [...family].slice(1);
+  return [...family].slice(1).map((pid) => ({ pid, start_time: startTimeOf(pid) ?? "" }));
 }
 
 /** Signals a process or, with a negative id, a group. Says whether there was one. */

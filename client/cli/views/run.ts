@@ -4,7 +4,7 @@ import type { Card, Run } from "../../../shared/run.ts";
 import { cardsCovering, GRADES, liveCards } from "../../../shared/run-view.ts";
 import { toneOfRun } from "../../../shared/standing.ts";
 import { clip, count, indent, oneLine, plain } from "../../../shared/text.ts";
-import { paint, paragraphs, type Tone, table } from "../terminal.ts";
+import { headed, paint, paragraphs, type Tone, table } from "../terminal.ts";
 
 const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
 
@@ -85,9 +85,7 @@ export function cardTable(run: Run): string {
     String(card.attempts.length),
     card.title,
   ];
-  return run.cards.length > 0
-    ? table([headings("CARD", "STATE", "COMMIT", "ATTEMPTS", "TITLE"), ...run.cards.map(row)])
-    : "";
+  return headed(["CARD", "STATE", "COMMIT", "ATTEMPTS", "TITLE"], run.cards.map(row));
 }
 
 export function runList(runs: readonly Run[]): string {
@@ -99,9 +97,5 @@ export function runList(runs: readonly Run[]): string {
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,
   ];
-  return table([headings("RUN", "STATUS", "DONE", "STARTED", "TITLE"), ...runs.map(row)]);
-}
-
-function headings(...names: string[]): [Tone, string][] {
-  return names.map((name) => ["quiet", name]);
+  return headed(["RUN", "STATUS", "DONE", "STARTED", "TITLE"], runs.map(row));
 }
