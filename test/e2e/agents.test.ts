@@ -200,7 +200,11 @@ test("Qwen Code is picked as the executor, and completes a run", async () => {
 test("Qwen Code's silent retries of a 429 are a usage limit", async () => {
   const body = { error: { code: "insufficient_quota", message: "You exceeded your current quota" } };
   const { world } = await worldWith(["qwen"], () => ({ status: 429, body, headers: { "x-should-retry": "false" } }));
-  const started = await world.start({ cards: [card(1)], flags: ["--idle-timeout", "12s"] });
+  // Its start takes longer than any fixed limit on a busy machine. So its silence begins once it has logged a refusal.
+  const program = path.join(world.bin, "qwen");
+  const chatter = `(until grep -qs "exceeded your" "$(dirname "$FOREMAN_HANDOFF")"/requests/*; do echo; sleep 0.2; done) &`;
+  fs.writeFileSync(program, fs.readFileSync(program, "utf8").replace("\nexec ", `\n${chatter}\nexec `));
+  const started = await world.start({ cards: [card(1)], flags: ["--idle-timeout", "3s"] });
 
   expect(await world.until(started, ({ status }) => status !== "running")).toMatchObject({
     status: "waiting",
