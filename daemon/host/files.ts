@@ -99,6 +99,13 @@ export function isInside(folder: string, target: string): boolean {
   return target === folder || target.startsWith(folder + path.sep);
 }
 
+/** Whether `target`, which need not exist, is still inside the real path `folder` once its links are followed. */
+export async function staysInside(folder: string, target: string): Promise<boolean> {
+  const end = await endOfLinks(target);
+  const real = await realpath(end).catch(nullIfMissing);
+  return real ? isInside(folder, real) : staysInside(folder, path.dirname(end));
+}
+
 /** Up to `length` bytes from `offset`. A missing file is empty. */
 export async function readBytes(file: string, offset: number, length: number): Promise<Buffer> {
   const handle = await open(file).catch(nullIfMissing);

@@ -117,7 +117,7 @@ export class Bench {
       job.log.heading(`${options.purpose}: ${command}`);
       const startedMs = this.host.clock.awakeMs();
       const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);
-      const confine = await this.workspaces.confinementIn(root, { writable: cache ? [cache, scratch] : [scratch] });
+      const confine = await this.workspaces.confinementIn({ folder: root, cache: cache ?? folder }, { scratch });
       const exit = await this.host.children.run(
         confine({ command, cwd: root, env, outputFile, limitMs, signal: job.signal }),
       );

@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Env } from "../../shared/env.ts";
 import { indent, some } from "../../shared/text.ts";
 import { requireSpace } from "../host/disk.ts";
-import { inTempFolder, readEnds } from "../host/files.ts";
+import { inTempFolder, readEnds, staysInside } from "../host/files.ts";
 import { untrackedFiles } from "../host/git/checkout.ts";
 import { withoutGitLocation } from "../host/git/git.ts";
 import { WorktreePool } from "../host/git/pool.ts";
@@ -69,6 +69,11 @@ export class SetupFailed extends Halt {
   }
 }
 
+/** Where tools keep what outlives one use of a worktree. */
+function buildsIn(cache: string): string {
+  return path.join(cache, "builds");
+}
+
 /** Pooled worktrees, each given the `copy` files and the `setup` command as it needs them. */
 export class Workspaces {
   readonly pool: WorktreePool;
@@ -97,7 +102,7 @@ export class Workspaces {
           throw error;
         });
         const furniture = [...DEPENDENCY_FOLDERS, ...[...(await this.#filesToCopy()), ...made].map(exactPattern)];
-        const confine = await this.confinementIn(worktree.folder, { writable: [worktree.cache] });
+        const confine = await this.confinementIn(worktree);
         return work({ worktree, furniture, confine, env: await this.#envOf(worktree, env) });
       }),
     );
@@ -115,10 +120,13 @@ export class Workspaces {
     return JSON.stringify(changes.filter((change) => isManifest(change.path)));
   }
 
-  /** Commands may write in `root` and `writable`. The first of those also holds what stands in for the user's home. */
+  /**
+   * Commands may write in `folder`, in `scratch` and below two folders of `cache`. Never in `cache` itself: the daemon
+   * trusts the names there, and a link in the place of one would lead it anywhere.
+   */
   async confinementIn(
-    root: string,
-    { writable, network = false }: { writable: string[]; network?: boolean },
+    { folder, cache }: Pick<Worktree, "folder" | "cache">,
+    { scratch, network = false }: { scratch?: string; network?: boolean } = {},
   ): Promise<Confine> {
     const { sandbox, env, repo } = this.project;
     if (!sandbox) return UNCONFINED;
@@ -127,13 +135,15 @@ export class Workspaces {
       repo.git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
     ]);
     const [program, gitFolder] = await this.#sandbox;
-    const home = path.join(writable[0] ?? root, "home");
+    const [home, builds] = [path.join(cache, "home"), buildsIn(cache)];
+    await mkdir(builds, { recursive: true });
+    const writable = [folder, builds, ...(scratch ? [scratch] : [])];
     const hidden = [this.host.home.root, repo.root];
-    return confinement(program, { writable: [root, ...writable], readable: [gitFolder], hidden, home, network }, env);
+    return confinement(program, { writable, readable: [gitFolder], hidden, home, network }, env);
   }
 
   #envOf({ folder, cache }: Worktree, env: Env): Promise<Env> {
-    return projectEnv({ root: folder, cache, checkout: this.project.repo.root }, env);
+    return projectEnv({ root: folder, cache: buildsIn(cache), checkout: this.project.repo.root }, env);
   }
 
   #filesToCopy(): Promise<string[]> {
@@ -145,10 +155,10 @@ export class Workspaces {
     await worktree.checkOut(at.head, at.tree, DEPENDENCY_FOLDERS);
     await mkdir(worktree.cache, { recursive: true });
     for (const file of await this.#filesToCopy()) {
-      await cp(path.join(this.project.repo.root, file), path.join(worktree.folder, file), {
-        recursive: true,
-        dereference: true,
-      });
+      const target = path.join(worktree.folder, file);
+      // The tree may have a link where the checkout has a folder.
+      if (await staysInside(worktree.folder, target))
+        await cp(path.join(this.project.repo.root, file), target, { recursive: true, dereference: true });
     }
   }
 
@@ -177,7 +187,7 @@ export class Workspaces {
     job.log.heading(`set-up: ${command}`);
     await inTempFolder(worktree.cache, async (scratch) => {
       const outputFile = path.join(scratch, "output");
-      const confine = await this.confinementIn(worktree.folder, { writable: [worktree.cache], network: true });
+      const confine = await this.confinementIn(worktree, { network: true });
       const exit = await this.host.children.run(
         confine({
           command,

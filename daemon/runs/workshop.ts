@@ -84,7 +84,8 @@ export class Workshop {
   async #keep(worktree: Worktree, { attempt, base, furniture }: Occupant): Promise<string> {
     const { repo } = this.project;
     try {
-      const tree = existsSync(worktree.folder) ? await worktree.snapshot(furniture) : base;
+      const rules = { leaveOut: furniture, skipSubmodules: this.project.sandbox };
+      const tree = existsSync(worktree.folder) ? await worktree.snapshot(rules) : base;
       const commit = await repo.commit(tree, base, `${attempt.card_id}, attempt ${attempt.number}`);
       await repo.setRef(attemptRef(attempt), commit);
       await remove(occupantFile(worktree));

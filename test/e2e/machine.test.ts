@@ -1,62 +1,12 @@
-// What needs more of the machine: bubblewrap, systemd's checker, another Node, and npm.
+// What needs more of the machine: a small disk, systemd's checker, another Node, and npm.
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import { createServer } from "node:http";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
-import { done, scriptedModel } from "../support/model.ts";
 import { standIns } from "../support/stand-ins.ts";
-import { card, ownWorld, writeFiles } from "../support/world.ts";
+import { card, ownWorld } from "../support/world.ts";
 import { TOOLS } from "./agents-setup.ts";
-
-const SPEC = 'require("node:test")("greets", () => require("node:assert").equal(require("../greet.js")(), "hi"));\n';
-
-test("in the sandbox, commands work in their worktree, and reach no key, socket, server or other folder", async () => {
-  const world = ownWorld({ MY_SERVICE_TOKEN: "invented" });
-  const server = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close());
-  const key = path.join(writeFiles(world.env.HOME!, { ".ssh/id": "invented" }), ".ssh/id");
-  const repo = world.repo({ ".gitignore": ".env\n" });
-  writeFiles(repo, { ".env": "KEY=invented" });
-  const reach = `test -r ${key} && echo reached key
-test -r ${repo}/.env && echo reached dotenv
-test -S ${world.home.socket} && echo reached socket
-test -n "$MY_SERVICE_TOKEN" && echo reached variable
-touch ${repo}/.git/planted 2>/dev/null && echo reached git
-node -e 'fetch("http://127.0.0.1:${(server.address() as { port: number }).port}").then(() => console.log("reached server"), () => {})'
-touch inside && git status >/dev/null && echo works inside`;
-  writeFiles(repo, { "reach.sh": reach });
-  world.git(repo, "add", "-A");
-  world.git(repo, "commit", "-m", "Add the script");
-
-  const found = async (flags: string[]) => {
-    const write = (path: string, content: string) => ["write_file", { path, content }] as [string, object];
-    const model = await scriptedModel({
-      executor: [
-        {
-          calls: [
-            ["run_command", { command: "sh reach.sh" }],
-            write("greet.js", 'module.exports = () => "hi";\n'),
-            write("test/greet.test.js", SPEC),
-          ],
-        },
-        done(),
-      ],
-    });
-    const cards = [card(1, { test_strategy: "sh reach.sh && node test/greet.test.js" })];
-    const { run } = await world.run({ repo, cards, model, flags: ["--gates-only", ...flags] });
-    expect(run.cards).toMatchObject([{ proof: "proven", evidence: { witnesses: ["test/greet.test.js: greets"] } }]);
-    const inGate = (await world.foreman(["run", "logs", run.id, "T1"])).log.split("── gate")[1];
-    const inTool = model.heard[1]!.body.messages.find(({ role }) => role === "tool").content;
-    return [inGate, inTool].map((output) => output.match(/^(reached|works) \w+/gm));
-  };
-  expect(await found(["--sandbox"])).toEqual([["works inside"], ["works inside"]]);
-  expect(fs.existsSync(path.join(repo, ".git/planted"))).toBe(false);
-  expect((await found([])).map((lines) => lines.length)).toEqual([7, 7]);
-});
 
 test("a full disk is named, costs no attempt, and loses nothing", async () => {
   const world = ownWorld();

@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { count } from "../../../shared/text.ts";
-import { nullIfMissing } from "../../host/files.ts";
-import { Git } from "../../host/git/git.ts";
+import { count, shellWord } from "../../../shared/text.ts";
+import { nullIfMissing, readBytes } from "../../host/files.ts";
 import { confine } from "./confine.ts";
+import { runInFolder } from "./run-command.ts";
 import { defineTool, type Tool, ToolError } from "./tool.ts";
 
 const FILE_BYTES = 20 * 2 ** 20;
@@ -109,22 +109,17 @@ const searchFilesTool = defineTool(
     path: Path.optional(),
     glob: z.string().optional().describe("Only files whose names match, such as *.ts."),
   },
-  async ({ pattern, path: given = ".", glob }, { assignment }) => {
+  async ({ pattern, path: given = ".", glob }, context) => {
+    const { assignment, leftMs } = context;
     const start = path.relative(assignment.folder, await confine(assignment.folder, given)) || ".";
     const scope = glob ? `:(glob)${path.join(start, "**", glob.replaceAll("..", ""))}` : `:(literal)${start}`;
     const skipped = ["node_modules", ".venv"].map((name) => `:(exclude,glob)**/${name}/**`);
     const flags = ["--no-index", "--exclude-standard", "--no-color", "-nIP", `--max-count=${MATCHES + 1}`];
-    const { code, stdout, stderr } = await new Git(assignment.folder, assignment.env).try([
-      "grep",
-      ...flags,
-      "-e",
-      pattern,
-      "--",
-      scope,
-      ...skipped,
-    ]);
-    if (code > 1) throw new ToolError(stderr.trim());
-    const matches = stdout.split("\n").filter(Boolean);
+    const words = ["git", "-c", "core.quotePath=false", "grep", ...flags, "-e", pattern, "--", scope, ...skipped];
+    const read = async (file: string): Promise<string> => (await readBytes(file, 0, FILE_BYTES)).toString();
+    const { code, output } = await runInFolder(words.map(shellWord).join(" "), leftMs, context, read);
+    if (code > 1) throw new ToolError(output.trim());
+    const matches = output.split("\n").filter(Boolean);
     const more = matches.length > MATCHES ? ["[There are more. Narrow the search.]"] : [];
     return [...matches.slice(0, MATCHES).map((line) => shortened(line, 240)), ...more].join("\n") || "No matches.";
   },

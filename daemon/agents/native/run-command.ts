@@ -1,11 +1,12 @@
 import path from "node:path";
 import * as z from "zod";
 import { plain } from "../../../shared/text.ts";
+import type { Exit } from "../../host/children.ts";
 import { inTempFolder, readEnds } from "../../host/files.ts";
 import { UNCONFINED } from "../../host/sandbox.ts";
 import { withoutKeys } from "../../host/secrets.ts";
 import { refusal } from "./policy/refusal.ts";
-import { defineTool, type Tool, ToolError } from "./tool.ts";
+import { defineTool, type Tool, type ToolContext, ToolError } from "./tool.ts";
 
 const DEFAULT_LIMIT_S = 300;
 
@@ -13,17 +14,29 @@ export const RUN_COMMAND: Tool = defineTool(
   "run_command",
   "Run a command with sh in the project root. It gets no input, and whatever it starts is ended when it exits.",
   { command: z.string(), timeout_s: z.coerce.number().optional().describe(`${DEFAULT_LIMIT_S} unless given.`) },
-  async ({ command, timeout_s }, { assignment, children, signal, leftMs }) => {
-    const { confine = UNCONFINED } = assignment;
+  async ({ command, timeout_s }, context) => {
+    const { assignment, leftMs } = context;
     const refused = assignment.policed && refusal(command, assignment.folder);
     if (refused) throw new ToolError(refused);
     const limitMs = Math.min((timeout_s && timeout_s > 0 ? timeout_s : DEFAULT_LIMIT_S) * 1000, leftMs);
-    return inTempFolder(assignment.scratch, async (folder) => {
-      const outputFile = path.join(folder, "output");
-      const env = { ...withoutKeys(assignment.env), CI: "1" };
-      const exit = await children.run(confine({ command, cwd: assignment.folder, env, outputFile, limitMs, signal }));
-      const status = exit.timedOut ? `Ended after ${Math.round(limitMs / 1000)} s.` : `Exit code ${exit.code}.`;
-      return `${status}\n${plain(await readEnds(outputFile, 12_000))}`.trimEnd();
-    });
+    const { code, timedOut, output } = await runInFolder(command, limitMs, context, (file) => readEnds(file, 12_000));
+    const status = timedOut ? `Ended after ${Math.round(limitMs / 1000)} s.` : `Exit code ${code}.`;
+    return `${status}\n${plain(output)}`.trimEnd();
   },
 );
+
+/** Every program that a tool starts goes through here: the executor controls its PATH and its configuration files. */
+export function runInFolder(
+  command: string,
+  limitMs: number,
+  { assignment, children, signal }: ToolContext,
+  read: (outputFile: string) => Promise<string>,
+): Promise<Exit & { output: string }> {
+  const { confine = UNCONFINED } = assignment;
+  return inTempFolder(assignment.scratch, async (folder) => {
+    const outputFile = path.join(folder, "output");
+    const env = { ...withoutKeys(assignment.env), CI: "1" };
+    const exit = await children.run(confine({ command, cwd: assignment.folder, env, outputFile, limitMs, signal }));
+    return { ...exit, output: await read(outputFile) };
+  });
+}

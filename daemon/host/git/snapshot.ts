@@ -32,6 +32,8 @@ export interface SnapshotRules {
    * make those, and Git would record only a pointer. Never set this for a user's own folder.
    */
   absorbRepos: boolean;
+  /** Leave submodules as they were. To look into one, Git runs the programs that its configuration names. */
+  skipSubmodules?: boolean;
 }
 
 /** Writes the tree of what is in `git`'s folder. `git` must have an index of Foreman's own, which this updates. */
@@ -41,7 +43,8 @@ export async function snapshotTree(git: Git, rules: SnapshotRules): Promise<stri
   const isRepo = (file: string): boolean => file.endsWith("/");
 
   // Tracked files first, so that a file which became a folder is out of the way.
-  await git.run(["add", "--update"]);
+  const skipped = rules.skipSubmodules ? await submodulesOf(git) : [];
+  await git.run(["add", "--update", "--", ...skipped.map((folder) => `:(exclude,literal)${folder}`)]);
   let files = await list();
   while (rules.absorbRepos && files.some(isRepo)) {
     await Promise.all(files.filter(isRepo).map((folder) => remove(path.join(git.cwd, folder, ".git"))));
@@ -50,6 +53,12 @@ export async function snapshotTree(git: Git, rules: SnapshotRules): Promise<stri
   const added = withoutMarkedCaches(files.filter((file) => !isRepo(file)));
   if (added.length > 0) await git.run(["update-index", "-z", "--add", "--replace", "--stdin"], `${added.join("\0")}\0`);
   return git.run(["write-tree"]);
+}
+
+async function submodulesOf(git: Git): Promise<string[]> {
+  return (await git.fields(["ls-files", "-z", "--stage"])).flatMap(
+    (line) => /^160000 [^\t]*\t(.*)/s.exec(line)?.[1] ?? [],
+  );
 }
 
 /** Cargo's target folder and a virtual environment can have any name, but each holds a file that says what it is. */

@@ -4,7 +4,7 @@ import path from "node:path";
 import { isInside, nullIfMissing, readIfPresent, realOrSame, remove } from "../files.ts";
 import type { Git } from "./git.ts";
 import type { Repo } from "./repo.ts";
-import { excluding, snapshotTree } from "./snapshot.ts";
+import { excluding, type SnapshotRules, snapshotTree } from "./snapshot.ts";
 
 /** What a merge, rebase or killed Git command leaves in a worktree's Git folder. */
 const LEFTOVER = /^(MERGE_.*|.*_HEAD|rebase-.*|sequencer|BISECT_.*|.*\.lock)$/;
@@ -95,8 +95,8 @@ export class Worktree {
     return this.#git.fields(["ls-files", "-z", "--others", "--directory", "--no-empty-directory", ...excluding(keep)]);
   }
 
-  async snapshot(leaveOut: readonly string[]): Promise<string> {
+  async snapshot(rules: Omit<SnapshotRules, "absorbRepos">): Promise<string> {
     await remove(path.join(this.gitDir, `${INDEX}.lock`));
-    return snapshotTree(this.#git, { leaveOut, absorbRepos: true });
+    return snapshotTree(this.#git, { ...rules, absorbRepos: true });
   }
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { hasCode } from "../../../shared/errors.ts";
+import { staysInside } from "../../host/files.ts";
 import type { RunnerName, TestReport, TestResult } from "./report.ts";
 
 export { selectsTestsByName } from "./selection.ts";
@@ -20,7 +21,7 @@ const REASON = '"This test must be reported as failing."';
 /** Writes a canary into the file of `beside`, a test that passed. Null where its runner takes none. */
 export async function canaryFor(root: string, beside: TestResult, report: TestReport): Promise<Canary | null> {
   const { file } = beside;
-  if (file === null) return null;
+  if (file === null || !(await staysInside(root, path.join(root, file)))) return null;
   const source = await readFile(path.join(root, file), "utf8").catch((error: unknown) => {
     if (hasCode(error, "ENOENT", "EISDIR")) return null;
     throw error;

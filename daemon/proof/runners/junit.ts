@@ -1,4 +1,4 @@
-import { readFile, stat } from "node:fs/promises";
+import { lstat, readFile } from "node:fs/promises";
 import path from "node:path";
 import { XMLParser } from "fast-xml-parser";
 import * as z from "zod";
@@ -52,7 +52,9 @@ export async function watchJunit(
 ): Promise<(worktree: Worktree, known: readonly Findings[]) => Promise<Findings[] | null>> {
   const before = await stampsOf(files);
   return async (worktree, known) => {
-    const after = await stampsOf([...worktree.files, target, ...(await listFiles(target))]);
+    // A link is not followed, as a confined command could point it at a hidden file.
+    const isFolder = (await lstat(target).catch(() => null))?.isDirectory();
+    const after = await stampsOf([...worktree.files, ...(isFolder ? await listFiles(target) : [target])]);
     const reports: Findings[] = [];
     for (const [file, stamp] of [...after].sort()) {
       const cases = before.get(file) === stamp ? null : parse(await readFile(file, "utf8"));
@@ -66,7 +68,7 @@ export async function watchJunit(
 async function stampsOf(files: readonly string[]): Promise<Map<string, number>> {
   const stamps = new Map<string, number>();
   for (const file of files.filter((name) => name.endsWith(".xml"))) {
-    const stats = await stat(file).catch(() => null);
+    const stats = await lstat(file).catch(() => null);
     if (stats?.isFile()) stamps.set(file, stats.ctimeMs);
   }
   return stamps;

@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import type { Env } from "../../../shared/env.ts";
@@ -77,8 +77,8 @@ export async function observeTests({ root, scratch, env }: TestSite): Promise<Ob
 
 async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: ProbedRunner; findings: Findings }[]> {
   const probed = [];
-  for (const name of await readdir(folder)) {
-    const [first, ...records] = (await readFile(path.join(folder, name), "utf8")).split("\n").map(parseLine);
+  for (const file of await listFiles(folder)) {
+    const [first, ...records] = (await readFile(file, "utf8")).split("\n").map(parseLine);
     const header = Header.safeParse(first).data;
     // A runner at work elsewhere was started by the tests of a runner that Foreman does not know.
     if (!header || !isInside(worktree.root, header.cwd)) continue;
