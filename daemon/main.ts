@@ -15,6 +15,7 @@ import { explained } from "./host/disk.ts";
 import { discardsDone } from "./host/files.ts";
 import type { Host } from "./host/host.ts";
 import { type Log, openLog } from "./host/log.ts";
+import { shrinkWhenQuiet } from "./host/memory.ts";
 import { noteOwnProgram } from "./host/own-program.ts";
 import { Ports } from "./host/ports.ts";
 import { Turns } from "./host/turns.ts";
@@ -86,9 +87,10 @@ async function resumeSupervising(supervisor: Supervisor, signal: AbortSignal): P
 }
 
 /** Gives the exit status. A service manager starts a daemon that has failed; otherwise this one starts its successor. */
-async function handOver(home: Home, isService: boolean): Promise<number> {
+async function handOver(home: Home, listening: Listening | null, isService: boolean): Promise<number> {
+  const start = listening ? { args: process.argv.slice(2), ...listening.caller } : undefined;
   for (let tries = 0; !isService && tries < UPGRADE_TRIES; tries++) {
-    if ((await spawnDaemon(home)).state !== "failed") return 0;
+    if ((await spawnDaemon(home, start)).state !== "failed") return 0;
     await sleep(2000);
   }
   return 1;
@@ -121,7 +123,7 @@ async function serve(home: Home, listening: Listening | null, isService: boolean
   const engine = buildParts(home, log);
   const { ledger, host } = engine;
   const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
-  const jobs = untilUpgraded(runJobs(engine), () => void shutDown(() => handOver(home, isService)));
+  const jobs = untilUpgraded(runJobs(engine), () => void shutDown(() => handOver(home, listening, isService)));
   const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs }, maxWorkers);
   const servers: { close(): void }[] = [];
 
@@ -154,6 +156,10 @@ async function serve(home: Home, listening: Listening | null, isService: boolean
     if (event.type === "attempt_ended")
       log.info({ run: event.run_id, card: event.card_id, attempt: event.number, outcome: event.outcome }, "attempt");
   });
+
+  const noteWork = shrinkWhenQuiet(host.clock);
+  ledger.onEvent(noteWork);
+  ledger.onChange(noteWork);
 
   await recover(engine);
   await resumeSupervising(engine, stopping.signal);

@@ -16,17 +16,28 @@ const INHERITED =
 
 /** The daemon outlives the command that starts it, and serves others, so it inherits no key and no project's settings. */
 export function daemonEnv(home: Home): Env {
-  return { ...omitEnv(currentEnv(), (name) => !INHERITED.test(name)), FOREMAN_HOME: home.root };
+  // With one arena for all threads, glibc gives back some 7 MB more after a burst of work.
+  return { ...omitEnv(currentEnv(), (name) => !INHERITED.test(name)), FOREMAN_HOME: home.root, MALLOC_ARENA_MAX: "1" };
 }
 
-export async function spawnDaemon(home: Home): Promise<StartupMessage> {
+/** How a daemon is started. */
+export interface DaemonStart {
+  args: string[];
+  cwd: string;
+  env: Env;
+}
+
+export async function spawnDaemon(
+  home: Home,
+  { args, cwd, env }: DaemonStart = { args: [], cwd: "/", env: daemonEnv(home) },
+): Promise<StartupMessage> {
   const { spawn } = await import("node:child_process");
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   const crashLog = path.join(home.logs, "foremand.stderr");
   const stderr = openSync(crashLog, "a", 0o600);
-  const child = spawn(process.execPath, [DAEMON_PROGRAM], {
-    cwd: "/",
-    env: daemonEnv(home),
+  const child = spawn(process.execPath, [DAEMON_PROGRAM, ...args], {
+    cwd,
+    env,
     stdio: ["ignore", "ignore", stderr, "ipc"],
     detached: true,
   });

@@ -47,7 +47,9 @@ export class Bench {
 
   async run(mix: MixedTree, command: string, job: Job, options: TrialOptions): Promise<Trial> {
     const setUpJob = options.secret ? { signal: job.signal, log: new WorkLog(devNull, job.log.redact) } : job;
-    return this.inside(mix, setUpJob, ({ worktree, env }) => this.#try(worktree, env, command, job, options));
+    return this.inside(mix, setUpJob, ({ worktree: { folder, cache }, files, env }) =>
+      this.#try({ folder, cache, files }, env, command, job, options),
+    );
   }
 
   async inside<T>(mix: MixedTree, job: Job, work: (workspace: Workspace) => Promise<T>): Promise<T> {
@@ -104,7 +106,7 @@ export class Bench {
   }
 
   #try(
-    { folder: root, cache }: { folder: string; cache?: string },
+    { folder: root, cache, files }: { folder: string; cache?: string; files?: readonly string[] },
     callerEnv: Env,
     command: string,
     job: Job,
@@ -113,7 +115,13 @@ export class Bench {
     return inTempFolder(this.folder, async (folder) => {
       const [scratch, outputFile] = [path.join(folder, "scratch"), path.join(folder, "output")];
       await mkdir(scratch);
-      const { env, read } = await observeTests({ root, scratch, command, env: { ...withoutKeys(callerEnv), CI: "1" } });
+      const { env, read } = await observeTests({
+        root,
+        files,
+        scratch,
+        command,
+        env: { ...withoutKeys(callerEnv), CI: "1" },
+      });
       job.log.heading(`${options.purpose}: ${command}`);
       const startedMs = this.host.clock.awakeMs();
       const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);

@@ -19,6 +19,7 @@ import { detectSetup, isPlainInstall } from "./project/detect.ts";
 import { foreignLinks, projectEnv } from "./project/environment.ts";
 import { filesAt, isBlank } from "./project/files.ts";
 import { DEPENDENCY_FOLDERS, isManifest } from "./project/manifests.ts";
+import { listFiles } from "./runners/files.ts";
 
 /** A repository, and what it takes to run commands in it. */
 export interface Project {
@@ -42,6 +43,8 @@ export interface Workspace {
   /** Gitignore patterns of what Foreman put there, which no snapshot may take. */
   furniture: string[];
   confine: Confine;
+  /** As `listFiles` gives them. */
+  files: readonly string[];
 }
 
 /** What a workspace is to hold. */
@@ -103,7 +106,8 @@ export class Workspaces {
         });
         const furniture = [...DEPENDENCY_FOLDERS, ...[...(await this.#filesToCopy()), ...made].map(exactPattern)];
         const confine = await this.confinementIn(worktree);
-        return work({ worktree, furniture, confine, env: await this.#envOf(worktree, env) });
+        const files = await listFiles(worktree.folder);
+        return work({ worktree, furniture, confine, files, env: await this.#envOf(worktree, env, files) });
       }),
     );
   }
@@ -142,8 +146,8 @@ export class Workspaces {
     return confinement(program, { writable, readable: [gitFolder], hidden, home, network }, env);
   }
 
-  #envOf({ folder, cache }: Worktree, env: Env): Promise<Env> {
-    return projectEnv({ root: folder, cache: buildsIn(cache), checkout: this.project.repo.root }, env);
+  #envOf({ folder, cache }: Worktree, env: Env, files?: readonly string[]): Promise<Env> {
+    return projectEnv({ root: folder, cache: buildsIn(cache), checkout: this.project.repo.root, files }, env);
   }
 
   #filesToCopy(): Promise<string[]> {

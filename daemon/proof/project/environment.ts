@@ -16,11 +16,10 @@ const TIED_TO_CHECKOUT =
  * `cache` lives as long as the worktree. Call this after the tree is in place; set-up need not have run.
  */
 export async function projectEnv(
-  { root, cache, checkout }: { root: string; cache: string; checkout: string },
+  { root, cache, checkout, files }: { root: string; cache: string; checkout: string; files?: readonly string[] },
   env: Env,
 ): Promise<Env> {
-  const files = await listFiles(root);
-  const paths = files.map((file) => file.slice(root.length + 1));
+  const paths = (files ?? (await listFiles(root))).map((file) => file.slice(root.length + 1));
   const entries = (variable: string): string[] => env[variable]?.split(":").filter(Boolean) ?? [];
   const moved = (entry: string): string =>
     isInside(checkout, entry) && !isInside(root, entry) ? path.join(root, path.relative(checkout, entry)) : entry;

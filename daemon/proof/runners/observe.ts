@@ -20,6 +20,8 @@ import type { RunnerName, TestReport } from "./report.ts";
 export interface TestSite {
   /** The worktree, as a real path. It is the command's working directory. */
   root: string;
+  /** Its files, where the caller has just listed them. */
+  files?: readonly string[];
   /** An empty folder outside the worktree, for this one command. */
   scratch: string;
   command: string;
@@ -48,14 +50,12 @@ const Header = z.object({ runner: z.enum(Object.keys(READERS) as ProbedRunner[])
 const OUTPUT_TAIL_BYTES = 256 * 1024;
 
 /** Prepares to get results per test from whichever runners a command reaches. */
-export async function observeTests({ root, scratch, env }: TestSite): Promise<Observation> {
+export async function observeTests({ root, files, scratch, env }: TestSite): Promise<Observation> {
   const records = path.join(scratch, "records");
   const junitTarget = path.join(scratch, "junit.xml");
   await mkdir(records, { recursive: true });
-  const [instrumented, readJunit] = await Promise.all([
-    instrument(env, scratch, records),
-    listFiles(root).then((files) => watchJunit(files, junitTarget)),
-  ]);
+  const instrumented = await instrument(env, scratch, records);
+  const readJunit = await watchJunit(files ?? (await listFiles(root)), junitTarget);
 
   async function read(outputFile: string): Promise<TestReport | null> {
     const worktree: Worktree = { root, files: await listFiles(root) };
