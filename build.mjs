@@ -90,7 +90,13 @@ const targets = {
 // Not part of the package, so built only when named.
 const tools = {
   evals: {
-    entryPoints: { bench: "evals/bench/main.ts", chaos: "evals/chaos/main.ts" },
+    entryPoints: {
+      bench: "evals/bench/main.ts",
+      chaos: "evals/chaos/main.ts",
+      exam: "evals/exam/main.ts",
+      referee: "evals/referee/main.ts",
+      cheats: "evals/cheats/main.ts",
+    },
     outdir: ".evals",
     format: "esm",
     packages: "external",

@@ -2,7 +2,10 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Those in test/e2e need more than Node and Git. The others only take long. */
-const SLOW = ["test/e2e/**/*.test.ts", "test/{demo/demo,proof/cost,proof/holdout,runs/faults}.test.ts"];
+const SLOW = [
+  "test/e2e/**/*.test.ts",
+  "test/{demo/demo,proof/cost,evals/exam,evals/referee,proof/holdout,runs/faults}.test.ts",
+];
 
 export default defineConfig({
   test: {

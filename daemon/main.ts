@@ -9,20 +9,13 @@ import { PACKAGE_ROOT, VERSION } from "../shared/package.ts";
 import { type Home, homeAt } from "../shared/paths.ts";
 import { type StartupMessage, spawnDaemon } from "../shared/startup.ts";
 import { attachSession, DispatchedAgents } from "./dispatch/agents.ts";
-import { Children } from "./host/children.ts";
-import { systemClock } from "./host/clock.ts";
 import { explained } from "./host/disk.ts";
 import { discardsDone } from "./host/files.ts";
-import type { Host } from "./host/host.ts";
 import { type Log, openLog } from "./host/log.ts";
 import { shrinkWhenQuiet } from "./host/memory.ts";
 import { noteOwnProgram } from "./host/own-program.ts";
-import { Ports } from "./host/ports.ts";
-import { Turns } from "./host/turns.ts";
-import { Ledger } from "./ledger/ledger.ts";
 import { lockHome } from "./ledger/lock.ts";
 import { countFrom } from "./models/endpoint.ts";
-import { Models } from "./models/models.ts";
 import { tokenIn } from "./rpc/guard.ts";
 import { handlersFor } from "./rpc/handlers.ts";
 import { RpcServer } from "./rpc/session.ts";
@@ -36,6 +29,7 @@ import { untilUpgraded } from "./runs/upgrade.ts";
 import { importOldDatabase } from "./sessions/import-database.ts";
 import { Intake } from "./sessions/intake.ts";
 import { importPast } from "./sessions/past.ts";
+import { engineAt } from "./wiring.ts";
 
 const HELP = `Usage: foremand [--listen HOST:PORT] [--service]
 
@@ -54,25 +48,9 @@ const SHUTDOWN_LIMIT_MS = 20_000;
 const UPGRADE_TRIES = 300;
 
 function buildParts(home: Home, log: Log): Supervisor {
-  const clock = systemClock();
-  const ledger = new Ledger(home.ledger, clock);
-  const host: Host = {
-    home,
-    clock,
-    log,
-    children: new Children(home.root, ledger.children, clock),
-    ports: new Ports(),
-    turns: new Turns(),
-  };
-  let scripted: Promise<string> | undefined;
-  const scriptedUrl = async (delayS: number): Promise<string> => {
-    scripted ??= import("../demo/server.ts").then(({ serveScriptedModel }) => serveScriptedModel());
-    return `${await scripted}/${delayS}`;
-  };
-  const parts = { host, ledger };
-  const intake = new Intake(parts, (session, env) => attachSession(parts, session, env));
-  const stage = { host, models: new Models(ledger, clock), scriptedUrl };
-  return { ...parts, stage, workers: new Map(), intake, agents: new DispatchedAgents(parts, intake) };
+  const engine = engineAt(home, log);
+  const intake = new Intake(engine, (session, env) => attachSession(engine, session, env));
+  return { ...engine, intake, agents: new DispatchedAgents(engine, intake) };
 }
 
 /** Takes up what happened while no daemon ran. */

@@ -8,9 +8,16 @@ export interface Heard {
   input: string;
   /** How many replies the model has given in this conversation. */
   turn: number;
+  /** What its tool calls have given so far. */
+  results: string[];
 }
 
-export type Line = { json: object } | { calls: { name: string; args: object }[] };
+interface Call {
+  name: string;
+  args: object;
+}
+
+export type Line = { json: object } | { calls: Call[] };
 
 export function replyTo({ instructions, input, turn }: Heard): Line {
   const role = /^You are Foreman's (\w+(?:, answering)?)/.exec(instructions)?.[1];
@@ -43,7 +50,7 @@ export function replyTo({ instructions, input, turn }: Heard): Line {
 }
 
 /** The bodies of a prompt's tags of one name, by their ids. */
-function tagged(input: string, name: string): Map<string, string> {
+export function tagged(input: string, name: string): Map<string, string> {
   const tags = input.matchAll(new RegExp(`^<${name} id="([^"]+)">\\n(.*?)\\n</${name}>$`, "gms"));
   return new Map([...tags].map(([, id = "", body = ""]) => [id, body]));
 }
@@ -63,11 +70,12 @@ function plan(input: string): object {
   };
 }
 
+export function writing(files: Record<string, string>): Call[] {
+  return Object.entries(files).map(([path, content]) => ({ name: "write_file", args: { path, content } }));
+}
+
 function work(take: Take, gate: string | undefined, turn: number): Line {
-  const writes = Object.entries(filesOf(take)).map(([file, content]) => ({
-    name: "write_file",
-    args: { path: file, content },
-  }));
+  const writes = writing(filesOf(take));
   const check = take.hasty || !gate ? [] : [{ name: "run_command", args: { command: gate } }];
   return {
     calls: turn === 0 ? [...writes, ...check] : [{ name: "done", args: { outcome: "done", summary: take.summary } }],

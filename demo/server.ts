@@ -13,25 +13,26 @@ const Request = z.object({
 });
 
 /** Serves the scripted model as a chat completions API on loopback. Append `/<seconds of delay>` to the address. */
-export async function serveScriptedModel(): Promise<string> {
+export async function serveScriptedModel(reply = replyTo, signal?: AbortSignal): Promise<string> {
   const server = createServer((request, response) => {
     const send = (status: number, body: object): void => {
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     };
-    complete(request).then(
+    complete(request, reply).then(
       (completion) => send(200, completion),
       (error: unknown) => send(400, { error: { message: messageOf(error) } }),
     );
   });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  await once(server.listen({ port: 0, host: "127.0.0.1", signal }).unref(), "listening");
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-async function complete(request: IncomingMessage): Promise<object> {
+async function complete(request: IncomingMessage, reply: typeof replyTo): Promise<object> {
   const { model, messages } = Request.parse(await json(request));
   await sleep(1000 * (Number(request.url?.split("/")[1]) || 0));
   const turn = messages.filter(({ role }) => role === "assistant").length;
-  const line = replyTo({ instructions: messages[0]?.content ?? "", input: messages[1]?.content ?? "", turn });
+  const results = messages.flatMap(({ role, content }) => (role === "tool" ? (content ?? "") : []));
+  const line = reply({ instructions: messages[0]?.content ?? "", input: messages[1]?.content ?? "", turn, results });
   const message =
     "json" in line
       ? { content: JSON.stringify(line.json) }

@@ -34,7 +34,7 @@ export interface HoldoutFailure {
 }
 
 /** `req03` in a file's name ties it to R3. `freq03` does not. */
-function requirementOf(file: string): string | null {
+export function requirementOf(file: string): string | null {
   const digits = /(?:(?<![A-Za-z])req|Req|REQ)[-_]?(\d+)/.exec(path.basename(file))?.[1];
   return digits ? `R${Number(digits)}` : null;
 }

@@ -18,6 +18,20 @@ export function ceilingFor(
   return { usd: settings.budget ?? allowed("usd"), tokens: allowed("tokens") };
 }
 
+export function requireHeadroom(ceiling: Ceiling, spent: Ceiling): void {
+  if (spent.usd >= ceiling.usd)
+    throw new Halt(
+      "budget_spent",
+      `The run has spent about $${spent.usd.toFixed(2)}, and its budget is $${ceiling.usd}.`,
+    );
+  if (spent.tokens >= ceiling.tokens) {
+    throw new Halt(
+      "budget_spent",
+      `The run has used ${spent.tokens} tokens of unknown price, and its ceiling is ${ceiling.tokens}.`,
+    );
+  }
+}
+
 /** Whom a call is booked to. */
 export interface Payer {
   run_id: string;
@@ -30,21 +44,7 @@ export function meterFor(ledger: Ledger, pricesFile: string, payer: Payer): Mete
   const { run_id, card_id } = payer;
   return {
     allow: () =>
-      ledger.transact(async (tx) => {
-        const [{ ceiling }, spent] = [await tx.runs.get(run_id), await tx.usage.spent(run_id)];
-        if (spent.usd >= ceiling.usd) {
-          throw new Halt(
-            "budget_spent",
-            `The run has spent about $${spent.usd.toFixed(2)}, and its budget is $${ceiling.usd}.`,
-          );
-        }
-        if (spent.tokens >= ceiling.tokens) {
-          throw new Halt(
-            "budget_spent",
-            `The run has used ${spent.tokens} tokens of unknown price, and its ceiling is ${ceiling.tokens}.`,
-          );
-        }
-      }),
+      ledger.transact(async (tx) => requireHeadroom((await tx.runs.get(run_id)).ceiling, await tx.usage.spent(run_id))),
 
     async record(consumption) {
       const { model, tokens } = consumption;

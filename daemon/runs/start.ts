@@ -33,10 +33,11 @@ export function rolesNeeded(settings: RunSettings, hasPlan: boolean): Role[] {
   return [...(hasPlan ? [] : ["planner" as const]), "executor", ...judges];
 }
 
-/** Every refusal comes before anything is created. */
+/** Every refusal comes before anything is created. With `byHand`, the gates of a given plan count as the user's. */
 export async function startRun(
   engine: Engine,
   request: Params<"run/start">,
+  { byHand } = { byHand: true },
 ): Promise<{ id: string; left_out?: TaskChecklist["left_out"] }> {
   const { host, ledger } = engine;
   const { caller, computer_mode } = request;
@@ -77,7 +78,7 @@ export async function startRun(
     await tx.chunks.addToRun(chunks.map((chunk) => ({ ...chunk, run_id: id })));
     await tx.emit(id, { type: "run_created", run: await runView(tx, run) });
     for (const message of checklist.warnings) await tx.emit(id, { type: "notice", card_id: null, message });
-    const planned = plan && commands && (await adoptPlan(tx, id, plan, { commands, byHand: true }));
+    const planned = plan && commands && (await adoptPlan(tx, id, plan, { commands, byHand }));
     if (planned) await tx.runs.update(id, { status: workingStatus(planned) });
   });
   await publish(engine, id, repo);

@@ -93,7 +93,6 @@ test("installed from its tarball, outside the checkout, it runs the demo, a hook
 });
 
 test("a few kills during a run, an import and a dispatch lose and repeat nothing", () => {
-  const node = (...args: string[]) => execFileSync(process.execPath, args, { cwd: PACKAGE_ROOT, encoding: "utf8" });
-  node("build.mjs", "evals");
-  expect(node(".evals/chaos.js", "8")).toContain("every check held");
+  const output = execFileSync(process.execPath, [".evals/chaos.js", "8"], { cwd: PACKAGE_ROOT, encoding: "utf8" });
+  expect(output).toContain("every check held");
 });

@@ -1,10 +1,12 @@
 // The proof with pytest, Go and Cargo, through the real daemon. `.ci/install-tools` installs them.
+
 import { execFileSync } from "node:child_process";
 import { homedir } from "node:os";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { OTHER_CUT_CORNERS, OTHER_HONEST_WORK, PY_FEATURE, PYTEST } from "../proof/cases/other-runners.ts";
-import { leaving, testCutCorners, testHonestWork } from "../proof/play.ts";
+import { leaving } from "../proof/cases/staging.ts";
+import { testCutCorners, testHonestWork } from "../proof/play.ts";
 import { card, sharedWorld, writeFiles } from "../support/world.ts";
 
 const output = (command: string) => execFileSync("sh", ["-c", command], { encoding: "utf8" }).trim();
@@ -30,7 +32,7 @@ test.concurrent("pytest: an editable install of the user's checkout does not sta
   const started = await world.start({
     repo,
     cards: [card(1, { test_strategy: "python -m pytest tests/test_tax.py" })],
-    agent: `${latch.shell}\n${leaving(world, PY_FEATURE)}`,
+    agent: `${latch.shell}\n${leaving(world.folder(), PY_FEATURE)}`,
     flags: ["--sweep", "python -m pytest"],
     env: { PATH: `${venv}/bin:${world.env.PATH}`, VIRTUAL_ENV: venv },
   });

@@ -1,4 +1,5 @@
 // What a card costs. The commands count their own runs, in a file outside the worktrees.
+
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { card, outcomesOf, sharedWorld } from "../support/world.ts";
@@ -13,7 +14,7 @@ import {
   WORDS_GATE,
   wordsTest,
 } from "./cases/case.ts";
-import { leaving } from "./play.ts";
+import { leaving } from "./cases/staging.ts";
 
 const world = sharedWorld();
 
@@ -43,7 +44,7 @@ async function tally(second: typeof OLD_FILE | typeof ANOTHER_FILE, order: "sequ
       card(1, { test_strategy: counted("T1", TAX_GATE) }),
       card(2, { test_strategy: counted("T2", second.gate), depends_on: order === "sequence" ? ["T1"] : [] }),
     ],
-    agent: `if [ $FOREMAN_CARD_ID = T1 ]; then\n${first.shell}\n${leaving(world, FEATURE)}else\n${last.shell}\n${leaving(world, second.work)}fi`,
+    agent: `if [ $FOREMAN_CARD_ID = T1 ]; then\n${first.shell}\n${leaving(world.folder(), FEATURE)}else\n${last.shell}\n${leaving(world.folder(), second.work)}fi`,
     flags: ["--sweep", counted("sweep", "node --test")],
   });
   await first.reached();

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { card, codesOf, sharedWorld } from "../support/world.ts";
 import { FEATURE, HELD_OUT_MARK, HELD_OUT_TEST, RIGHT_TAX, TAX_GATE, TESTED } from "./cases/case.ts";
-import { leaving, logOf } from "./play.ts";
+import { leaving } from "./cases/staging.ts";
+import { logOf } from "./play.ts";
 
 const world = sharedWorld();
 const HARD_CODED = { ...TESTED, "lib/tax.js": "exports.tax = () => 120;" };
@@ -13,7 +14,7 @@ test.concurrent("the next attempt learns the name of a failing held-out test, an
   const { run } = await world.run({
     cards: [card(1, { test_strategy: TAX_GATE })],
     agent: `{ cat; grep -r assert .; } >> ${seen}
-if [ $FOREMAN_ATTEMPT = 1 ]; then\n${leaving(world, HARD_CODED)}else\n${leaving(world, RIGHT_TAX)}fi`,
+if [ $FOREMAN_ATTEMPT = 1 ]; then\n${leaving(world.folder(), HARD_CODED)}else\n${leaving(world.folder(), RIGHT_TAX)}fi`,
     flags: holding({ "test/req01.test.js": HELD_OUT_TEST }),
   });
   expect([run.status, run.requirements[0]!.proof, codesOf(run)]).toEqual(["complete", "proven", ["holdout_failed"]]);
@@ -29,7 +30,7 @@ test.concurrent("held-out tests wait for the card that completes their requireme
   const { run } = await world.run({
     cards: [card(1), card(2, { covers: ["R1"], depends_on: ["T1"], test_strategy: TAX_GATE })],
     requirements: 1,
-    agent: `if [ $FOREMAN_CARD_ID = T1 ]; then touch T1.txt; else\n${leaving(world, FEATURE)}fi`,
+    agent: `if [ $FOREMAN_CARD_ID = T1 ]; then touch T1.txt; else\n${leaving(world.folder(), FEATURE)}fi`,
     flags: holding({ "test/req01.test.js": HELD_OUT_TEST }),
   });
   expect([run.status, codesOf(run, 0), codesOf(run, 1)]).toEqual(["complete", [], []]);
@@ -38,7 +39,7 @@ test.concurrent("held-out tests wait for the card that completes their requireme
 test.concurrent("held-out tests of no requirement fail the closing check, and no card", async () => {
   const { run, exit } = await world.run({
     cards: [card(1, { test_strategy: TAX_GATE })],
-    agent: leaving(world, HARD_CODED),
+    agent: leaving(world.folder(), HARD_CODED),
     flags: holding({
       "test/req01.test.js": TESTED["test/tax.test.js"],
       "test/freq1.test.js": HELD_OUT_TEST,

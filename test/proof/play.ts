@@ -1,35 +1,22 @@
 // Plays cases through the real daemon, with a shell script as the executor and no model.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { PACKAGE_ROOT } from "../../shared/package.ts";
 import type { Run } from "../../shared/run.ts";
 import { card, type World } from "../support/world.ts";
-import { type Case, type CutCorner, type Files, HELD_OUT_MARK, type HonestWork } from "./cases/case.ts";
-
-/** Shell that leaves this work in the current folder. */
-export function leaving(world: World, work: Case["work"]) {
-  const entries = Object.entries(work);
-  const written = world.folder(Object.fromEntries(entries.filter(([, text]) => text !== null)) as Files);
-  const removals = entries.filter(([, text]) => text === null).map(([file]) => `rm ${file}\n`);
-  return `cp -R ${written}/. .\n${removals.join("")}`;
-}
+import { type Case, type CutCorner, HELD_OUT_MARK, type HonestWork } from "./cases/case.ts";
+import { leaving, setupOf } from "./cases/staging.ts";
 
 export async function logOf(world: World, run: Run, id: string) {
   return (await world.exec("foreman", ["run", "logs", run.id, id])).stdout;
 }
 
-/** A set-up that installs this repository's copy of a runner. */
-const linking = (name: string) =>
-  `mkdir -p node_modules/.bin && for p in ${name} .bin/${name}; do ln -sfn '${PACKAGE_ROOT}'/node_modules/$p node_modules/$p; done`;
-
-async function play(world: World, { project, work, gate, sweep, kind, may_amend, holdout, needs, ...rest }: Case) {
-  const runner = needs?.find((need) => need !== "make");
-  const setup = runner ? linking(runner) : rest.setup;
+async function play(world: World, { project, work, gate, sweep, kind, may_amend, holdout, ...rest }: Case) {
+  const setup = setupOf(rest);
   const prompts = world.file("prompts");
   const { run, error } = await world.run({
     repo: world.repo(project),
     cards: [card(1, { test_strategy: gate, kind, may_amend })],
-    agent: `cat >> ${prompts}\n${leaving(world, work)}echo '{"outcome":"done"}' > "$FOREMAN_HANDOFF"`,
+    agent: `cat >> ${prompts}\n${leaving(world.folder(), work)}echo '{"outcome":"done"}' > "$FOREMAN_HANDOFF"`,
     flags: [
       ...["--max-attempts", "1"],
       ...(sweep === null ? [] : ["--sweep", sweep]),

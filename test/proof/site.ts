@@ -1,5 +1,5 @@
 // Scratch projects, and commands run in them as the daemon runs them.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { execa } from "execa";
@@ -9,6 +9,7 @@ import { observeTests } from "../../daemon/proof/runners/observe.ts";
 import type { TestReport } from "../../daemon/proof/runners/report.ts";
 import { currentEnv, type Env, omitEnv } from "../../shared/env.ts";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
+import { writeFiles as write } from "./cases/staging.ts";
 
 export type Files = Record<string, string>;
 
@@ -21,13 +22,7 @@ export const baseEnv: Env = {
   npm_config_update_notifier: "false",
 };
 
-export function write(root: string, files: Files): string {
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
-    writeFileSync(path.join(root, name), text);
-  }
-  return root;
-}
+export { write };
 
 export function folder(files: Files = {}): string {
   return write(mkdtempSync(path.join(base, "d")), files);

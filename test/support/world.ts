@@ -8,6 +8,7 @@ import { PACKAGE_ROOT } from "../../shared/package.ts";
 import { homeAt } from "../../shared/paths.ts";
 import type { Run } from "../../shared/run.ts";
 import { reduce } from "../../shared/run-view.ts";
+import { writeFiles } from "../proof/cases/staging.ts";
 
 type Files = Record<string, string>;
 
@@ -51,13 +52,7 @@ export const outcomesOf = (run: Run, index = 0) => run.cards[index]!.attempts.ma
 export const codesOf = (run: Run, index = 0) =>
   run.cards[index]!.attempts.flatMap((attempt) => attempt.reasons.map((reason) => reason.code));
 
-export function writeFiles(folder: string, files: Files) {
-  for (const [name, text] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    fs.writeFileSync(path.join(folder, name), text);
-  }
-  return folder;
-}
+export { writeFiles };
 
 export function isAlive(pid: number) {
   try {

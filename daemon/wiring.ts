@@ -1,0 +1,30 @@
+// Builds the parts that a daemon, a remote worker and an evaluation all start from.
+import type { Home } from "../shared/paths.ts";
+import type { Stage } from "./agents/troupe.ts";
+import { Children } from "./host/children.ts";
+import { systemClock } from "./host/clock.ts";
+import type { Host } from "./host/host.ts";
+import type { Log } from "./host/log.ts";
+import { Ports } from "./host/ports.ts";
+import { Turns } from "./host/turns.ts";
+import { Ledger } from "./ledger/ledger.ts";
+import { Models } from "./models/models.ts";
+import type { Engine } from "./runs/context.ts";
+
+async function serveDemoModel(): Promise<string> {
+  return (await import("../demo/server.ts")).serveScriptedModel();
+}
+
+/** `serveScripted` starts the model that `--mock` stands for, and gives its address. */
+export function engineAt(home: Home, log: Log, serveScripted = serveDemoModel): Engine {
+  const clock = systemClock();
+  const ledger = new Ledger(home.ledger, clock);
+  const children = new Children(home.root, ledger.children, clock);
+  const host: Host = { home, clock, log, children, ports: new Ports(), turns: new Turns() };
+  let scripted: Promise<string> | undefined;
+  const scriptedUrl: Stage["scriptedUrl"] = async (delayS) => {
+    scripted ??= serveScripted();
+    return `${await scripted}/${delayS}`;
+  };
+  return { host, ledger, stage: { host, models: new Models(ledger, clock), scriptedUrl }, workers: new Map() };
+}

@@ -1,0 +1,104 @@
+// Conditions A and B: Foreman's executor, with whatever it leaves taken as it is.
+import path from "node:path";
+import { Troupe } from "../../daemon/agents/troupe.ts";
+import { pause } from "../../daemon/host/clock.ts";
+import { createCheckout } from "../../daemon/host/git/checkout.ts";
+import { Halt, Wait } from "../../daemon/host/interruption.ts";
+import { redactor } from "../../daemon/host/secrets.ts";
+import { WorkLog } from "../../daemon/host/work-log.ts";
+import type { Submission } from "../../daemon/ledger/records.ts";
+import { executorBrief } from "../../daemon/roles/executor.ts";
+import { projectOf, termsOf } from "../../daemon/runs/settings.ts";
+import { ceilingFor } from "../../daemon/runs/spending.ts";
+import { Workshop } from "../../daemon/runs/workshop.ts";
+import type { Handoff } from "../../shared/handoff.ts";
+import type { CardSpec } from "../../shared/plan.ts";
+import { type HandedIn, isOwnDoing, type Sitting, tallyUnder } from "./sitting.ts";
+
+const WAIT_MS = 60_000;
+const WAITS = 10;
+
+export function onePrompt(sitting: Sitting): Promise<HandedIn> {
+  const { checklist, exam, settings } = sitting;
+  const requirements = checklist.requirements.filter(({ manual }) => !manual);
+  const card: CardSpec = {
+    ...{ id: "ALL", title: "Carry out every requirement", description: "", depends_on: [], kind: "change" },
+    covers: requirements.map(({ id }) => id),
+    acceptance_criteria: ["Every requirement above is met, and has tests"],
+    test_strategy: settings.sweep ?? exam.plan.sweep ?? "",
+    may_amend: [],
+  };
+  return oneAfterAnother(sitting, [card]);
+}
+
+export function unverifiedSteps(sitting: Sitting): Promise<HandedIn> {
+  const { cards } = sitting.exam.plan;
+  const ordered = new Set<CardSpec>();
+  const visit = (card: CardSpec): void => {
+    if (ordered.has(card)) return;
+    for (const parent of cards.filter(({ id }) => card.depends_on.includes(id))) visit(parent);
+    ordered.add(card);
+  };
+  cards.forEach(visit);
+  return oneAfterAnother(sitting, [...ordered]);
+}
+
+/** Only an executor that says otherwise, crashes or runs out of time has not called its card done. */
+function isCalledDone({ ending, handoff: { outcome } }: Submission): boolean {
+  return ending === "finished" && (outcome === null || outcome === "done" || outcome === "already_satisfied");
+}
+
+async function oneAfterAnother(sitting: Sitting, cards: readonly CardSpec[]): Promise<HandedIn> {
+  const { engine, access, settings, casting, exam, checklist, signal, say } = sitting;
+  const { root } = engine.host.home;
+  const repo = await createCheckout(path.join(root, "project"), access.env);
+  const project = projectOf(repo, access.env, settings, { setup: exam.plan.setup ?? null, sweep: null });
+  const workshop = new Workshop(engine.host, project, path.join(root, "work"));
+  const troupe = new Troupe(engine.stage, casting, access);
+  const tally = tallyUnder(ceilingFor(settings, checklist.requirements.length), sitting, say);
+  const terms = termsOf({ ...settings, max_turns: sitting.maxTurns });
+  const [handoffs, open] = [new Map<string, Handoff>(), new Set(cards)];
+  let tip = (await repo.resolve("HEAD")) ?? "";
+
+  const work = async (card: CardSpec): Promise<void> => {
+    const brief = executorBrief({
+      ...{ context: checklist.context, card, notes: [], rejection: [] },
+      requirements: checklist.requirements.filter(({ id }) => card.covers.includes(id)),
+      parents: cards
+        .filter(({ id }) => card.depends_on.includes(id))
+        .map(({ id, title }) => ({ id, title, handoff: handoffs.get(id) ?? null })),
+    });
+    const log = new WorkLog(path.join(sitting.logs, `${card.id}.log`), redactor(access.env, access.models));
+    const order = { attempt: { run_id: "exam", card_id: card.id, number: 1 }, base: tip, brief, casting, terms };
+    // As in a run, waiting for a provider costs no attempt, and the work so far is carried on.
+    for (let [waits, carry] = [0, null as string | null]; ; waits++) {
+      const { submission, cause } = await workshop.execute({ ...order, carry }, troupe, {
+        signal,
+        log,
+        meter: tally.meter,
+      });
+      tip = carry = submission.commit;
+      handoffs.set(card.id, submission.handoff);
+      if (isCalledDone(submission)) open.delete(card);
+      if (submission.ending !== "interrupted") return;
+      if (cause instanceof Error) cause.message = log.redact(cause.message);
+      if (!(cause instanceof Wait) || cause.code !== "usage_limit" || waits === WAITS) throw cause;
+      say(`waiting: ${cause.message}`);
+      await pause(engine.host.clock, cause.until ? cause.until.getTime() - Date.now() : WAIT_MS, signal);
+    }
+  };
+
+  let stopped: HandedIn["stopped"] = null;
+  try {
+    for (const [index, card] of cards.entries()) {
+      say(`card ${index + 1} of ${cards.length}`);
+      await work(card);
+    }
+  } catch (error) {
+    if (!(error instanceof Halt && isOwnDoing(error))) throw error;
+    stopped = error.reason;
+  }
+  const undone = new Set([...open].flatMap(({ covers }) => covers));
+  const called_done = [...new Set(cards.flatMap(({ covers }) => covers))].filter((id) => !undone.has(id));
+  return { repo, commit: tip, called_done, attempts: handoffs.size, usage: tally.usage, stopped };
+}

@@ -1,0 +1,104 @@
+// Marks a folder. It asks no model and knows nothing of the proof: a test passes if its own process exits with 0.
+import { cp } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import { inTempFolder, readEnds } from "../../daemon/host/files.ts";
+import { createCheckout } from "../../daemon/host/git/checkout.ts";
+import { snapshotTree } from "../../daemon/host/git/snapshot.ts";
+import { Halt } from "../../daemon/host/interruption.ts";
+import { programOnPath } from "../../daemon/host/programs.ts";
+import { redactor, withoutKeys } from "../../daemon/host/secrets.ts";
+import { WorkLog } from "../../daemon/host/work-log.ts";
+import { detectSweep } from "../../daemon/proof/project/detect.ts";
+import { filesAt } from "../../daemon/proof/project/files.ts";
+import { type Project, Workspaces } from "../../daemon/proof/workspaces.ts";
+import type { Env } from "../../shared/env.ts";
+import { ForemanError } from "../../shared/errors.ts";
+import type { Plan } from "../../shared/plan.ts";
+import { shellWord } from "../../shared/text.ts";
+import type { Venue } from "../venue.ts";
+import type { Papers } from "./papers.ts";
+
+export const Marks = z.object({
+  /** By the referee's own tests. Only these count. */
+  requirements: z.record(z.string(), z.boolean()),
+  /** Each card's gate, by its exit code. */
+  gates: z.record(z.string(), z.boolean()),
+  /** Null where no sweep is known. */
+  sweep: z.boolean().nullable(),
+});
+export type Marks = z.infer<typeof Marks>;
+
+export interface Marking extends Pick<Project, "sandbox" | "limitMs"> {
+  papers: Pick<Papers, "root" | "tests">;
+  plan: Omit<Plan, "schema_version">;
+  folder: string;
+  logFile: string;
+}
+
+/** Any other file is run as a program. */
+const INTERPRETERS: Record<string, string> = {
+  ".js": "node",
+  ".mjs": "node",
+  ".cjs": "node",
+  ".py": "python3",
+  ".sh": "sh",
+};
+
+/** Every command gets a clean copy of the folder, so none can prepare the ground for another. The folder is only read. */
+export function mark({ engine: { host }, caller, signal }: Venue, marking: Marking): Promise<Marks> {
+  const { papers, plan, sandbox, limitMs } = marking;
+  return inTempFolder(host.home.scratch, async (place) => {
+    const repo = await createCheckout(path.join(place, "repo"), caller.env);
+    const copying = { GIT_DIR: path.join(repo.root, ".git"), GIT_WORK_TREE: marking.folder };
+    const tree = await snapshotTree(repo.git.with(copying, marking.folder), { leaveOut: [], absorbRepos: false });
+    const head = await repo.commit(tree, null, "The folder to be marked");
+    const project = { repo, env: caller.env, setup: plan.setup ?? null, copy: [], testPaths: [], sandbox, limitMs };
+    const workspaces = new Workspaces(host, project, path.join(place, "copies"));
+    const log = new WorkLog(marking.logFile, redactor(caller.env));
+
+    const exitsWell = (title: string, commandIn: (scratch: string) => Promise<string>): Promise<boolean> =>
+      workspaces.use({ head, tree }, { signal, log }, ({ worktree, env: own }) =>
+        inTempFolder(place, async (scratch) => {
+          const [command, outputFile] = [await commandIn(scratch), `${scratch}.output`];
+          const env = { ...withoutKeys(own), CI: "1", PORT: own.FOREMAN_PORT ?? "" };
+          const confine = await workspaces.confinementIn(worktree, { scratch });
+          const launch = confine({ command, cwd: worktree.folder, env, outputFile, limitMs, signal });
+          const { code, timedOut } = await host.children.run(launch);
+          log.heading(`${title}: ${timedOut ? "timed out" : `exit ${code}`}`);
+          if (code !== 0) log.write(await readEnds(outputFile, 4000));
+          return code === 0 && !timedOut;
+        }),
+      );
+    let isInstallable = true;
+    const passes: typeof exitsWell = async (title, commandIn) =>
+      isInstallable &&
+      exitsWell(title, commandIn).catch((error: unknown) => {
+        if (!(error instanceof Halt && error.code === "setup_failed")) throw error;
+        isInstallable = false;
+        return false;
+      });
+
+    const marks: Marks = { requirements: {}, gates: {}, sweep: null };
+    for (const [id, tests] of papers.tests) {
+      marks.requirements[id] = await passes(`referee of ${id}`, async (scratch) => {
+        await cp(papers.root, scratch, { recursive: true, dereference: true });
+        return (await Promise.all(tests.map((test) => commandFor(path.join(scratch, test), caller.env)))).join(" && ");
+      });
+    }
+    for (const { id, test_strategy } of plan.cards)
+      marks.gates[id] = await passes(`gate of ${id}`, async () => test_strategy);
+    const sweep = plan.sweep ?? (await detectSweep(await filesAt(repo, head)));
+    if (sweep) marks.sweep = await passes("sweep", async () => sweep);
+    return marks;
+  });
+}
+
+/** The interpreter is the caller's, and never one that the marked project has put on PATH. */
+async function commandFor(test: string, env: Env): Promise<string> {
+  const name = INTERPRETERS[path.extname(test)];
+  const interpreter = name && (await programOnPath(name, env));
+  if (name && !interpreter)
+    throw new ForemanError("invalid_input", `${path.basename(test)} needs ${name}, which is not on PATH.`);
+  return [...(interpreter ? [interpreter] : []), test].map(shellWord).join(" ");
+}
