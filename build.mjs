@@ -54,11 +54,13 @@ const targets = {
     banner: { js: "#!/usr/bin/env node" },
     plugins: [{ name: "programs", setup: ({ onEnd }) => onEnd(writePrograms) }],
   },
-  // What the daemon runs in a process or a thread of its own.
-  helpers: {
-    entryPoints: { keeper: "daemon/dispatch/keeper.ts", extract: "daemon/sessions/transcripts/extract.ts" },
-    ...commonJs,
+  // What the daemon runs in a process of its own, and in a thread. The thread's pool loads an ES module fastest.
+  keeper: { entryPoints: { keeper: "daemon/dispatch/keeper.ts" }, ...commonJs, minify: true },
+  extract: {
+    entryPoints: { extract: "daemon/sessions/transcripts/extract.ts" },
+    format: "esm",
     minify: true,
+    banner: { js: REQUIRE },
   },
   daemon: {
     entryPoints: { foremand: "daemon/main.ts" },

@@ -12,7 +12,7 @@ import type { Intake } from "../sessions/intake.ts";
 import type { Parts } from "../sessions/parts.ts";
 import { provenances } from "../sessions/provenance.ts";
 import { findTranscript } from "../sessions/transcripts/locate.ts";
-import { linesOf } from "../sessions/transcripts/stream.ts";
+import { inTurns, linesOf } from "../sessions/transcripts/stream.ts";
 import { attemptOf, record, withDispatch } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
 import { exitOf, startedIn } from "./keeping.ts";
@@ -94,7 +94,7 @@ export class DispatchedAgents {
 }
 
 async function sessionNamedIn(log: string): Promise<string | undefined> {
-  for await (const { items } of linesOf(log, 0)) {
+  for await (const { items } of inTurns(linesOf(log, 0))) {
     const [id] = items.flatMap((line) => Object.values(NamesSession.safeParse(line).data ?? {}));
     if (id) return id;
   }

@@ -14,6 +14,11 @@ export function pack(entries: readonly PackEntry[]): Uint8Array | null {
   return entries.length > 0 ? deflateRawSync(JSON.stringify(entries), { level: 1 }) : null;
 }
 
+/** A UUIDv7 that is the same on every read. */
+export function steadyId(ts: string, identity: string): string {
+  return uuid({ msecs: Date.parse(ts), random: Buffer.from(sha256(identity), "hex") });
+}
+
 /** Oldest first. A call that was read twice is there once, and the transcript's own record beats an imported one. */
 export function unpack(sessionId: string, packs: readonly Uint8Array[]): ToolCall[] {
   const calls = new Map<string, ToolCall>();
@@ -25,10 +30,8 @@ export function unpack(sessionId: string, packs: readonly Uint8Array[]): ToolCal
       Object.assign(known, { result_json: JSON.stringify(entry.result), is_error: entry.result.is_error });
     else if (entry.kind === "call" && !known) {
       const { ts, call_id, tool_name, params } = entry;
-      // The same id on every read.
-      const id = uuid({ msecs: Date.parse(ts), random: Buffer.from(sha256(sessionId + call_id), "hex") });
       calls.set(call_id, {
-        id,
+        id: steadyId(ts, sessionId + call_id),
         ts,
         tool_name,
         ...paramsColumns(tool_name, params),

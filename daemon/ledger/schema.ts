@@ -64,7 +64,7 @@ const JSON_COLUMNS = new Set([
 ]);
 const BOOLEAN_COLUMNS = new Set([
   ...["archived", "new_project", "vetted", "holds_queue", "appealed", "replanned", "own_gate"],
-  ...["stale", "priced", "is_main", "copied", "counted"],
+  ...["stale", "priced", "is_main", "copied", "counted", "listed"],
 ]);
 
 /** A row for writing: objects become JSON, and booleans 0 or 1. */

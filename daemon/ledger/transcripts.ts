@@ -4,10 +4,20 @@ import { inPages } from "../../shared/lists.ts";
 import type { Prompt } from "../../shared/sessions.ts";
 import { isAmong } from "./matching.ts";
 import { type Scope, stored } from "./schema.ts";
-import type { RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
+import type { Counts, RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
 
 const ROWS_A_STATEMENT = 200;
 const COUNTS = ["input", "output", "cache_read", "cache_write", "cache_write_long"] as const;
+
+/** Requests that are priced alike. */
+export interface RequestSum extends Counts {
+  model: string;
+  /** The size of each one's context, in bands. */
+  band: number;
+  /** They are the session's own, from before the given time. */
+  listed: boolean;
+  counted: boolean;
+}
 
 export class TranscriptStore {
   constructor(private readonly scope: Scope) {}
@@ -67,18 +77,21 @@ export class TranscriptStore {
   }
 
   /**
-   * A session's requests. One that several sessions hold is counted for one: the original, or else the first read.
-   * An id alone does not make two requests one, as a local server may give out the same id twice.
+   * A session's requests, added up. One that several sessions hold is counted for one: the original, or else the first
+   * read. An id alone does not make two requests one, as a local server may give out the same id twice.
    */
-  async requestsOf(sessionId: string): Promise<(RequestRecord & { counted: boolean })[]> {
-    const { rows } = await sql<RequestRecord & { counted: boolean }>`
-      SELECT *, NOT iif(copied,
-        EXISTS (SELECT 1 FROM requests other WHERE other.id = own.id AND (NOT other.copied OR other.rowid < own.rowid)),
-        EXISTS (SELECT 1 FROM requests other
-          WHERE other.id = own.id AND other.ts = own.ts AND other.input = own.input AND other.cache_read = own.cache_read
-            AND NOT other.copied AND other.rowid < own.rowid)
-      ) AS counted
-      FROM requests own WHERE session_id = ${sessionId}`.execute(this.scope.db);
+  async sumsOf(sessionId: string, bandTokens: number, until: string | null): Promise<RequestSum[]> {
+    const { rows } = await sql<RequestSum>`
+      SELECT model, ceil((input + cache_read + cache_write) * 1.0 / ${bandTokens}) AS band,
+        NOT copied AND coalesce(ts < ${until}, true) AS listed,
+        NOT iif(copied,
+          EXISTS (SELECT 1 FROM requests other WHERE other.id = own.id AND (NOT other.copied OR other.rowid < own.rowid)),
+          EXISTS (SELECT 1 FROM requests other
+            WHERE other.id = own.id AND other.ts = own.ts AND other.rowid < own.rowid
+              AND other.input = own.input AND other.cache_read = own.cache_read AND NOT other.copied)
+        ) AS counted,
+        ${sql.raw(COUNTS.map((count) => `sum(${count}) AS ${count}`).join())}
+      FROM requests own WHERE session_id = ${sessionId} GROUP BY 1, 2, 3, 4`.execute(this.scope.db);
     return rows;
   }
 }

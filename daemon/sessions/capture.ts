@@ -1,10 +1,9 @@
 // Brings a session in the ledger up to date with one of its files, from where the last read ended.
-import { stat } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { v7 as uuid } from "uuid";
 import { MESSAGE_BYTES } from "../../shared/lines.ts";
 import { digest } from "../../shared/paths.ts";
 import { oneLine } from "../../shared/text.ts";
-import { readBytes } from "../host/files.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { SessionKey, SessionRecord } from "../ledger/supervised-records.ts";
 import type { Parts } from "./parts.ts";
@@ -12,6 +11,7 @@ import { type Ask, type Provenance, remoteColumns } from "./provenance.ts";
 import type { Bookmark, Extract } from "./transcripts/extract.ts";
 import type { Memory } from "./transcripts/facts.ts";
 import type { TranscriptFile } from "./transcripts/locate.ts";
+import { bytesBefore } from "./transcripts/stream.ts";
 import { extractOffThread } from "./transcripts/threads.ts";
 
 const TAIL_BYTES = 256;
@@ -33,8 +33,8 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
     const [known, cursor] = await ledger.transact(
       async (tx) => [await tx.sessions.byKey(file), await tx.transcripts.get(path)] as const,
     );
-    const { size } = await stat(path);
-    const goesOn = cursor && cursor.session_id === known?.id && cursor.tail === (await tailOf(path, cursor.read_bytes));
+    const { size } = statSync(path);
+    const goesOn = cursor && cursor.session_id === known?.id && cursor.tail === tailOf(path, cursor.read_bytes);
     let bookmark: Bookmark = goesOn
       ? { file, offset: cursor.read_bytes, memory: cursor.memory }
       : { file, offset: 0, memory: {} };
@@ -48,14 +48,11 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
       if (!memory.first_ts) continue;
       const before = session ?? (await firstSight(parts, file, memory, circumstances));
       if (!before) break;
-      const [change, tail] = [changeOf(before, piece), await tailOf(path, offset)];
+      const [change, tail] = [changeOf(before, piece), tailOf(path, offset)];
       await ledger.transact(
         async (tx) => {
           await (session ? tx.sessions.update(before.id, change) : tx.sessions.insert({ ...before, ...change }));
-          await tx.transcripts.addPrompts(
-            before.id,
-            piece.prompts.map((prompt) => ({ id: uuid(), ...prompt })),
-          );
+          await tx.transcripts.addPrompts(before.id, piece.prompts);
           await tx.transcripts.addCalls(before.id, piece.calls);
           await tx.transcripts.addRequests(before.id, piece.requests);
           await tx.transcripts.put({ path, session_id: before.id, is_main, read_bytes: offset, tail, memory });
@@ -91,8 +88,8 @@ export function titleOf(prompt = ""): string {
   return oneLine(prompt.slice(0, 1000), 120);
 }
 
-async function tailOf(file: string, end: number): Promise<string> {
-  return digest(await readBytes(file, Math.max(end - TAIL_BYTES, 0), Math.min(end, TAIL_BYTES)));
+function tailOf(file: string, end: number): string {
+  return digest(bytesBefore(file, end, TAIL_BYTES));
 }
 
 function changeOf(session: SessionRecord, { prompts, next: { memory, file } }: Extract): Partial<SessionRecord> {

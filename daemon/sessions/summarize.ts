@@ -13,7 +13,7 @@ import type { Host } from "../host/host.ts";
 import { redactor } from "../host/secrets.ts";
 import type { SessionRecord } from "../ledger/supervised-records.ts";
 import type { TimedFact } from "./transcripts/facts.ts";
-import { factsOf } from "./transcripts/stream.ts";
+import { factsOf, inTurns } from "./transcripts/stream.ts";
 
 const LIMIT_MS = 120_000;
 const DIALOGUE_CHARACTERS = 200_000;
@@ -89,7 +89,7 @@ export async function summarize(
 async function dialogueOf({ source, source_session_id }: SessionRecord, file: string): Promise<string> {
   const half = Math.floor((DIALOGUE_CHARACTERS - GAP.length) / 2);
   let dialogue = "";
-  for await (const { items } of factsOf(source, file, 0, { session: source_session_id, memory: {} })) {
+  for await (const { items } of inTurns(factsOf(source, file, 0, { session: source_session_id, memory: {} }))) {
     dialogue += items.map(lineOf).join("");
     if (dialogue.length > DIALOGUE_CHARACTERS) dialogue = dialogue.slice(0, half) + GAP + dialogue.slice(-half);
   }

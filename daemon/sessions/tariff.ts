@@ -6,7 +6,7 @@ import type { Tokens } from "../models/conversation.ts";
 import { type PriceList, priceOf } from "../models/prices.ts";
 
 /** A model may cost more beyond some size of context. Such limits are multiples of this. */
-const BAND_TOKENS = 8000;
+export const BAND_TOKENS = 8000;
 
 /** Dollars for one token of each kind. */
 type Rates = Counts;
@@ -20,12 +20,10 @@ export class Tariff {
     this.edition = digest(VERSION + JSON.stringify(overrides));
   }
 
-  /** Null where the model has no price. `isSum`: the counts are those of several requests, of unknown sizes. */
-  async price(model: string, counts: Counts, isSum: boolean): Promise<number | null> {
-    const context = isSum ? 0 : counts.input + counts.cache_read + counts.cache_write;
-    const band = Math.max(Math.ceil(context / BAND_TOKENS), 1) * BAND_TOKENS - 1;
+  /** Null where the model has no price. The counts are of requests whose contexts all end in this band. */
+  async price(model: string, counts: Counts, band: number): Promise<number | null> {
     const key = `${band} ${model}`;
-    if (!this.#rates.has(key)) this.#rates.set(key, this.#measure(model, band));
+    if (!this.#rates.has(key)) this.#rates.set(key, this.#measure(model, Math.max(band, 1) * BAND_TOKENS - 1));
     const rates = await this.#rates.get(key);
     if (!rates) return null;
     const { input, output, cache_read, cache_write, cache_write_long: long } = counts;

@@ -2,10 +2,11 @@
 import { ForemanError } from "../../shared/errors.ts";
 import type { SessionUsage } from "../../shared/sessions.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import type { Counts, Reported, RequestRecord, SessionRecord } from "../ledger/supervised-records.ts";
+import type { Counts, Reported, SessionRecord } from "../ledger/supervised-records.ts";
+import type { RequestSum } from "../ledger/transcripts.ts";
 import { readPrices } from "../models/prices.ts";
 import type { Parts } from "./parts.ts";
-import { Tariff } from "./tariff.ts";
+import { BAND_TOKENS, Tariff } from "./tariff.ts";
 import { isNothing, minus, NO_COUNTS, plus } from "./transcripts/facts.ts";
 
 const SESSIONS_A_TRANSACTION = 25;
@@ -13,7 +14,7 @@ const SESSIONS_A_TRANSACTION = 25;
 interface Spent {
   model: string;
   counts: Counts;
-  isSum: boolean;
+  band: number;
 }
 
 let current: Tariff | undefined;
@@ -54,11 +55,11 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
 }
 
 async function spentBy(tx: Tx, { id, source, reported }: SessionRecord): Promise<Spent[] | null> {
-  const requests = await tx.transcripts.requestsOf(id);
+  const requests = await tx.transcripts.sumsOf(id, BAND_TOKENS, reported?.until ?? null);
   if (requests.length === 0) return null;
   const own = requests
     .filter(({ counted }) => counted)
-    .map((counts) => ({ model: counts.model, counts, isSum: false }));
+    .map((counts) => ({ model: counts.model, counts, band: counts.band }));
   if (!reported) return own;
   const parent = reported.parent ? await tx.sessions.byKey({ source, source_session_id: reported.parent }) : null;
   const inherited = reported.parent ? parent?.reported?.models : {};
@@ -66,26 +67,27 @@ async function spentBy(tx: Tx, { id, source, reported }: SessionRecord): Promise
 }
 
 /** The calls that left no message, such as a compaction's: what Claude Code reports beyond the known requests. */
-function unlisted(reported: Reported, requests: readonly RequestRecord[], inherited: Reported["models"]): Spent[] {
+function unlisted(reported: Reported, requests: readonly RequestSum[], inherited: Reported["models"]): Spent[] {
   const plainName = (model: string): string => model.replace(/\[.*\]$/, "").replace(/-\d{8}$/, "");
   const rest = new Map<string, Counts>();
   for (const [model, counts] of Object.entries(reported.models))
     rest.set(plainName(model), plus(rest.get(plainName(model)) ?? NO_COUNTS, counts));
-  const listed = requests.filter(({ copied, ts }) => !copied && (reported.until === null || ts < reported.until));
+  const listed = requests.filter((sum) => sum.listed);
   for (const [model, counts] of [...Object.entries(inherited), ...listed.map((one) => [one.model, one] as const)]) {
     const before = rest.get(plainName(model));
     // Under another name, the same request would be counted twice.
     if (!before) return [];
     rest.set(plainName(model), minus(before, counts));
   }
-  return [...rest].map(([model, counts]) => ({ model, counts, isSum: true }));
+  // Their sizes are not known.
+  return [...rest].map(([model, counts]) => ({ model, counts, band: 1 }));
 }
 
 async function usageOf(spent: readonly Spent[], tariff: Tariff): Promise<SessionUsage> {
   let [total, dollars, priced] = [NO_COUNTS, 0, true];
-  for (const { model, counts, isSum } of spent) {
+  for (const { model, counts, band } of spent) {
     const next = plus(NO_COUNTS, counts);
-    const price = isNothing(next) ? 0 : await tariff.price(model, next, isSum);
+    const price = isNothing(next) ? 0 : await tariff.price(model, next, band);
     [total, dollars, priced] = [plus(total, next), dollars + (price ?? 0), priced && price !== null];
   }
   return {

@@ -222,7 +222,7 @@ test("wherever a read ends, going on from there gives each line once", async () 
       let offset = 0;
       for (const length of [cut % (bytes.length + 1), bytes.length]) {
         fs.writeFileSync(file, bytes.subarray(0, length));
-        for await (const { items, end } of linesOf(file, offset, { pieceBytes })) [offset] = [end, seen.push(...items)];
+        for (const { items, end } of linesOf(file, offset, { pieceBytes })) [offset] = [end, seen.push(...items)];
       }
       expect(seen).toEqual(written.map(({ text }) => ({ text })));
     }),

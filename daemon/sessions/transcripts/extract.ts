@@ -2,7 +2,7 @@
 import { sha256 } from "../../../shared/paths.ts";
 import type { Prompt } from "../../../shared/sessions.ts";
 import { clip } from "../../../shared/text.ts";
-import { type PackEntry, pack } from "../../ledger/call-packs.ts";
+import { type PackEntry, pack, steadyId } from "../../ledger/call-packs.ts";
 import type { RequestRecord } from "../../ledger/supervised-records.ts";
 import { combine, type Memory, type TimedFact } from "./facts.ts";
 import type { TranscriptFile } from "./locate.ts";
@@ -18,7 +18,7 @@ export interface Bookmark {
 }
 
 export interface Extract {
-  prompts: Omit<Prompt, "id">[];
+  prompts: Prompt[];
   calls: Uint8Array | null;
   requests: Omit<RequestRecord, "session_id">[];
   hasGap?: boolean;
@@ -26,20 +26,20 @@ export interface Extract {
 }
 
 /** Null where there is no whole line left. */
-export async function extract({ file, offset, memory }: Bookmark): Promise<Extract | null> {
+export function extract({ file, offset, memory }: Bookmark): Extract | null {
   const reading = { session: file.source_session_id, memory };
-  for await (const { items, end, hasGap } of factsOf(file.source, file.path, offset, reading))
-    return { ...sortOut(items, file.is_main), hasGap, next: { file, offset: end, memory } };
+  for (const { items, end, hasGap } of factsOf(file.source, file.path, offset, reading))
+    return { ...sortOut(items, file), hasGap, next: { file, offset: end, memory } };
   return null;
 }
 
-function sortOut(facts: readonly TimedFact[], isMain: boolean): Omit<Extract, "next"> {
+function sortOut(facts: readonly TimedFact[], file: TranscriptFile): Omit<Extract, "next"> {
   const prompts: Extract["prompts"] = [];
   const calls: PackEntry[] = [];
   const requests = new Map<string, Extract["requests"][number]>();
   for (const fact of facts) {
     const { ts } = fact;
-    if (fact.kind === "prompt" && isMain) prompts.push({ ts, content: fact.text, content_hash: sha256(fact.text) });
+    if (fact.kind === "prompt" && file.is_main) prompts.push(promptOf(file, ts, fact.text));
     else if (fact.kind === "call") calls.push(fact);
     else if (fact.kind === "result") calls.push({ ...fact, result: clipped(fact.result) });
     else if (fact.kind === "request") {
@@ -49,6 +49,11 @@ function sortOut(facts: readonly TimedFact[], isMain: boolean): Omit<Extract, "n
     }
   }
   return { prompts, calls: pack(calls), requests: [...requests.values()] };
+}
+
+function promptOf({ source_session_id }: TranscriptFile, ts: string, content: string): Prompt {
+  const content_hash = sha256(content);
+  return { id: steadyId(ts, source_session_id + content_hash), ts, content, content_hash };
 }
 
 function clipped<Value>(value: Value): Value {

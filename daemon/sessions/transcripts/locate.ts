@@ -36,8 +36,8 @@ export async function* candidates(source: Tool, env: Env): AsyncGenerator<string
     yield* filesBelow(path.join(configFolder(source, env), name));
 }
 
-async function firstLine(file: string): Promise<Line | undefined> {
-  for await (const { items } of linesOf(file, 0, { pieceBytes: 32_768 })) if (items[0]) return items[0];
+function firstLine(file: string): Line | undefined {
+  for (const { items } of linesOf(file, 0, { pieceBytes: 32_768 })) if (items[0]) return items[0];
   return undefined;
 }
 
@@ -47,7 +47,7 @@ const rollouts = new LRUCache<string, TranscriptFile>({ max: 2000 });
 export async function identify(source: Tool, file: string): Promise<TranscriptFile | null> {
   if (source === "codex") {
     const known = rollouts.get(file);
-    const meta = known ? undefined : SessionMeta.safeParse((await firstLine(file))?.payload).data;
+    const meta = known ? undefined : SessionMeta.safeParse(firstLine(file)?.payload).data;
     if (!meta) return known ?? null;
     const source_session_id = meta.session_id ?? meta.id;
     const found = { source, source_session_id, path: file, is_main: source_session_id === meta.id };
@@ -57,7 +57,7 @@ export async function identify(source: Tool, file: string): Promise<TranscriptFi
   const name = path.basename(file, ".jsonl");
   const parent = /([^/]+)\/subagents\/(?:[^/]+\/)*[^/]+$/.exec(file)?.[1];
   // Older versions keep a subagent's file beside its parent's.
-  const id = parent ?? (name.startsWith("agent-") ? (await firstLine(file))?.sessionId : name);
+  const id = parent ?? (name.startsWith("agent-") ? firstLine(file)?.sessionId : name);
   return typeof id === "string" ? { source, source_session_id: id, path: file, is_main: id === name } : null;
 }
 

@@ -1,5 +1,6 @@
-// Reads a transcript a piece at a time, so that neither its size nor a line being written matters.
-import { open } from "node:fs/promises";
+// Reads a transcript a piece at a time, so that neither its size nor a line being written matters. The reads are
+// synchronous: a piece is short, and handing each to the thread pool costs more than the read.
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { MESSAGE_BYTES } from "../../../shared/lines.ts";
 import type { Tool } from "../../../shared/sessions.ts";
 import { parseJson } from "../../agents/programs/events.ts";
@@ -14,7 +15,7 @@ const ANYTHING = /^/;
 
 /** Parsing is most of the work, so a line that `matters` does not match is not parsed. */
 const READERS: Record<Tool, { read: LineReader; matters: RegExp }> = {
-  "claude-code": { read: readClaudeLine, matters: /"type"\s*:\s*"(?:user|assistant|cost-state)"/ },
+  "claude-code": { read: readClaudeLine, matters: /user"|assistant"|cost-state"/ },
   codex: { read: readCodexLine, matters: ANYTHING },
 };
 
@@ -27,17 +28,17 @@ export interface Piece<Item> {
 }
 
 /** A line that is not a JSON object, or is longer than `MESSAGE_BYTES`, is passed over. */
-export async function* linesOf(
+export function* linesOf(
   file: string,
   offset: number,
   { pieceBytes = PIECE_BYTES, matters = ANYTHING } = {},
-): AsyncGenerator<Piece<Line>> {
-  const handle = await open(file);
+): Generator<Piece<Line>> {
+  const handle = openSync(file, "r");
   try {
-    const buffer = Buffer.allocUnsafe(Math.min(pieceBytes, Math.max((await handle.stat()).size - offset, 4096)));
+    const buffer = Buffer.allocUnsafe(Math.min(pieceBytes, Math.max(fstatSync(handle).size - offset, 4096)));
     let [unfinished, start, position]: [Buffer[], number, number] = [[], offset, offset];
     for (;;) {
-      const bytes = buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, position)).bytesRead);
+      const bytes = buffer.subarray(0, readSync(handle, buffer, 0, buffer.length, position));
       if (bytes.length === 0) break;
       position += bytes.length;
       const lines: Buffer[] = [];
@@ -55,7 +56,24 @@ export async function* linesOf(
     const last = objectIn(Buffer.concat(unfinished).toString());
     if (last) yield { items: [last], end: position };
   } finally {
-    await handle.close();
+    closeSync(handle);
+  }
+}
+
+/** For a reader on the daemon's own thread: requests are served between the pieces. */
+export async function* inTurns<Item>(pieces: Iterable<Item>): AsyncGenerator<Item> {
+  for (const piece of pieces) {
+    yield piece;
+    await new Promise(setImmediate);
+  }
+}
+
+export function bytesBefore(file: string, end: number, most: number): Buffer {
+  const [handle, buffer] = [openSync(file, "r"), Buffer.allocUnsafe(Math.min(end, most))];
+  try {
+    return buffer.subarray(0, readSync(handle, buffer, 0, buffer.length, end - buffer.length));
+  } finally {
+    closeSync(handle);
   }
 }
 
@@ -75,8 +93,8 @@ function lineIn(bytes: Buffer, matters: RegExp): Line | undefined {
   const repeat = bytes.length > 2000 ? bytes.indexOf(REPEAT) : -1;
   const start = repeat > 0 ? objectIn(`${bytes.toString("utf8", 0, repeat)}}`) : undefined;
   if (start?.type && start.message && start.timestamp) return start;
-  const text = bytes.toString();
-  return matters.test(text) ? objectIn(text) : undefined;
+  // The pattern is ASCII, so a line that it does not match need not even be decoded.
+  return matters === ANYTHING || matters.test(bytes.toString("latin1")) ? objectIn(bytes.toString()) : undefined;
 }
 
 function objectIn(line: string): Line | undefined {
@@ -85,15 +103,10 @@ function objectIn(line: string): Line | undefined {
 }
 
 /** Updates `reading.memory` as it goes. */
-export async function* factsOf(
-  source: Tool,
-  file: string,
-  offset: number,
-  reading: Reading,
-): AsyncGenerator<Piece<TimedFact>> {
+export function* factsOf(source: Tool, file: string, offset: number, reading: Reading): Generator<Piece<TimedFact>> {
   const { memory } = reading;
   const { read, matters } = READERS[source];
-  for await (const { items: lines, ...piece } of linesOf(file, offset, { matters })) {
+  for (const { items: lines, ...piece } of linesOf(file, offset, { matters })) {
     const items: TimedFact[] = [];
     for (const line of lines) {
       const own = timeOf(line);

@@ -15,7 +15,7 @@ export async function extractOffThread(bookmark: Bookmark, unreadBytes: number):
   pool ??= import("tinypool").then(
     ({ default: Pool }) =>
       new Pool({
-        filename: path.join(PACKAGE_ROOT, "dist", "extract.cjs"),
+        filename: path.join(PACKAGE_ROOT, "dist", "extract.js"),
         ...{
           name: "extract",
           minThreads: 0,
