@@ -1,13 +1,9 @@
 // What was read from transcripts. Every write can be repeated, so reading a file again duplicates nothing.
 import { sql } from "kysely";
-import { inPages } from "../../shared/lists.ts";
 import type { Prompt } from "../../shared/sessions.ts";
-import { isAmong } from "./matching.ts";
+import { COUNTS, REQUEST_COLUMNS, type RequestRows } from "./request-rows.ts";
 import { type Scope, stored } from "./schema.ts";
-import type { Counts, RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
-
-const ROWS_A_STATEMENT = 200;
-const COUNTS = ["input", "output", "cache_read", "cache_write", "cache_write_long"] as const;
+import type { Counts, SessionKey, TranscriptRecord } from "./supervised-records.ts";
 
 /** Requests that are priced alike. */
 export interface RequestSum extends Counts {
@@ -44,12 +40,10 @@ export class TranscriptStore {
   }
 
   async addPrompts(session_id: string, prompts: readonly Prompt[]): Promise<void> {
-    for (const page of inPages(prompts, ROWS_A_STATEMENT))
-      await this.scope.db
-        .insertInto("prompts")
-        .orIgnore()
-        .values(page.map((prompt) => ({ session_id, ...prompt })))
-        .execute();
+    await sql`
+      INSERT OR IGNORE INTO prompts (session_id, id, ts, content_hash, content)
+      SELECT ${session_id}, value ->> 'id', value ->> 'ts', value ->> 'content_hash', value ->> 'content'
+      FROM jsonb_each(${JSON.stringify(prompts)})`.execute(this.scope.db);
   }
 
   async addCalls(session_id: string, calls: Uint8Array | null): Promise<void> {
@@ -57,22 +51,17 @@ export class TranscriptStore {
   }
 
   /** A message's lines repeat its usage, and its output grows from one to the next. */
-  async addRequests(sessionId: string, requests: readonly Omit<RequestRecord, "session_id">[]): Promise<void> {
-    if (requests.length === 0) return;
-    const columns = ["id", "ts", "model", "copied", ...COUNTS] as const;
-    const rows = JSON.stringify(requests.map((request) => columns.map((column) => request[column])));
+  async addRequests(sessionId: string, rows: RequestRows): Promise<void> {
     await sql`
-      INSERT INTO requests (session_id, ${sql.raw(columns.join())})
-      SELECT ${sessionId}, ${sql.raw(columns.map((_, index) => `value ->> ${index}`).join())} FROM jsonb_each(${rows}) WHERE true
+      INSERT INTO requests (session_id, ${sql.raw(REQUEST_COLUMNS.join())})
+      SELECT ${sessionId}, ${sql.raw(REQUEST_COLUMNS.map((_, index) => `value ->> ${index}`).join())} FROM jsonb_each(${rows}) WHERE true
       ON CONFLICT DO UPDATE SET ${sql.raw(COUNTS.map((count) => `${count} = max(${count}, excluded.${count})`).join())}
     `.execute(this.scope.db);
-    // Forks that were read before their parent have been counting these.
+    // Forks that were read before their parent have been counting these. The last test spares the work if there are none.
     await sql`
       UPDATE sessions SET stale = 1 WHERE id IN (
-        SELECT session_id FROM requests WHERE copied = 1 AND ${isAmong(
-          "id",
-          requests.map(({ id }) => id),
-        )})
+        SELECT session_id FROM requests WHERE copied = 1 AND id IN (SELECT value ->> 0 FROM jsonb_each(${rows}))
+      ) AND EXISTS (SELECT 1 FROM requests WHERE copied = 1)
     `.execute(this.scope.db);
   }
 

@@ -42,6 +42,8 @@ export function importOf(shape: string, write: typeof writeCapturedSession): Ben
   return async (lab) => {
     const sessions = [50e6, ...Array<number>(300).fill(500_000)].map((bytes) => write(lab, bytes));
     const total = (key: "bytes" | "outputTokens"): number => sessions.reduce((sum, session) => sum + session[key], 0);
+    // A user's transcripts are on disk already, and writing these would share it with the ledger.
+    lab.exec("sync", { args: [] });
     lab.foreman(["daemon", "start"]);
     const seconds = lab.timeNode({ args: [FOREMAN, "session", "import"] }) / 1000;
     const peak = lab.daemonMegabytes("VmHWM");

@@ -3,6 +3,7 @@ import { sha256 } from "../../../shared/paths.ts";
 import type { Prompt } from "../../../shared/sessions.ts";
 import { clip } from "../../../shared/text.ts";
 import { type PackEntry, pack, steadyId } from "../../ledger/call-packs.ts";
+import { type RequestRows, requestRows } from "../../ledger/request-rows.ts";
 import type { RequestRecord } from "../../ledger/supervised-records.ts";
 import { combine, type Memory, type TimedFact } from "./facts.ts";
 import type { TranscriptFile } from "./locate.ts";
@@ -20,7 +21,7 @@ export interface Bookmark {
 export interface Extract {
   prompts: Prompt[];
   calls: Uint8Array | null;
-  requests: Omit<RequestRecord, "session_id">[];
+  requests: RequestRows;
   hasGap?: boolean;
   next: Bookmark;
 }
@@ -36,7 +37,7 @@ export function extract({ file, offset, memory }: Bookmark): Extract | null {
 function sortOut(facts: readonly TimedFact[], file: TranscriptFile): Omit<Extract, "next"> {
   const prompts: Extract["prompts"] = [];
   const calls: PackEntry[] = [];
-  const requests = new Map<string, Extract["requests"][number]>();
+  const requests = new Map<string, Omit<RequestRecord, "session_id">>();
   for (const fact of facts) {
     const { ts } = fact;
     if (fact.kind === "prompt" && file.is_main) prompts.push(promptOf(file, ts, fact.text));
@@ -44,11 +45,12 @@ function sortOut(facts: readonly TimedFact[], file: TranscriptFile): Omit<Extrac
     else if (fact.kind === "result") calls.push({ ...fact, result: clipped(fact.result) });
     else if (fact.kind === "request") {
       const { id, model, copied, counts } = fact;
-      const first = requests.get(id) ?? { id, ts, model, copied, ...counts };
-      requests.set(id, { ...first, ...combine(first, counts, Math.max) });
+      const first = requests.get(id);
+      if (first) Object.assign(first, combine(first, counts, Math.max));
+      else requests.set(id, Object.assign({ id, ts, model, copied }, counts));
     }
   }
-  return { prompts, calls: pack(calls), requests: [...requests.values()] };
+  return { prompts, calls: pack(calls), requests: requestRows([...requests.values()]) };
 }
 
 function promptOf({ source_session_id }: TranscriptFile, ts: string, content: string): Prompt {

@@ -1,0 +1,11 @@
+// Requests as one JSON text, which passes from a parsing thread to SQLite without becoming objects again.
+import type { RequestRecord } from "./supervised-records.ts";
+
+export const COUNTS = ["input", "output", "cache_read", "cache_write", "cache_write_long"] as const;
+export const REQUEST_COLUMNS = ["id", "ts", "model", "copied", ...COUNTS] as const;
+
+export type RequestRows = string;
+
+export function requestRows(requests: readonly Omit<RequestRecord, "session_id">[]): RequestRows {
+  return JSON.stringify(requests.map((request) => REQUEST_COLUMNS.map((column) => request[column])));
+}
