@@ -22,6 +22,8 @@ const targets = {
   // CommonJS and minified, because Node starts that fastest.
   cli: {
     entryPoints: { foreman: "client/cli/main.ts" },
+    // Only FOREMAN_URL needs it, and every command would pay for parsing it.
+    external: ["ws"],
     ...commonJs,
     minify: true,
     banner: { js: "#!/usr/bin/env node" },
@@ -29,12 +31,14 @@ const targets = {
   // A bundle of its own, which the CLI loads only for `foreman mcp`.
   mcp: {
     entryPoints: { mcp: "client/mcp/server.ts" },
+    external: ["ws"],
     ...commonJs,
     minify: true,
   },
   // Ink cannot be CommonJS, as it awaits at the top level.
   tui: {
     entryPoints: { tui: "tui/main.tsx" },
+    external: ["ws"],
     format: "esm",
     minify: true,
     define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
@@ -70,7 +74,7 @@ const targets = {
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    external: ["better-sqlite3", "@ast-grep/*", "tinypool"],
+    external: ["better-sqlite3", "@ast-grep/*", "tinypool", "@temporalio/*"],
     banner: { js: `#!/usr/bin/env node\n${REQUIRE}` },
   },
   web: { vite: "client/web/vite.config.ts" },

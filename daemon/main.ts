@@ -1,7 +1,7 @@
-// foremand. The one place that builds the parts and wires them together.
+// foremand: its flags, its start and its end.
 import { chmodSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
+import { type ParseArgsConfig, parseArgs } from "node:util";
 import { currentEnv } from "../shared/env.ts";
 import { EXIT_CODES, ForemanError, messageOf } from "../shared/errors.ts";
 import type { Caller } from "../shared/methods/params.ts";
@@ -31,13 +31,21 @@ import { Intake } from "./sessions/intake.ts";
 import { importPast } from "./sessions/past.ts";
 import { engineAt } from "./wiring.ts";
 
-const HELP = `Usage: foremand [--listen HOST:PORT] [--service]
+const HELP = `Usage: foremand [--listen HOST:PORT [--allow-host NAME]…] [--service]
+       foremand worker --temporal ADDRESS [--name NAME] [--slots N]
 
 Runs Foreman's daemon in the foreground. Any foreman command that needs it starts it by itself.
 
-  --listen HOST:PORT   also serve the console, and JSON-RPC over WebSocket, guarded by a token
+  --listen HOST:PORT   also serve the console, and JSON-RPC over WebSocket, guarded by a token (FOREMAN_TOKEN)
+  --allow-host NAME    a name under which clients reach it; also FOREMAN_ALLOWED_HOSTS, with commas
   --service            a service manager has started it, and restarts it when it fails
   --version
+
+A worker executes and proves cards for the runs that were started with --temporal, with this machine's keys.
+
+  --temporal ADDRESS   the Temporal server, as HOST:PORT
+  --name NAME          what attempts are marked with (default: the machine's name)
+  --slots N            pieces of work at a time (default: 3)
 
 FOREMAN_HOME (~/.foreman) holds its state. FOREMAN_MAX_WORKERS (16) limits the workers of all runs together.`;
 
@@ -77,15 +85,24 @@ async function handOver(home: Home, listening: Listening | null, isService: bool
 interface Listening {
   /** HOST:PORT */
   address: string;
+  /** As the user wrote them. */
+  names: string[];
   caller: Caller;
 }
 
-async function listenOnRequest(home: Home, { address, caller }: Listening, rpc: RpcServer): Promise<{ close(): void }> {
-  const { listen, parseAddress } = await import("./rpc/listener.ts");
-  const token = caller.env.FOREMAN_TOKEN || (await tokenIn(home.token));
-  const listener = await listen({ ...parseAddress(address), token, home, caller }, rpc).catch((error: unknown) => {
-    throw new ForemanError("invalid_input", `Cannot listen on ${address}: ${messageOf(error)}`);
-  });
+async function listenOnRequest(
+  home: Home,
+  { address, names, caller }: Listening,
+  rpc: RpcServer,
+): Promise<{ close(): void }> {
+  const { listen, parseAddress, parseHosts } = await import("./rpc/listener.ts");
+  const token = caller.env.FOREMAN_TOKEN?.trim() || (await tokenIn(home.token));
+  const allowed = parseHosts(names);
+  const listener = await listen({ ...parseAddress(address), allowed, token, home, caller }, rpc).catch(
+    (error: unknown) => {
+      throw new ForemanError("invalid_input", `Cannot listen on ${address}: ${messageOf(error)}`);
+    },
+  );
   const place = caller.env.FOREMAN_TOKEN ? "FOREMAN_TOKEN" : home.token;
   console.log(`Listening on ws://${listener.host}:${listener.port}/rpc; the token is in ${place}`);
   return listener;
@@ -149,26 +166,35 @@ async function serve(home: Home, listening: Listening | null, isService: boolean
   return { state: "ready" };
 }
 
-async function main(): Promise<StartupMessage> {
-  const options = {
-    listen: { type: "string" },
-    help: { type: "boolean", short: "h" },
-    service: { type: "boolean" },
-    version: { type: "boolean" },
-  } as const;
-  const { values } = await Promise.resolve({ options })
-    .then(parseArgs)
-    .catch((error: unknown) => {
-      throw new ForemanError("unknown_option", `${messageOf(error)}\n\n${HELP}`);
-    });
-  if (values.help || values.version) {
+const COMMON_FLAGS = { help: { type: "boolean", short: "h" }, version: { type: "boolean" } } as const;
+
+function flagsIn<const Options extends ParseArgsConfig["options"]>(
+  args: string[],
+  options: Options,
+): ReturnType<typeof parseArgs<{ options: Options }>>["values"] {
+  try {
+    const { values } = parseArgs({ args, options: { ...options, ...COMMON_FLAGS } } as ParseArgsConfig);
+    if (!values.help && !values.version) return values as never;
     console.log(values.help ? HELP : VERSION);
+    return process.exit(0);
+  } catch (error) {
+    throw new ForemanError("unknown_option", `${messageOf(error)}\n\n${HELP}`);
+  }
+}
+
+async function main(args: string[]): Promise<StartupMessage> {
+  const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
+  if (args[0] === "worker") {
+    const flags = flagsIn(args.slice(1), { temporal: text, name: text, slots: text });
+    await (await import("./worker-main.ts")).serveAsWorker(flags);
     process.exit(0);
   }
+  const values = flagsIn(args, { listen: text, "allow-host": { ...text, multiple: true }, service: flag });
   const caller = { cwd: process.cwd(), env: currentEnv() };
   // The openai client would send these to every provider. Runs bring their own.
   for (const name of Object.keys(process.env)) if (name.startsWith("OPENAI_")) delete process.env[name];
-  const listening = values.listen === undefined ? null : { address: String(values.listen), caller };
+  const names = [...(values["allow-host"] ?? []), caller.env.FOREMAN_ALLOWED_HOSTS ?? ""];
+  const listening = values.listen === undefined ? null : { address: values.listen, names, caller };
   noteOwnProgram();
   const outcome = await serve(homeAt(process.env.FOREMAN_HOME), listening, Boolean(values.service));
   // A command was quicker, and that is no reason for the manager to try again and again.
@@ -188,7 +214,7 @@ function failure(error: unknown): StartupMessage {
   };
 }
 
-const outcome = await main().catch(failure);
+const outcome = await main(process.argv.slice(2)).catch(failure);
 if (process.connected) await new Promise((resolve) => process.send?.(outcome, resolve));
 else if (outcome.state !== "ready")
   console.error("message" in outcome ? outcome.message : "A daemon is already running for this home.");

@@ -26,5 +26,11 @@ export function engineAt(home: Home, log: Log, serveScripted = serveDemoModel): 
     scripted ??= serveScripted();
     return `${await scripted}/${delayS}`;
   };
-  return { host, ledger, stage: { host, models: new Models(ledger, clock), scriptedUrl }, workers: new Map() };
+  return {
+    host,
+    ledger,
+    stage: { host, models: new Models(ledger, clock), scriptedUrl },
+    workers: new Map(),
+    links: new Map(),
+  };
 }

@@ -37,6 +37,7 @@ export const EXIT_CODES = {
   missing_origin_remote: 2,
   no_model: 2,
   sandbox_unavailable: 2,
+  temporal_unavailable: 2,
   inside_attempt: 2,
   confirmation_required: 2,
 

@@ -46,6 +46,7 @@ export const EventBody = z.discriminatedUnion("type", [
   event("replanned", "Cards were rewritten or added.", { ...ofCard, summary: z.string(), cards: z.array(Card) }),
   event("card_changed", "A card's status, phase or grade changed.", { ...ofCard, from: CardStatus, state: CardState }),
   event("attempt_started", "A worker claimed a card.", { ...ofCard, attempt: Attempt }),
+  event("attempt_placed", "A worker on another machine took the attempt.", { ...ofAttempt, worker: z.string() }),
   event("attempt_submitted", "The executor's work was kept.", {
     ...ofAttempt,
     commit: z.string().nullable(),

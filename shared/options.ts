@@ -45,6 +45,11 @@ export const RunOptions = z
     gates_only: z.boolean(),
     review_plan: z.boolean(),
     sandbox: z.boolean(),
+    temporal: z
+      .string()
+      .trim()
+      .regex(/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?$/i, "must be HOST:PORT, such as localhost:7233"),
+    exchange: Text.describe("With `temporal`: the Git remote through which commits travel."),
     setup: z.string().trim().describe("Empty for none."),
     sweep: z.string().trim().describe("Empty for none."),
     holdout: Text,

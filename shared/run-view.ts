@@ -67,6 +67,8 @@ export function reduce(run: Run, event: RunEvent): Run {
       return graded(withCard(run, event.card_id, () => event.state));
     case "attempt_started":
       return withCard(run, event.card_id, (card) => ({ attempts: [...card.attempts, event.attempt] }));
+    case "attempt_placed":
+      return withAttempt(run, event, { worker: event.worker });
     case "attempt_submitted":
       return withAttempt(run, event, { commit: event.commit, summary: event.summary });
     case "verdict":

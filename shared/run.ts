@@ -57,6 +57,7 @@ export const ReasonCode = z.enum([
   "usage_limit",
   "budget_spent",
   "unreadable_reply",
+  "no_worker",
   "fault",
 ]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
@@ -97,7 +98,7 @@ export type Ruling = z.infer<typeof Ruling>;
 
 export const Attempt = z.object({
   number: z.number(),
-  worker: z.string(),
+  worker: z.string().describe("`local-N`; or with Temporal `queued`, and then the worker's name."),
   started_at: z.string(),
   ended_at: z.string().nullable(),
   outcome: Outcome.nullable(),
@@ -137,7 +138,7 @@ export const Run = z.object({
   id: z.string(),
   title: z.string(),
   status: RunStatus,
-  reason: Reason.nullable().describe("Why the run is waiting, stopped, failed or blocked."),
+  reason: Reason.nullable().describe("Why the run is waiting, stopped, failed or blocked, or has no worker."),
   wake_at: z.string().nullable(),
   mock: z.boolean().describe("The model is scripted."),
   archived: z.boolean(),

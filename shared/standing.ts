@@ -63,6 +63,7 @@ export function needOf(run: Run): string | null {
     questions > 0 && count(questions, "question"),
     stuck.length > questions && count(stuck.length - questions, "blocked card"),
   ];
-  const isHalted = !isActive(run) && run.reason && !run.reason.code.endsWith("_by_user");
+  const isHalted =
+    (!isActive(run) || run.reason?.code === "no_worker") && run.reason && !run.reason.code.endsWith("_by_user");
   return needs.filter(Boolean).join(", ") || (isHalted && run.reason?.code.replaceAll("_", " ")) || null;
 }

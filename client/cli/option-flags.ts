@@ -19,6 +19,8 @@ const FLAGS = {
   gates_only: ["", "no verifier, arbiter or replanner"],
   review_plan: ["", "wait for `foreman run approve` before any work"],
   sandbox: ["", "confine gates, set-up and run_command to their worktree (Linux, bubblewrap)"],
+  temporal: ["<address>", "execute and prove on the machines that run `foremand worker`"],
+  exchange: ["<git-url>", "with --temporal: the remote through which commits travel"],
   setup: ["<command>", "installs dependencies in a clean worktree (default: found)"],
   sweep: ["<command>", "runs all of the project's tests (default: found)"],
   holdout: ["<dir>", "held-out tests, laid out like the repo"],

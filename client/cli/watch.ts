@@ -2,6 +2,7 @@ import { EXIT_INCOMPLETE } from "../../shared/errors.ts";
 import type { Run } from "../../shared/run.ts";
 import { isActive } from "../../shared/run-view.ts";
 import { followRun } from "../rpc/follow.ts";
+import { hostedDaemon } from "../rpc/hosted.ts";
 import type { Invocation } from "./invocation.ts";
 import { IS_LIVE, paint } from "./terminal.ts";
 import { eventLine } from "./views/event-line.ts";
@@ -32,17 +33,16 @@ export async function watchRun(cli: Invocation, start: Run, replay: boolean, mor
       const line = progress && !isShownElsewhere && eventLine(current, event);
       if (line) progress?.say(line);
     },
-    onDisconnect: (onPurpose) =>
-      progress?.say(
-        paint(
-          "notable",
-          onPurpose
-            ? "The daemon was stopped. The run goes on after `foreman daemon start`."
-            : "The daemon is gone. Starting it again.",
-        ),
-      ),
+    onDisconnect: (onPurpose) => progress?.say(paint("notable", disconnectionNote(onPurpose))),
   }).finally(() => progress?.end());
   cli.adopt(client);
   cli.print({ run, ...moreJson }, () => `\n${runOutcome(run)}`);
   if (run.status !== "complete") process.exitCode = EXIT_INCOMPLETE;
+}
+
+function disconnectionNote(onPurpose: boolean): string {
+  if (hostedDaemon()) return "The connection to the daemon was lost. Waiting for it.";
+  return onPurpose
+    ? "The daemon was stopped. The run goes on after `foreman daemon start`."
+    : "The daemon is gone. Starting it again.";
 }

@@ -7,6 +7,7 @@ import { VERSION } from "../../shared/package.ts";
 import type { Home } from "../../shared/paths.ts";
 import { spawnDaemon } from "../../shared/startup.ts";
 import type { Client } from "./client.ts";
+import { connectHosted, hostedDaemon } from "./hosted.ts";
 import { connectTo } from "./socket.ts";
 
 const START_LIMIT_MS = 60_000;
@@ -18,17 +19,32 @@ export interface Connection {
 
 /** Null if no daemon answers. */
 export async function findDaemon(home: Home): Promise<Connection | null> {
-  const client = await connectTo(home);
+  const hosted = hostedDaemon();
+  const client = await (hosted
+    ? connectHosted(hosted).catch((error: unknown) => (isDisconnection(error) ? null : Promise.reject(error)))
+    : connectTo(home));
   // It may be on its way out.
   const daemon = await client?.call("daemon/status", {}).catch(() => client.close());
   return client && daemon ? { client, daemon } : null;
 }
 
-/** Starts the daemon if need be, and replaces an older one that is idle. */
+export function isDisconnection(error: unknown): boolean {
+  return error instanceof ForemanError && error.code === "daemon_unreachable";
+}
+
+async function hostedConnection(): Promise<Connection | null> {
+  const hosted = hostedDaemon();
+  const client = hosted && (await connectHosted(hosted));
+  return client && { client, daemon: await client.call("daemon/status", {}) };
+}
+
+/** Starts this machine's daemon if need be, and replaces an older one that is idle. */
 export async function reachDaemon(home: Home): Promise<Connection> {
-  const found = await findDaemon(home);
+  const hosted = await hostedConnection();
+  const found = hosted ?? (await findDaemon(home));
   if (found?.daemon.version === VERSION) return found;
-  if (found && !(found.daemon.idle && found.daemon.version.localeCompare(VERSION, "en", { numeric: true }) < 0)) {
+  const isOlder = found && found.daemon.version.localeCompare(VERSION, "en", { numeric: true }) < 0;
+  if (found && (hosted || !found.daemon.idle || !isOlder)) {
     if (process.stderr.isTTY)
       console.error(`The daemon is version ${found.daemon.version}, and this command ${VERSION}.`);
     return found;

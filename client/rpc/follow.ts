@@ -5,7 +5,8 @@ import type { Home } from "../../shared/paths.ts";
 import type { Run } from "../../shared/run.ts";
 import { isActive, reduce } from "../../shared/run-view.ts";
 import type { Client } from "./client.ts";
-import { findDaemon, reachDaemon } from "./daemon.ts";
+import { findDaemon, isDisconnection, reachDaemon } from "./daemon.ts";
+import { hostedDaemon } from "./hosted.ts";
 
 export interface Follower {
   /** Go through the run's events from its start, not only from now on. */
@@ -63,19 +64,18 @@ export async function followRun(
     const lost = await Promise.race([over, client.closed, ...timeUp]);
     if (!lost) return { run, client };
     await connectAgain(lost);
+    // A platform may cut every connection after a fixed time, which says nothing of its daemon.
+    if (hostedDaemon()) crashes = 0;
   }
   throw new ForemanError("daemon_unreachable", "The daemon keeps ending. See `foreman daemon logs`.");
 }
 
-export function isDisconnection(error: unknown): boolean {
-  return error instanceof ForemanError && error.code === "daemon_unreachable";
-}
-
-/** Starts a daemon that crashed. One that someone stopped is theirs to start again, so that is waited for. */
+/** Starts a daemon that crashed. One that someone stopped, or that is hosted, is theirs to start, and is waited for. */
 export async function reconnect(home: Home, { onPurpose }: { onPurpose: boolean }): Promise<Client> {
-  if (!onPurpose) return (await reachDaemon(home)).client;
+  const isHosted = hostedDaemon() !== null;
+  if (!onPurpose && !isHosted) return (await reachDaemon(home)).client;
   for (;;) {
-    await sleep(250);
+    await sleep(isHosted ? 1000 : 250);
     const found = await findDaemon(home);
     if (found) return found.client;
   }

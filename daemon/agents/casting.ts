@@ -1,6 +1,6 @@
 // Decides what plays each role, from the options and from the keys and programs that the caller has.
 import { ForemanError } from "../../shared/errors.ts";
-import { type BackendName, durationMs, type Role, type RunSettings } from "../../shared/options.ts";
+import { type BackendName, durationMs, type Role, type RunOptions, type RunSettings } from "../../shared/options.ts";
 import type { Casting, Player } from "../ledger/records.ts";
 import { type Endpoint, endpointOf } from "../models/endpoint.ts";
 import { SCRIPTED_MODEL } from "../models/prices.ts";
@@ -18,7 +18,7 @@ export async function cast(
   access: Access,
   earlier?: Casting,
 ): Promise<Casting> {
-  if (roles.includes("executor")) refuseWithoutCommand(settings);
+  if (roles.includes("executor") || settings.temporal) refuseWithoutCommand(settings);
   const choice = new Choice(settings, access, earlier);
   const backends = await Promise.all(roles.map((role) => choice.backendOf(role)));
   const native = roles.filter((_, index) => backends[index] === "native");
@@ -105,8 +105,8 @@ function noModel(roles: readonly Role[]): ForemanError {
 }
 
 /** One line that says what was picked. */
-export function describeCasting({ provider, players }: Casting): string {
-  const groups = new Map<string, string[]>();
+export function describeCasting({ provider, players }: Casting, { temporal }: RunOptions = {}): string {
+  const groups = new Map<string, string[]>(temporal ? [[`the workers at ${temporal}`, ["executor"]]] : []);
   for (const [role, player] of Object.entries(players)) {
     const name = nameOf(player, provider);
     groups.set(name, [...(groups.get(name) ?? []), role]);

@@ -47,12 +47,12 @@ export class Troupe {
     return (await this.#backend(player)).work(assignment, { ...job, role: "executor", model: player.model });
   }
 
-  /** An executor that can only work, such as a shell command, has the verifier's player speak for it. */
+  /** An executor that can only work, or that is on another machine, has the verifier's player speak for it. */
   async ask<T>(role: Role, question: Question<T>, job: MeteredJob): Promise<T> {
     for (const understudy of [role, "verifier"] as const) {
-      const player = this.#player(understudy);
-      const backend = await this.#backend(player);
-      if (backend.ask) return backend.ask(question, { ...job, role, model: player.model });
+      const player = understudy === "executor" ? this.casting.players.executor : this.#player(understudy);
+      const backend = player && (await this.#backend(player));
+      if (player && backend?.ask) return backend.ask(question, { ...job, role, model: player.model });
     }
     throw new Error(`Nothing can answer as the ${role}.`);
   }

@@ -3,6 +3,7 @@ import {
   mkdir,
   mkdtemp,
   open,
+  readdir,
   readFile,
   readlink,
   realpath,
@@ -23,6 +24,11 @@ export function nullIfMissing(error: unknown): null {
 export async function readIfPresent(file: string): Promise<string | null> {
   const bytes = await readFile(file).catch(nullIfMissing);
   return bytes && new TextDecoder().decode(bytes);
+}
+
+export async function foldersIn(parent: string): Promise<string[]> {
+  const entries = (await readdir(parent, { withFileTypes: true }).catch(nullIfMissing)) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => path.join(parent, name));
 }
 
 export async function realOrSame(file: string): Promise<string> {

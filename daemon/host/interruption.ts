@@ -27,3 +27,9 @@ export class Wait extends Interruption {
     super(code, message);
   }
 }
+
+/** A worker on another machine went away. The run goes on, and the job is handed out again. */
+export class WorkerLost extends Error {}
+
+/** Why a job's signal aborts when a person cancels its run. */
+export class Canceled extends Error {}

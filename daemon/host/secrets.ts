@@ -1,8 +1,8 @@
 import { type Env, omitEnv } from "../../shared/env.ts";
 
-/** Variables that let their holder spend the user's money on a model, or call the daemon. */
+/** Variables that let their holder spend the user's money on a model, or command the daemon or its workers. */
 const PROVIDER_SECRET =
-  /^(?:(?:OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|DASHSCOPE|QWEN|GEMINI|GOOGLE|OPENROUTER|OLLAMA|FOREMAN)_(?:API_KEY|ADMIN_KEY|AUTH_TOKEN|CUSTOM_HEADERS|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+  /^(?:(?:OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|DASHSCOPE|QWEN|GEMINI|GOOGLE|OPENROUTER|OLLAMA|FOREMAN)_(?:API_KEY|ADMIN_KEY|AUTH_TOKEN|CUSTOM_HEADERS|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|TEMPORAL_(?:API_KEY|TLS_CLIENT_KEY_DATA))$/;
 
 /** The environment of gates, set-up commands and `run_command`. */
 export function withoutKeys(env: Env): Env {

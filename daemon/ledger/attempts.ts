@@ -28,13 +28,13 @@ export class AttemptStore {
 
   /** Oldest first: a run's attempts, or one card's. */
   async list(runId: string, cardId?: string): Promise<AttemptRecord[]> {
-    const { rows } = await sql<AttemptRecord>`
-      SELECT * FROM attempts
+    const { rows } = await sql<AttemptRecord & { placed_on: string | null }>`
+      SELECT * FROM attempts NATURAL LEFT JOIN placements
         NATURAL LEFT JOIN submissions NATURAL LEFT JOIN verdicts NATURAL LEFT JOIN disputes
         NATURAL LEFT JOIN rulings NATURAL LEFT JOIN outcomes
       WHERE run_id = ${runId} ${cardId === undefined ? sql`` : sql`AND card_id = ${cardId}`}
       ORDER BY card_id, number`.execute(this.scope.db);
-    return rows;
+    return rows.map(({ placed_on, ...attempt }) => ({ ...attempt, worker: placed_on ?? attempt.worker }));
   }
 
   async latest(card: CardKey): Promise<AttemptRecord | null> {
@@ -49,6 +49,16 @@ export class AttemptStore {
     const attempt = attemptView({ ...row, ...blank, ended_at: null }, NO_USAGE);
     await this.scope.emit(card.run_id, { type: "attempt_started", card_id: card.id, attempt });
     return key;
+  }
+
+  /** Which remote worker has an attempt is known only after its claim. */
+  async place(key: AttemptKey, worker: string): Promise<void> {
+    const insertion = this.scope.db
+      .insertInto("placements")
+      .orIgnore()
+      .values({ ...key, placed_on: worker });
+    if ((await insertion.executeTakeFirst()).numInsertedOrUpdatedRows)
+      await this.scope.emit(key.run_id, { type: "attempt_placed", card_id: key.card_id, number: key.number, worker });
   }
 
   async submit(key: AttemptKey, submission: Submission): Promise<void> {

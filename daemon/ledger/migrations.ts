@@ -160,6 +160,8 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT;
   ${appendOnly("chunk_proofs")}
   `,
+
+  attemptFact("placements", "placed_on TEXT NOT NULL"),
 ];
 
 export function migrate(sqlite: Database.Database): void {

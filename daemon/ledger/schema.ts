@@ -11,6 +11,7 @@ export interface Tables {
   runs: RunRecord;
   cards: CardRecord;
   attempts: AttemptKey & { worker: string; started_at: string };
+  placements: AttemptKey & { placed_on: string };
   submissions: AttemptKey & { submission: Submission };
   verdicts: AttemptKey & { verdict: Verdict };
   disputes: AttemptKey & { dispute: Dispute };

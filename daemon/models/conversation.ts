@@ -1,4 +1,6 @@
 // A conversation with a model, in words that belong to neither of OpenAI's two protocols.
+import type { Limits } from "./endpoint.ts";
+import type { Ticket } from "./limiter.ts";
 
 export type Protocol = "chat" | "responses";
 
@@ -63,6 +65,8 @@ export interface Meter {
   record(consumption: Consumption): Promise<void>;
   waiting(model: string, waitMs: number): Promise<void>;
   notice(message: string): Promise<void>;
+  /** On a remote worker: waits for a turn at the daemon's rate limiter, in place of this process's. */
+  admit?(request: { account: string; limits: Limits; model: string; tokens: number }): Promise<Ticket>;
 }
 
 /** Providers refuse a history in which arguments are not JSON. */

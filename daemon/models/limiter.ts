@@ -6,7 +6,7 @@ import type { Limits } from "./endpoint.ts";
 export interface Ticket {
   served(tokens: number): void;
   /** Pauses the whole account: for `delayMs`, or with back-off. Gives the length of the pause. */
-  refused(delayMs: number | null): number;
+  refused(delayMs: number | null): number | Promise<number>;
   failed(): void;
 }
 
@@ -58,7 +58,7 @@ export class RateLimiter {
         const { signal: changed } = this.#changed;
         const nowMs = this.clock.awakeMs();
         const dueMs = this.#nextStartMs(limits, tokens, nowMs);
-        if (dueMs <= nowMs) return this.#ticket({ atMs: nowMs, tokens, state: "open" });
+        if (dueMs <= nowMs) return this.admitted(tokens);
         if (Number.isFinite(dueMs) && dueMs > Math.max(nowMs, announcedMs) + BACKOFF_MS) {
           announcedMs = dueMs;
           await onWait(dueMs - nowMs);
@@ -101,7 +101,9 @@ export class RateLimiter {
     return this.#pace;
   }
 
-  #ticket(start: Start): Ticket {
+  /** Counts a request that starts now. */
+  admitted(tokens: number): Ticket {
+    const start: Start = { atMs: this.clock.awakeMs(), tokens, state: "open" };
     this.#starts.push(start);
     const settle = (): void => {
       if (start.state === "open") this.#starts = this.#starts.filter((other) => other !== start);

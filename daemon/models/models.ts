@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { estimateTokens, type Meter, type Prompt, type Reply } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ModelFailure } from "./failures.ts";
-import { RateLimiter } from "./limiter.ts";
+import { RateLimiter, type Ticket } from "./limiter.ts";
 import { TOOLS_NEED_NO_REASONING, TOOLS_NEED_RESPONSES } from "./providers.ts";
 import type { Response } from "./wire.ts";
 
@@ -56,12 +56,7 @@ export class Models {
     for (;;) {
       await call.meter.allow();
       const model = await this.#choose(call);
-      const ticket = await this.#limiterOf(call.endpoint).admit(
-        call.endpoint.limits,
-        estimateTokens(prompt),
-        call.signal,
-        (ms) => call.meter.waiting(model, ms),
-      );
+      const ticket = await this.#admit(call, model, estimateTokens(prompt));
       const startedMs = this.clock.awakeMs();
       const result = await this.#send(prompt, call, model).catch((error: unknown) => {
         if (error instanceof ModelFailure) return error;
@@ -75,7 +70,7 @@ export class Models {
         return { reply, busyMs: this.clock.awakeMs() - startedMs };
       }
       if (result.kind === "rate_limit") {
-        const pauseMs = ticket.refused(result.delayMs && Math.min(result.delayMs, WAIT_IN_PLACE_MS));
+        const pauseMs = await ticket.refused(result.delayMs && Math.min(result.delayMs, WAIT_IN_PLACE_MS));
         await this.#waitOut(result, pauseMs, { ...call, model }, tries);
       } else {
         ticket.failed();
@@ -84,7 +79,12 @@ export class Models {
     }
   }
 
-  #limiterOf({ account }: Endpoint): RateLimiter {
+  #admit({ endpoint: { account, limits }, meter, signal }: ModelCall, model: string, tokens: number): Promise<Ticket> {
+    if (meter.admit) return meter.admit({ account, limits, model, tokens });
+    return this.limiterOf(account).admit(limits, tokens, signal, (waitMs) => meter.waiting(model, waitMs));
+  }
+
+  limiterOf(account: string): RateLimiter {
     const limiter = this.#limiters.get(account) ?? new RateLimiter(this.clock);
     this.#limiters.set(account, limiter);
     return limiter;

@@ -30,6 +30,8 @@ export interface Project {
   setup: string | null;
   copy: readonly string[];
   sandbox: boolean;
+  /** What the sandbox hides beside the home and the checkout. */
+  hidden?: readonly string[];
   testPaths: readonly string[];
   /** For one gate, sweep or set-up command. */
   limitMs: number;
@@ -142,7 +144,7 @@ export class Workspaces {
     const [home, builds] = [path.join(cache, "home"), buildsIn(cache)];
     await mkdir(builds, { recursive: true });
     const writable = [folder, builds, ...(scratch ? [scratch] : [])];
-    const hidden = [this.host.home.root, repo.root];
+    const hidden = [this.host.home.root, repo.root, ...(this.project.hidden ?? [])];
     return confinement(program, { writable, readable: [gitFolder], hidden, home, network }, env);
   }
 

@@ -15,11 +15,15 @@ export async function tokenIn(file: string): Promise<string> {
 }
 
 /** The status with which to refuse a request, or null. A page in a browser cannot set headers, so `?token=` works too. */
-export function refusalOf(request: IncomingMessage, guard: { token: string; host: string }): 401 | 403 | null {
+export function refusalOf(
+  request: IncomingMessage,
+  guard: { token: string; host: string; allowed?: readonly string[] },
+): 401 | 403 | null {
   const { host = "", origin, authorization } = request.headers;
   const url = URL.parse(request.url ?? "", `http://${host}`);
   // A foreign Host is a rebound DNS name; a foreign Origin is another site's page.
-  if (!url || ![...LOOPBACK, guard.host].includes(host.replace(/:\d+$/, "").toLowerCase())) return 403;
+  if (!url || ![...LOOPBACK, guard.host, ...(guard.allowed ?? [])].includes(host.replace(/:\d+$/, "").toLowerCase()))
+    return 403;
   if (origin !== undefined && URL.parse(origin)?.host !== host.toLowerCase()) return 403;
   const given = /^Bearer (.+)$/i.exec(authorization ?? "")?.[1] ?? url.searchParams.get("token") ?? "";
   const hash = (text: string): Buffer => createHash("sha256").update(text).digest();

@@ -1,4 +1,4 @@
-// The HTTP listener: JSON-RPC over WebSocket at /rpc, the console, and routes for scripts. Every request is guarded.
+// The HTTP listener: JSON-RPC over WebSocket at /rpc, the console, and routes for scripts. All but /health are guarded.
 import { once } from "node:events";
 import { createServer, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -20,6 +20,8 @@ export interface Address {
 
 export interface Listening extends Address {
   token: string;
+  /** The names, beside `host` and loopback, under which it may be reached. */
+  allowed?: readonly string[];
   home: Home;
   /** For requests that bring none, as a page has no folder or environment, and is never given the keys. */
   caller: Caller;
@@ -31,7 +33,7 @@ export interface Listener extends Address {
 
 const REFUSALS = {
   401: "This needs the token. Open the address that `foreman ui` printed.\n",
-  403: "Only the console's own pages may call it, at the address that `foreman ui` printed.\n",
+  403: "Only the console's own pages may call it, at the address that `foreman ui` printed or under an --allow-host name.\n",
 };
 
 export function parseAddress(text: string): Address {
@@ -41,13 +43,30 @@ export function parseAddress(text: string): Address {
   return { host: host?.toLowerCase() || "127.0.0.1", port: Number(port) };
 }
 
+/** People write a name, or paste a whole address. Only the name counts, as a proxy changes the rest. */
+export function parseHosts(lists: readonly string[]): string[] {
+  return lists
+    .flatMap((list) => list.split(/[\s,]+/).filter(Boolean))
+    .map((text) => {
+      const name = URL.parse(text.includes("://") ? text : `http://${text}`)?.hostname;
+      if (name && !name.includes("*")) return name;
+      throw new ForemanError(
+        "invalid_input",
+        `An allowed host is one name, such as foreman.example.com, not "${text}".`,
+      );
+    });
+}
+
 /** Throws Node's own error if the address cannot be had. */
 export async function listen(listening: Listening, rpc: RpcServer): Promise<Listener> {
   const { host, port, caller } = listening;
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MESSAGE_BYTES });
   const server = createServer((request, response) => {
     const status = refusalOf(request, listening);
-    if (status) response.writeHead(status, { "content-type": "text/plain" }).end(REFUSALS[status]);
+    // A platform's probe has no token, and calls by any name. So this tells nothing else.
+    if (request.url?.split("?")[0] === "/health")
+      response.writeHead(200, { "content-type": "application/json" }).end('{"schema_version":1,"status":"ok"}');
+    else if (status) response.writeHead(status, { "content-type": "text/plain" }).end(REFUSALS[status]);
     else void answerRequest(request, response, listening, rpc);
   });
 

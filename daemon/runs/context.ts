@@ -13,6 +13,9 @@ import type { Project } from "../proof/workspaces.ts";
 import type { Subject } from "../roles/prompt.ts";
 import { keptAccess } from "./access.ts";
 import { LocalWorker } from "./local-worker.ts";
+import { Link } from "./remote/link.ts";
+import { RemoteWorker } from "./remote/remote-worker.ts";
+import { openTemporal } from "./remote/temporal.ts";
 import { runFolder } from "./run-folder.ts";
 import { projectOf } from "./settings.ts";
 import { meterFor } from "./spending.ts";
@@ -24,7 +27,9 @@ export interface Engine {
   ledger: Ledger;
   stage: Stage;
   /** One for each active run, which keeps its worktrees between jobs. */
-  workers: Map<string, Worker>;
+  workers: Map<string, LocalWorker>;
+  /** The same for a run whose workers are on other machines. */
+  links: Map<string, Promise<Link>>;
 }
 
 /** What one job has at hand. `run` is as the job found it, so read the ledger for anything that moves. */
@@ -77,6 +82,7 @@ export class RunContext implements Job {
   get worker(): Worker {
     const { host, stage, workers } = this.engine;
     const { id, settings } = this.run;
+    if (settings.temporal) return new RemoteWorker(() => this.#link(), this.owner, settings);
     const folder = runFolder(host.home, id);
     const site = {
       host,
@@ -89,6 +95,17 @@ export class RunContext implements Job {
       new LocalWorker(site, async (casting) => new Troupe(stage, casting, await keptAccess(host.home, id)));
     workers.set(id, worker);
     return worker;
+  }
+
+  #link(): Promise<Link> {
+    const { engine, run, project, access } = this;
+    const open = async (): Promise<Link> => {
+      const temporal = await openTemporal(run.settings.temporal ?? "", access.models);
+      return new Link({ ...engine, run, project, temporal, redact: this.log.redact });
+    };
+    const link = engine.links.get(run.id) ?? open();
+    engine.links.set(run.id, link);
+    return link;
   }
 
   as(role: Role): MeteredJob {
@@ -110,9 +127,11 @@ export class RunContext implements Job {
   }
 }
 
-/** Frees a run's worktrees. Its next job, if there is one, starts new ones. */
-export async function dismissWorker({ workers }: Engine, runId: string): Promise<void> {
-  const worker = workers.get(runId);
+/** Frees a run's worktrees, or its refs in the exchange. Its next job, if there is one, starts anew. */
+export async function dismissWorker({ workers, links }: Engine, runId: string): Promise<void> {
+  const [worker, link] = [workers.get(runId), links.get(runId)];
   workers.delete(runId);
+  links.delete(runId);
   await worker?.close();
+  await (await link)?.close();
 }

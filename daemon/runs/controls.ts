@@ -19,6 +19,7 @@ import { adoptPlan, commandsOf } from "./plan/adopt.ts";
 import { readPlan } from "./plan/file.ts";
 import { rulesOf } from "./plan/validate.ts";
 import { salvageRun } from "./recovery.ts";
+import { admitRemote } from "./remote/admission.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
@@ -91,7 +92,7 @@ export async function stop(engine: Engine, runId: string, now: boolean): Promise
 
 /** These shape a run's worktrees and its cards' lives, and would not reach the jobs under way. */
 const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths"] as const;
-const FIXED = ["mock", "gates_only", "holdout", "review_plan", "sandbox"] as const;
+const FIXED = ["mock", "gates_only", "holdout", "review_plan", "sandbox", "temporal", "exchange"] as const;
 
 export function resume(engine: Engine, runId: string, { caller, options }: Params<"run/resume">): Promise<void> {
   const { host, ledger } = engine;
@@ -102,7 +103,8 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
     const access = await accessOf(caller, host.home);
     const settings = resumedSettings(run.settings, options, access.models);
     const casting = await cast(rolesNeeded(settings, run.commands !== null), settings, access, run.casting);
-    if (settings.sandbox) await requireSandbox(caller.env);
+    if (settings.temporal) await admitRemote(settings, run.repo_path, caller, access);
+    else if (settings.sandbox) await requireSandbox(caller.env);
     await keepAccess(host.home, runId, access);
     // A fault such as a full disk may have kept an executor's work from being committed.
     if (!isActive(run) && run.reason?.code === "fault")
@@ -122,7 +124,12 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
           await move(tx, card, "unblock", FRESH_ATTEMPTS);
       }
       const ceiling = ceilingFor(settings, run.checklist.requirements.length, spent);
-      await goOn(tx, await tx.runs.get(runId), { settings, casting, cast: describeCasting(casting), ceiling });
+      await goOn(tx, await tx.runs.get(runId), {
+        settings,
+        casting,
+        cast: describeCasting(casting, settings),
+        ceiling,
+      });
     });
   });
 }

@@ -6,14 +6,14 @@ import { hasEvent } from "../../shared/dispatch-view.ts";
 import type { Params, Result } from "../../shared/methods.ts";
 import { isActive } from "../../shared/run-view.ts";
 import { dispatchFolder } from "../dispatch/folder.ts";
-import { nullIfMissing, remove } from "../host/files.ts";
+import { foldersIn, nullIfMissing, remove } from "../host/files.ts";
 import { Worktree } from "../host/git/worktree.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { ago } from "../sessions/queries.ts";
 import type { Engine } from "./context.ts";
 import { inCharge } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
-import { holdsUnsavedWork } from "./workshop.ts";
+import { unsavedWorkIn } from "./workshop.ts";
 
 type Report = Result<"daemon/gc">["gc"];
 
@@ -37,7 +37,7 @@ export async function collectGarbage(engine: Engine, { older_than, dry_run }: Pa
       if (isActive(run) || (run.ended_at ?? run.created_at) > before) return;
       const { work, log } = runFolder(host.home, id);
       const pools = await foldersIn(work);
-      const unsaved = (await Promise.all(pools.map(foldersIn))).flat().filter(holdsUnsavedWork);
+      const unsaved = await unsavedWorkIn(work);
       report.kept.push(
         ...unsaved.map((folder) => ({ path: folder, reason: "It holds work that was never committed." })),
       );
@@ -56,11 +56,6 @@ export async function collectGarbage(engine: Engine, { older_than, dry_run }: Pa
 /** Whoever goes on with a stopped or blocked run will want its logs. */
 function isFinished({ status, archived }: RunRecord): boolean {
   return archived || status === "complete" || status === "failed" || status === "canceled";
-}
-
-async function foldersIn(parent: string): Promise<string[]> {
-  const entries = (await readdir(parent, { withFileTypes: true }).catch(nullIfMissing)) ?? [];
-  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => path.join(parent, name));
 }
 
 async function sizeBelow(target: string): Promise<number> {

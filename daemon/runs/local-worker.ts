@@ -1,5 +1,4 @@
 import path from "node:path";
-import type { Reason } from "../../shared/run.ts";
 import type { MeteredJob, Troupe } from "../agents/troupe.ts";
 import { Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
@@ -12,7 +11,16 @@ import { gateFailure, type Proof, prove } from "../proof/square.ts";
 import { type Sweep, sweep } from "../proof/sweep.ts";
 import { vetGate, vetSweep } from "../proof/vet.ts";
 import type { Project } from "../proof/workspaces.ts";
-import type { Closing, ClosingOrder, ExecuteOrder, Execution, LandingOrder, Worker } from "./worker.ts";
+import type {
+  Closing,
+  ClosingOrder,
+  ExecuteOrder,
+  Execution,
+  LandingOrder,
+  VetOrder,
+  Vetting,
+  Worker,
+} from "./worker.ts";
 import { Workshop } from "./workshop.ts";
 
 export interface WorkerSite {
@@ -23,7 +31,7 @@ export interface WorkerSite {
   holdout: string | null;
 }
 
-/** Executes and proves on the daemon's own machine. */
+/** Executes and proves on this machine, for the daemon or for `foremand worker`. */
 export class LocalWorker implements Worker {
   readonly #bench: Bench;
   readonly #workshop: Workshop;
@@ -36,10 +44,7 @@ export class LocalWorker implements Worker {
     this.#workshop = new Workshop(site.host, site.project, path.join(site.folder, "executing"));
   }
 
-  async vet(
-    order: { base: string; gate: string; sweep: string | null },
-    job: Job,
-  ): Promise<{ fault: Reason | null; failing: string[] }> {
+  async vet(order: VetOrder, job: Job): Promise<Vetting> {
     const failing = order.sweep ? await vetSweep(this.#bench, order.base, order.sweep, job) : [];
     return { failing, fault: await vetGate(this.#bench, order, job) };
   }

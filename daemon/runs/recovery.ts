@@ -25,7 +25,8 @@ export async function recover(engine: Engine): Promise<void> {
   const report = (runId: string) => (error: unknown) => ledger.notice(runId, `After a restart: ${messageOf(error)}`);
   for (const run of unpublished)
     await publish(engine, run.id, new Repo(run.repo_path, currentEnv())).catch(report(run.id));
-  for (const run of active) await salvageRun(engine, run).catch(report(run.id));
+  // Remote workers have carried on.
+  for (const run of active) if (!run.settings.temporal) await salvageRun(engine, run).catch(report(run.id));
   for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
     if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
   }

@@ -12,7 +12,9 @@ import { branchOf } from "../ledger/views.ts";
 import { keptAccess } from "./access.ts";
 import { dismissWorker, type Engine } from "./context.ts";
 import { publish } from "./landing.ts";
+import { salvageRun } from "./recovery.ts";
 import { runFolder } from "./run-folder.ts";
+import { release } from "./scheduling/leases.ts";
 
 const NOTIFY_LIMIT_MS = 60_000;
 
@@ -48,11 +50,21 @@ export function settle(
 }
 
 export async function stopRun(engine: Engine, run: RunRecord): Promise<void> {
+  if (run.settings.temporal) await recallRemoteWork(engine, run);
   // The fault that stops the run may be one of Git's. Resuming it tries again.
   await publish(engine, run.id, new Repo(run.repo_path, currentEnv())).catch(() => {});
   await settle(engine, run.id, async (_, { status, reason }) =>
     status === "stopping" ? { status: reason?.code === "canceled_by_user" ? "canceled" : "stopped" } : null,
   );
+}
+
+/** After a restart, a stopping run may have attempts on other machines that no job waits for. */
+async function recallRemoteWork(engine: Engine, run: RunRecord): Promise<void> {
+  const { ledger } = engine;
+  await salvageRun(engine, run).catch((error: unknown) => ledger.notice(run.id, messageOf(error)));
+  await ledger.transact(async (tx) => {
+    for (const card of await tx.cards.list(run.id)) if (card.status === "in_progress") await release(tx, card);
+  });
 }
 
 async function notify({ host, ledger }: Engine, run: RunRecord, access: Access): Promise<void> {

@@ -80,7 +80,11 @@ async function readConfig(repoRoot: string): Promise<RunOptions> {
       : [];
     throw refuse([...faultsOf(parsed.error), ...known]);
   }
-  const { holdout } = parsed.data;
+  const { holdout, temporal, exchange } = parsed.data;
+  if (temporal || exchange)
+    throw refuse([
+      "Give --temporal and --exchange as flags: a file in a repo may not say where your key and your code go.",
+    ]);
   return { ...parsed.data, ...(holdout && { holdout: path.resolve(repoRoot, holdout) }) };
 }
 

@@ -35,7 +35,7 @@ export async function inspectSite(request: Request, settings: RunSettings, exist
       `--holdout takes a folder that mirrors the repo's layout, and ${holdout} is not one.`,
     );
   }
-  if (settings.sandbox) await requireSandbox(request.caller.env);
+  if (settings.sandbox && !settings.temporal) await requireSandbox(request.caller.env);
   await gitVersion(request.caller.env);
   if (existing) return inspectCheckout(existing, request, settings);
   return async (spare) => {

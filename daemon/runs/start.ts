@@ -21,6 +21,7 @@ import { adoptPlan, commandsOf } from "./plan/adopt.ts";
 import { readPlan } from "./plan/file.ts";
 import { planFromGates } from "./plan/make.ts";
 import { rulesOf } from "./plan/validate.ts";
+import { admitRemote } from "./remote/admission.ts";
 import { settle } from "./rest.ts";
 import { runFolder } from "./run-folder.ts";
 import { workingStatus } from "./scheduling/interrupt.ts";
@@ -28,9 +29,10 @@ import { settingsFrom } from "./settings.ts";
 import { inspectSite } from "./site.ts";
 import { ceilingFor } from "./spending.ts";
 
+/** The roles that are played on this machine. */
 export function rolesNeeded(settings: RunSettings, hasPlan: boolean): Role[] {
   const judges: Role[] = settings.gates_only ? [] : ["verifier", "arbiter", "replanner"];
-  return [...(hasPlan ? [] : ["planner" as const]), "executor", ...judges];
+  return [...(hasPlan ? [] : ["planner" as const]), ...(settings.temporal ? [] : ["executor" as const]), ...judges];
 }
 
 /** Every refusal comes before anything is created. With `byHand`, the gates of a given plan count as the user's. */
@@ -46,7 +48,12 @@ export async function startRun(
   const access = await accessOf(caller, host.home);
   const existing = project_dir ? await openCheckout(project_dir, caller.env) : null;
   const given = await settingsFrom(request.options, access.models, existing?.root ?? null);
-  const settings = computer_mode ? { ...given, computer_mode, workers: 1 } : given;
+  const settings = await admitRemote(
+    computer_mode ? { ...given, computer_mode, workers: 1 } : given,
+    existing?.root,
+    caller,
+    access,
+  );
   const plan = readyPlan(request, checklist, settings);
   const groundwork = await inspectSite(request, settings, existing);
   const casting = await cast(rolesNeeded(settings, plan !== null), settings, access);
@@ -71,7 +78,7 @@ export async function startRun(
       },
       ...{ status: "planning", reason: null, wake_at: null, waits: 0 },
       ...{ ...site, head_commit: site.base_commit, published_commit: null, branch_note: null },
-      ...{ checklist, settings, casting, cast: describeCasting(casting), commands: null },
+      ...{ checklist, settings, casting, cast: describeCasting(casting, settings), commands: null },
       ceiling: ceilingFor(settings, checklist.requirements.length),
     };
     await tx.runs.insert(run);

@@ -12,6 +12,19 @@ import type { Sweep, SweepOrder } from "../proof/sweep.ts";
 /** What the run's settings allow an executor. */
 export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch" | "policed">;
 
+export interface VetOrder {
+  base: string;
+  gate: string;
+  sweep: string | null;
+}
+
+export interface Vetting {
+  /** Why the gate is a bad one. */
+  fault: Reason | null;
+  /** The sweep's tests that fail already. */
+  failing: string[];
+}
+
 export interface ExecuteOrder {
   attempt: AttemptKey;
   /** The run's tip. */
@@ -50,16 +63,12 @@ export interface Closing {
 }
 
 export interface Worker {
-  /** Gives the fault of a bad gate, and the sweep's tests that fail already. Halts on a sweep that is blind. */
-  vet(
-    order: { base: string; gate: string; sweep: string | null },
-    job: Job,
-  ): Promise<{ fault: Reason | null; failing: string[] }>;
+  /** Halts on a sweep that is blind. */
+  vet(order: VetOrder, job: Job): Promise<Vetting>;
   execute(order: ExecuteOrder, job: MeteredJob): Promise<Execution>;
   prove(claim: Claim, job: Job): Promise<Proof>;
   sweep(order: LandingOrder, job: Job): Promise<Sweep>;
   closingCheck(order: ClosingOrder, job: Job): Promise<Closing>;
-  /** After a crash: commits what the executors had written by then, each under its attempt's ref. */
+  /** While no job is under way: commits what the executors had written by then, each under its attempt's ref. */
   salvage(): Promise<void>;
-  close(): Promise<void>;
 }

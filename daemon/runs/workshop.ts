@@ -4,7 +4,7 @@ import type { Env } from "../../shared/env.ts";
 import { Handoff, handoffSaying } from "../../shared/handoff.ts";
 import type { MeteredJob, Troupe } from "../agents/troupe.ts";
 import { explained } from "../host/disk.ts";
-import { inTempFolder, readIfPresent, remove, writePrivate } from "../host/files.ts";
+import { foldersIn, inTempFolder, readIfPresent, remove, writePrivate } from "../host/files.ts";
 import { cacheBeside, Worktree } from "../host/git/worktree.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
@@ -118,8 +118,10 @@ export function attemptRef({ run_id, card_id, number }: AttemptKey): string {
   return `refs/foreman/${run_id}/attempts/${card_id}/${number}`;
 }
 
-export function holdsUnsavedWork(folder: string): boolean {
-  return existsSync(occupantFile({ cache: cacheBeside(folder) }));
+/** The worktrees below a worker's folder whose executors' work was never committed. */
+export async function unsavedWorkIn(folder: string): Promise<string[]> {
+  const worktrees = (await Promise.all((await foldersIn(folder)).map(foldersIn))).flat();
+  return worktrees.filter((worktree) => existsSync(occupantFile({ cache: cacheBeside(worktree) })));
 }
 
 function occupantFile({ cache }: Pick<Worktree, "cache">): string {

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/rpc/client.ts";
-import { findDaemon } from "../../client/rpc/daemon.ts";
-import { isDisconnection } from "../../client/rpc/follow.ts";
+import { findDaemon, isDisconnection } from "../../client/rpc/daemon.ts";
 import { pidsWithEnv, startTimeOf } from "../../daemon/host/process-table.ts";
 import { digest, sha256 } from "../../shared/paths.ts";
 import type { Lab } from "../bench/lab.ts";

@@ -23,7 +23,7 @@ interface Flags extends Pick<Evaluation, "conditions" | "trials" | "seed" | "out
 }
 
 /** The protocol fixes the turns, and no condition may have what another lacks. */
-const FIXED = ["max_turns", "review_plan", "holdout"];
+const FIXED = ["max_turns", "review_plan", "holdout", "temporal", "exchange"];
 
 function conditionsIn(text: string): Condition[] {
   if (!/^[ABC](?:[, ]*[ABC])*$/i.test(text))

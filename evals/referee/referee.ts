@@ -50,8 +50,8 @@ export function mark({ engine: { host }, caller, signal }: Venue, marking: Marki
   const { papers, plan, sandbox, limitMs } = marking;
   return inTempFolder(host.home.scratch, async (place) => {
     const repo = await createCheckout(path.join(place, "repo"), caller.env);
-    const copying = { GIT_DIR: path.join(repo.root, ".git"), GIT_WORK_TREE: marking.folder };
-    const tree = await snapshotTree(repo.git.with(copying, marking.folder), { leaveOut: [], absorbRepos: false });
+    const git = await repo.gitOver(marking.folder, path.join(place, "index"));
+    const tree = await snapshotTree(git, { leaveOut: [], absorbRepos: false });
     const head = await repo.commit(tree, null, "The folder to be marked");
     const project = { repo, env: caller.env, setup: plan.setup ?? null, copy: [], testPaths: [], sandbox, limitMs };
     const workspaces = new Workspaces(host, project, path.join(place, "copies"));

@@ -184,13 +184,14 @@ export class World {
     ).finally(() => this.#children.delete(child));
     /** Waits until the output so far matches. */
     const printed = (pattern: RegExp) =>
-      new Promise<RegExpExecArray>((resolve) => {
+      new Promise<RegExpExecArray>((resolve, reject) => {
         const look = () => {
           const match = pattern.exec(output.stdout);
           if (match) resolve(match);
         };
         child.stdout.on("data", look);
         look();
+        done.then(() => reject(new Error(`${command} ended without ${pattern}:\n${output.stderr}`)), reject);
       });
     return { child, done, printed };
   }

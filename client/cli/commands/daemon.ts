@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { ForemanError } from "../../../shared/errors.ts";
 import { plain } from "../../../shared/text.ts";
 import { type Connection, findDaemon, reachDaemon, stopDaemon } from "../../rpc/daemon.ts";
+import { hostedDaemon, refuseIfHosted } from "../../rpc/hosted.ts";
 import type { Invocation } from "../invocation.ts";
 import { addService } from "./service.ts";
 
@@ -11,9 +12,10 @@ export function addDaemon(program: Command, cli: Invocation): void {
   const report = (connection: Connection | null): void => {
     connection?.client.close();
     const { pid = null, version = null } = connection?.daemon ?? {};
-    cli.print({ daemon: { running: connection !== null, pid, version, socket: home.socket } }, () =>
+    const socket = hostedDaemon()?.url.href ?? home.socket;
+    cli.print({ daemon: { running: connection !== null, pid, version, socket } }, () =>
       connection
-        ? `The daemon is running: pid ${pid}, version ${version}, on ${home.socket}.`
+        ? `The daemon is running: pid ${pid}, version ${version}, on ${socket}.`
         : "The daemon is not running.",
     );
   };
@@ -24,6 +26,7 @@ export function addDaemon(program: Command, cli: Invocation): void {
   };
 
   const daemon = program.command("daemon").description("look after foremand, which other commands start by themselves");
+  daemon.hook("preSubcommand", (_, command) => void (command.name() === "status" || refuseIfHosted()));
   const add = (name: string, description: string, act: () => Promise<Connection | null>): Command =>
     daemon
       .command(name)

@@ -3,6 +3,7 @@ import { messageOf } from "../../../shared/errors.ts";
 import type { Check } from "../../../shared/methods.ts";
 import { VERSION } from "../../../shared/package.ts";
 import { indent, plain } from "../../../shared/text.ts";
+import { hostedDaemon } from "../../rpc/hosted.ts";
 import type { Invocation } from "../invocation.ts";
 import { paint, type Tone } from "../terminal.ts";
 
@@ -41,7 +42,7 @@ async function daemonChecks(cli: Invocation): Promise<Check[]> {
     const daemon: Check = {
       name: "daemon",
       status: remedy ? "warning" : "ok",
-      detail: `${version}, pid ${pid}, in ${cli.home.root}`,
+      detail: `${version}, pid ${pid}, in ${hostedDaemon()?.url ?? cli.home.root}`,
       remedy,
     };
     return [daemon, ...(await cli.call("daemon/examine", { caller: cli.caller })).checks];

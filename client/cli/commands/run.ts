@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Command } from "commander";
+import type { Result } from "../../../shared/methods.ts";
 import { nextSteps } from "../../../shared/next-steps.ts";
 import type { Run } from "../../../shared/run.ts";
 import { plain } from "../../../shared/text.ts";
+import { downloadHosted, hostedDaemon } from "../../rpc/hosted.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
 import { paint, paragraphs } from "../terminal.ts";
 import { cardTable, runHeader, runList, runOutcome } from "../views/run.ts";
@@ -70,9 +73,17 @@ function addResults(run: Command, cli: Invocation): void {
   onRun(run, "export", "write the files at the run's tip to a zip")
     .requiredOption("-o, --output <file>", "such as result.zip")
     .action(async (id: string, { output }: { output: string }) => {
-      const result = await cli.call("run/export", { run: id, file: path.resolve(output) });
+      const result = await exportRun(cli, id, path.resolve(output));
       cli.print({ export: result }, () => plain(`Wrote ${result.commit.slice(0, 7)} to ${result.file}.`));
     });
+}
+
+async function exportRun(cli: Invocation, id: string, file: string): Promise<Result<"run/export">> {
+  const hosted = hostedDaemon();
+  if (!hosted) return cli.call("run/export", { run: id, file });
+  const { run } = await cli.call("run/read", { run: id });
+  writeFileSync(file, await downloadHosted(hosted, run.id));
+  return { file, commit: run.head_commit ?? "" };
 }
 
 function addOrders(run: Command, cli: Invocation): void {

@@ -74,7 +74,7 @@ export function addStart(run: Command, cli: Invocation): void {
     .description("go on with the same plan; blocked cards get fresh attempts")
     .argument("<run>")
     .option("--detach", "return at once");
-  const fixed = ["gates_only", "review_plan", "holdout", "mock", "sandbox"];
+  const fixed = ["gates_only", "review_plan", "holdout", "mock", "sandbox", "temporal", "exchange"];
   withOptions(
     resume,
     ALL_FLAGS.filter((key) => !fixed.includes(key)),

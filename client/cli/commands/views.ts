@@ -7,7 +7,8 @@ import type { Caller } from "../../../shared/methods/params.ts";
 import type { Result } from "../../../shared/methods.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import type { Home } from "../../../shared/paths.ts";
-import { isDisconnection, reconnect } from "../../rpc/follow.ts";
+import { isDisconnection } from "../../rpc/daemon.ts";
+import { reconnect } from "../../rpc/follow.ts";
 import type { Invocation } from "../invocation.ts";
 import { IS_LIVE, paint } from "../terminal.ts";
 

@@ -45,6 +45,12 @@ export class Repo {
     this.git = new Git(root, env);
   }
 
+  /** Git with this repository's objects, over any folder and an index of the caller's own. */
+  async gitOver(folder: string, index: string): Promise<Git> {
+    const GIT_DIR = await this.git.run(["rev-parse", "--absolute-git-dir"]);
+    return this.git.with({ GIT_DIR, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }, folder);
+  }
+
   /** The commit that a revision names, or null. */
   async resolve(revision: string): Promise<string | null> {
     const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];

@@ -1,4 +1,5 @@
 // One attempt, from its claim to its outcome. After a restart it goes on from what the ledger holds.
+import { WorkerLost } from "../../host/interruption.ts";
 import type { Submission } from "../../ledger/records.ts";
 import { executorBrief } from "../../roles/executor.ts";
 import { move } from "../card-states.ts";
@@ -17,6 +18,8 @@ export async function carryOut(context: RunContext, lease: Lease): Promise<void>
     const { card, attempt } = await scope.read();
     if (card.holds_queue) await scope.joinQueue();
     const submission = attempt?.submission ?? (await execute(scope));
+    // The last daemon ended between recording a remote executor's interruption and acting on it.
+    if (submission.ending === "interrupted") throw new WorkerLost("The attempt was interrupted.");
     const setback = await (context.run.settings.computer_mode ? reviewInPlace : review)(scope, submission);
     if (setback) await record(scope, blameEnding(setback, submission, context.run.settings.attempt_timeout));
   } finally {

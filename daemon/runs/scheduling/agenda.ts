@@ -1,6 +1,7 @@
 // What a run can do next. Pure.
 import type { CardOutline } from "../../ledger/cards.ts";
 import { hasLanded } from "../card-states.ts";
+import { isUnderWay } from "./leases.ts";
 
 /** `vet` checks a gate before any attempt; `attempt` takes a card from its claim to its landing. */
 export interface Step {
@@ -13,18 +14,17 @@ export function dependenciesMet(cards: readonly CardOutline[]): CardOutline[] {
   return cards.filter((card) => card.status === "pending" && card.depends_on.every((id) => landed.has(id)));
 }
 
-/** Reviews come first, as their work is paid for. Then the longest remaining chain, then the plan's order. */
+/** Open attempts come first, as their work is paid for. Then the longest remaining chain, then the plan's order. */
 export function agenda(cards: readonly CardOutline[], canReplan: boolean): Step[] {
   const steps = cards.flatMap((card): Step[] => {
     if (card.status === "ready") return [{ kind: card.vetted ? "attempt" : "vet", card }];
-    if (card.status === "pending_review" && card.lease_token === null) return [{ kind: "attempt", card }];
+    if (isUnderWay(card) && card.lease_token === null) return [{ kind: "attempt", card }];
     const isStuck = card.status === "blocked" && card.blocked_reason?.code !== "needs_input";
     return isStuck && canReplan && !card.replanned ? [{ kind: "replan", card }] : [];
   });
   if (steps.length < 2) return steps;
   const chains = chainLengths(cards);
-  const urgency = ({ card }: Step): number =>
-    card.status === "pending_review" ? cards.length + 1 : (chains.get(card.id) ?? 0);
+  const urgency = ({ card }: Step): number => (isUnderWay(card) ? cards.length + 1 : (chains.get(card.id) ?? 0));
   return steps.sort((a, b) => urgency(b) - urgency(a));
 }
 

@@ -19,7 +19,7 @@ export class LeaseLost extends Error {
 }
 
 /**
- * Takes a ready card for a new attempt, or an unheld one in review to go on with its attempt. Gives null if someone
+ * Takes a ready card for a new attempt, or an unheld one to go on with its attempt. Gives null if someone
  * else was first.
  */
 export async function claim(tx: Tx, key: CardKey, worker: string, nowMs: number): Promise<Lease | null> {
@@ -32,7 +32,7 @@ export async function claim(tx: Tx, key: CardKey, worker: string, nowMs: number)
     await move(tx, card, "claim", { ...held, phase: "executing" });
     return lease(await tx.attempts.start(card, worker));
   }
-  const open = card.status === "pending_review" ? await tx.attempts.latest(card) : null;
+  const open = isUnderWay(card) ? await tx.attempts.latest(card) : null;
   if (!open) return null;
   await tx.cards.update(card, held);
   return lease({ run_id: open.run_id, card_id: open.card_id, number: open.number });
@@ -47,9 +47,17 @@ export function fenced<T>(ledger: Ledger, lease: Lease, work: (tx: Tx, card: Car
   });
 }
 
-/** Takes a card from its worker, at no cost in attempts. Submitted work stays in review, and is not done again. */
-export async function release(tx: Tx, card: CardRecord): Promise<void> {
-  if (card.status !== "in_progress") {
+/** Whether the card has an attempt that has not ended. */
+export function isUnderWay({ status }: Pick<CardRecord, "status">): boolean {
+  return status === "in_progress" || status === "pending_review";
+}
+
+/**
+ * Takes a card from its worker, at no cost in attempts. Submitted work stays in review, and is not done again. With
+ * `goesOn`, the executor is on another machine and has not stopped, so its attempt stays open too.
+ */
+export async function release(tx: Tx, card: CardRecord, goesOn = false): Promise<void> {
+  if (card.status !== "in_progress" || goesOn) {
     await tx.cards.update(card, { lease_token: null, lease_expires_ms: null, phase: null });
     return;
   }

@@ -1,6 +1,6 @@
 import type { RunEvent } from "../../../shared/events.ts";
 import { type Clock, pause } from "../../host/clock.ts";
-import { Interruption } from "../../host/interruption.ts";
+import { Canceled, Interruption, WorkerLost } from "../../host/interruption.ts";
 import type { Log } from "../../host/log.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
@@ -27,6 +27,8 @@ interface Order {
   /** Null for a job of the whole run, which takes no worker. */
   cardId: string | null;
   slot: number;
+  /** It runs elsewhere, so this machine's limit does not count it. */
+  isRemote?: boolean;
   lease?: Lease;
   work(signal: AbortSignal): Promise<void>;
 }
@@ -100,7 +102,7 @@ export class Scheduler {
       const cards = await this.#advance(tx, run, waitsMs);
       const jobs = [...this.#running].filter((job) => job.runId === run.id);
       if (run.reason?.code === "canceled_by_user")
-        for (const job of jobs) job.abort.abort(new Error("The run was canceled."));
+        for (const job of jobs) job.abort.abort(new Canceled("The run was canceled."));
       if (jobs.some((job) => job.cardId === null)) continue;
 
       const canReplan = !run.settings.gates_only;
@@ -135,7 +137,7 @@ export class Scheduler {
     const lost = held.filter((card) => leftMs(card) <= 0);
     waitsMs.push(...held.map(leftMs).filter((ms) => ms > 0));
     for (const card of lost) {
-      await release(tx, await tx.cards.get(card));
+      await release(tx, await tx.cards.get(card), isRemote(run));
       const late = [...this.#running].find((job) => job.lease?.token === card.lease_token);
       if (late && this.#running.delete(late)) late.abort.abort(new LeaseLost(card));
     }
@@ -157,11 +159,13 @@ export class Scheduler {
       const workers = [...this.#running, ...orders].filter((job) => job.cardId !== null);
       const slotsOf = (run: RunRecord): number[] =>
         workers.filter((job) => job.runId === run.id).map((job) => job.slot);
+      const isFull = workers.filter((job) => !job.isRemote).length >= this.maxWorkers;
       const [next] = queues
+        .filter(({ run }) => !isFull || isRemote(run))
         .filter(({ run, steps }) => steps.length > 0 && slotsOf(run).length < run.settings.workers)
         .sort((a, b) => slotsOf(a.run).length - slotsOf(b.run).length);
       const step = next?.steps.shift();
-      if (!next || !step || workers.length >= this.maxWorkers) return;
+      if (!next || !step) return;
       let slot = 1;
       while (slotsOf(next.run).includes(slot)) slot += 1;
       const order = await this.#order(tx, next.run, step, slot);
@@ -171,9 +175,9 @@ export class Scheduler {
 
   async #order(tx: Tx, run: RunRecord, { kind, card }: Step, slot: number): Promise<Order | null> {
     const { ledger, clock, jobs } = this.parts;
-    const place = { runId: run.id, cardId: card.id, slot };
+    const place = { runId: run.id, cardId: card.id, slot, isRemote: isRemote(run) };
     if (kind !== "attempt") return { ...place, work: (signal) => jobs[kind](run, card, signal) };
-    const lease = await claim(tx, card, `local-${slot}`, clock.awakeMs());
+    const lease = await claim(tx, card, isRemote(run) ? "queued" : `local-${slot}`, clock.awakeMs());
     return (
       lease && {
         ...place,
@@ -200,13 +204,13 @@ export class Scheduler {
   /** A job's failure ends no more than its run, and costs its card nothing. */
   async #contain(job: Running, error: unknown): Promise<void> {
     const { ledger, clock, log } = this.parts;
-    const isExpected = job.abort.signal.aborted || error instanceof LeaseLost;
+    const isExpected = job.abort.signal.aborted || error instanceof LeaseLost || error instanceof WorkerLost;
     if (!isExpected && !(error instanceof Interruption))
       log.error({ err: error, run: job.runId, card: job.cardId }, "a job failed");
     const record = async (tx: Tx): Promise<RunRecord["status"]> => {
       const card = job.lease && (await tx.cards.get(job.lease.card));
-      if (card && card.lease_token === job.lease?.token) await release(tx, card);
-      const { status } = await tx.runs.get(job.runId);
+      const { status, ...run } = await tx.runs.get(job.runId);
+      if (card && card.lease_token === job.lease?.token) await release(tx, card, isRemote(run) && this.#isStopped);
       if (!isExpected) await interrupt(tx, job.runId, error);
       return status;
     };
@@ -221,6 +225,10 @@ export class Scheduler {
       if (!isRecorded || isStuck) await pause(clock, RETRY_MS, job.abort.signal).catch(() => {});
     }
   }
+}
+
+function isRemote({ settings }: Pick<RunRecord, "settings">): boolean {
+  return settings.temporal !== undefined;
 }
 
 function changesAgenda(event: RunEvent): boolean {

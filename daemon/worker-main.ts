@@ -1,0 +1,108 @@
+// `foremand worker`: takes pieces of runs from Temporal. It holds no state that a run depends on.
+import { mkdirSync } from "node:fs";
+import { hostname } from "node:os";
+import path from "node:path";
+import type { Context } from "@temporalio/activity";
+import { currentEnv, type Env, omitEnv } from "../shared/env.ts";
+import { ForemanError } from "../shared/errors.ts";
+import { VERSION } from "../shared/package.ts";
+import { digest, homeAt } from "../shared/paths.ts";
+import { count, oneLine } from "../shared/text.ts";
+import { Troupe } from "./agents/troupe.ts";
+import { remove } from "./host/files.ts";
+import { gitVersion } from "./host/git/git.ts";
+import { WorkerLost } from "./host/interruption.ts";
+import { openLog } from "./host/log.ts";
+import { lockHome } from "./ledger/lock.ts";
+import { accessOf } from "./runs/access.ts";
+import { PIECE_ACTIVITY, packed } from "./runs/remote/protocol.ts";
+import { Sites } from "./runs/remote/station/sites.ts";
+import { doPiece, type Station } from "./runs/remote/station/station.ts";
+import { openTemporal, optional, requireReachable } from "./runs/remote/temporal.ts";
+import { engineAt } from "./wiring.ts";
+
+const HEARTBEAT_MS = 2000;
+
+export interface WorkerFlags {
+  temporal?: string;
+  name?: string;
+  slots?: string;
+}
+
+/** Returns when a signal has stopped it, and the work that it had was handed back. */
+export async function serveAsWorker({ temporal: address, name: given, slots = "3" }: WorkerFlags): Promise<void> {
+  if (!address)
+    throw new ForemanError("missing_argument", "Name the server: foremand worker --temporal localhost:7233");
+  if (!/^[1-9]\d*$/.test(slots)) throw new ForemanError("invalid_input", "--slots must be a whole number, 1 or more.");
+  const name = oneLine(given ?? "", 60) || hostname();
+  const packages = ["@temporalio/worker", "@temporalio/client", "@temporalio/envconfig"] as const;
+  const { Worker, NativeConnection, Runtime, DefaultLogger } = await optional(
+    import("@temporalio/worker"),
+    ...packages,
+  );
+
+  const shared = homeAt(process.env.FOREMAN_HOME);
+  const { env, models } = await accessOf({ cwd: process.cwd(), env: currentEnv() }, shared);
+  // The openai client would send these to every provider.
+  for (const variable of Object.keys(process.env)) if (variable.startsWith("OPENAI_")) delete process.env[variable];
+  await gitVersion(env);
+  const temporal = await openTemporal(address, models);
+  await requireReachable(temporal);
+
+  // A folder of its own, so that a daemon and other workers can share the machine and its .env.
+  const home = homeAt(path.join(shared.root, "workers", `${name.replace(/\W+/g, "-")}-${digest(name).slice(0, 6)}`));
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  const lock = lockHome(home.lock);
+  if (!lock)
+    throw new ForemanError("invalid_state", `A worker named ${name} is running here. Give this one another --name.`);
+  const { log, close: closeLog } = openLog(home.log);
+  const { host, stage, ledger } = engineAt(home, log);
+  const forProjects = (all: Env): Env => omitEnv(all, (variable) => variable.startsWith("TEMPORAL_"));
+  const access = { env: forProjects(env), models };
+  const sites = new Sites({
+    ...{ host, env: access.env, copies: path.join(shared.root, "copy"), hidden: [shared.root] },
+    troupeOf: async (casting) => new Troupe(stage, casting, access),
+  });
+  await host.children.endOrphans();
+  await sites.salvage().catch((err: unknown) => log.warn({ err }, "salvaging"));
+  await remove(home.scratch);
+
+  Runtime.install({ logger: new DefaultLogger("ERROR"), shutdownSignals: ["SIGINT", "SIGTERM", "SIGHUP"] });
+  const worker = await Worker.create({
+    connection: await NativeConnection.connect(temporal.options),
+    ...{ namespace: temporal.namespace, taskQueue: temporal.queue, identity: name },
+    ...{ maxConcurrentActivityTaskExecutions: Number(slots), maxHeartbeatThrottleInterval: HEARTBEAT_MS },
+    activities: { [PIECE_ACTIVITY]: attend.bind(null, { name, host, access, temporal, sites }) },
+    // An activity gets its context this way, so that users need not install one more package for it.
+    interceptors: {
+      activity: [
+        (context) => ({ inbound: { execute: (input, next) => next({ ...input, args: [input.args[0], context] }) } }),
+      ],
+    },
+  });
+  console.log(
+    `foremand ${VERSION} is the worker ${name}: ${count(Number(slots), "slot")}, polling "${temporal.queue}" at ${address}`,
+  );
+  await worker.run();
+  await sites.close();
+  await Promise.all([ledger.close(), closeLog()]);
+  lock.close();
+}
+
+async function attend(station: Station, payload: unknown, context: Context): Promise<object> {
+  const ended = new AbortController();
+  // Whoever has canceled a piece knows why. To anyone else, the worker is going away.
+  context.cancellationSignal.addEventListener("abort", () => ended.abort(new WorkerLost("It was stopped.")));
+  const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS / 2);
+  const isAwaited = (): boolean => !(context.cancellationDetails?.notFound || context.cancellationDetails?.timedOut);
+  const say = (what: string): void =>
+    console.log(`${new Date().toISOString()} ${oneLine(`${context.info.activityId} ${what}`)}`);
+  say("started");
+  try {
+    const returned = await doPiece(station, payload, { signal: ended.signal, isAwaited });
+    say(returned.failure?.message ?? "finished");
+    return packed(returned);
+  } finally {
+    clearInterval(beating);
+  }
+}

@@ -1,0 +1,38 @@
+// A Temporal development server on loopback, for the benchmark and the tests.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+
+export interface DevServer {
+  address: string;
+  stop(): Promise<void>;
+}
+
+export async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}
+
+/** `temporal` must be on PATH. */
+export async function startTemporal(port?: number): Promise<DevServer> {
+  const address = `127.0.0.1:${port ?? (await freePort())}`;
+  const [ip = "", number = ""] = address.split(":");
+  const args = ["server", "start-dev", "--headless", "--ip", ip, "--port", number, "--log-level", "never"];
+  const server = spawn("temporal", args, { stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(server, "exit");
+  // It prints its address once it serves.
+  await Promise.race([
+    once(server.stdout, "data"),
+    exited.then(() => Promise.reject(new Error("Temporal did not start."))),
+  ]);
+  return {
+    address,
+    async stop() {
+      server.kill("SIGKILL");
+      await exited;
+    },
+  };
+}
