@@ -4,7 +4,7 @@ import type { Reason } from "../../../shared/run.ts";
 import { type Clock, pause } from "../../host/clock.ts";
 import { Halt, WorkerLost } from "../../host/interruption.ts";
 import { PIECE_ACTIVITY, type Piece, packed, Return, unpacked } from "./protocol.ts";
-import { causeOf, type Temporal } from "./temporal.ts";
+import { abortable, causeOf, type Temporal } from "./temporal.ts";
 
 /** A worker beats every two seconds. */
 const HEARTBEAT_LIMIT_MS = 15_000;
@@ -60,10 +60,10 @@ export class Courier {
 
   /** Cancels a piece, and gives what its worker then hands back. Null if nothing comes in time. */
   async recall(id: string): Promise<Return | null> {
-    const { client, connection } = this.temporal;
+    const { client } = this.temporal;
     const patience = AbortSignal.timeout(HEARTBEAT_LIMIT_MS + 5000);
     const cancel = (): Promise<void> => client.activity.getHandle(id).cancel("The run no longer needs it.");
-    await connection.withAbortSignal(patience, cancel).catch(() => {});
+    await abortable(this.temporal, patience, cancel).catch(() => {});
     return this.#returnOf(id, patience).catch(() => null);
   }
 
@@ -75,11 +75,10 @@ export class Courier {
 
   /** Makes a call until Temporal answers it. */
   async #persist<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-    const { sdk, connection, options } = this.temporal;
+    const { sdk, options } = this.temporal;
     for (;;) {
-      signal.throwIfAborted();
       try {
-        const answer = await connection.withAbortSignal(signal, call);
+        const answer = await abortable(this.temporal, signal, call);
         this.#outage = null;
         return answer;
       } catch (error) {

@@ -11,11 +11,13 @@ import type { Ticket } from "../../models/limiter.ts";
 import { runFolder } from "../run-folder.ts";
 import { meterFor } from "../spending.ts";
 import { type Answer, deskQueue, failureOf, Letter, type Note, packed, type Question, unpacked } from "./protocol.ts";
-import type { Temporal } from "./temporal.ts";
+import { abortable, type Temporal } from "./temporal.ts";
 
 /** A letter must be answered before Temporal takes the daemon for gone, and delivers it again. */
 const ANSWER_MS = 5000;
 const RETRY_MS = 2000;
+/** The server refuses a poll without a deadline, and ends an empty one after a minute. */
+const POLL_MS = 70_000;
 
 /** What is known of one piece. It makes one request at a time. */
 interface Sender {
@@ -39,7 +41,8 @@ export class Desk {
   ) {}
 
   /** The daemon polls by itself, as the SDK's worker would double its size. */
-  async serve({ sdk, connection, namespace }: Temporal, signal: AbortSignal): Promise<void> {
+  async serve(temporal: Temporal, signal: AbortSignal): Promise<void> {
+    const { sdk, connection, namespace } = temporal;
     const { clock, log } = this.parts.stage.host;
     const [service, converter] = [connection.workflowService, sdk.defaultPayloadConverter];
     const request = { namespace, identity: "foremand", taskQueue: { name: deskQueue(this.runId) } };
@@ -49,9 +52,12 @@ export class Desk {
       await service.respondActivityTaskCompleted({ namespace, taskToken, result });
     };
     while (!signal.aborted) {
-      const task = await connection
-        .withAbortSignal(signal, () => service.pollActivityTaskQueue(request))
-        .catch(() => pause(clock, RETRY_MS, signal).catch(() => {}));
+      const task = await abortable(temporal, signal, () =>
+        connection.withDeadline(Date.now() + POLL_MS, () => service.pollActivityTaskQueue(request)),
+      ).catch(async (err: unknown) => {
+        if (!signal.aborted) log.warn({ err }, "polling for letters");
+        await pause(clock, RETRY_MS, signal).catch(() => {});
+      });
       const [payload] = task?.input?.payloads ?? [];
       if (task && payload) reply(task.taskToken, payload).catch((err: unknown) => log.warn({ err }, "a letter failed"));
     }

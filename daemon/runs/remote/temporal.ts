@@ -1,4 +1,5 @@
 // The Temporal SDK is optional, and large. Nothing else imports more than its types.
+import { setMaxListeners } from "node:events";
 import type { Client, Connection, ConnectionOptions } from "@temporalio/client";
 import { peerDependencies } from "../../../package.json";
 import type { Env } from "../../../shared/env.ts";
@@ -46,6 +47,17 @@ export async function openTemporal(address: string, env: Env): Promise<Temporal>
   } catch (error) {
     throw new ForemanError("temporal_unavailable", `Temporal's settings cannot be used: ${messageOf(error)}`);
   }
+}
+
+/** The SDK leaves a listener on the signal for each request, so a call gets a signal of its own. */
+export async function abortable<T>({ connection }: Temporal, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const own = new AbortController();
+  // One call may poll for hours.
+  setMaxListeners(0, own.signal);
+  const abort = (): void => own.abort();
+  signal.addEventListener("abort", abort);
+  return connection.withAbortSignal(own.signal, call).finally(() => signal.removeEventListener("abort", abort));
 }
 
 const REACH_LIMIT_MS = 5000;

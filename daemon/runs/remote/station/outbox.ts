@@ -17,7 +17,7 @@ import {
   type Question,
   unpacked,
 } from "../protocol.ts";
-import { causeOf, type Temporal } from "../temporal.ts";
+import { abortable, causeOf, type Temporal } from "../temporal.ts";
 
 const LOG_MS = 2000;
 const LOG_BYTES = 256 * 1024;
@@ -105,21 +105,19 @@ export class Outbox {
   }
 
   async #deliver(letter: Letter, signal: AbortSignal): Promise<Answer> {
-    const { client, connection } = this.temporal;
+    const { client } = this.temporal;
     const options = {
       id: `${letter.piece}-${letter.seq}`,
       taskQueue: deskQueue(this.piece.run_id),
       args: [packed(letter)],
     };
     this.#unanswered = letter;
-    const answer = await connection
-      .withAbortSignal(signal, () =>
-        client.activity.execute(LETTER_ACTIVITY, { ...options, ...DELIVERY, idConflictPolicy: "USE_EXISTING" }),
-      )
-      .catch((error: unknown) => {
-        signal.throwIfAborted();
-        throw new WorkerLost(`Its worker could not reach the daemon: ${causeOf(error)}`);
-      });
+    const answer = await abortable(this.temporal, signal, () =>
+      client.activity.execute(LETTER_ACTIVITY, { ...options, ...DELIVERY, idConflictPolicy: "USE_EXISTING" }),
+    ).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw new WorkerLost(`Its worker could not reach the daemon: ${causeOf(error)}`);
+    });
     this.#unanswered = null;
     return Answer.parse(unpacked(answer));
   }
