@@ -69,6 +69,8 @@ export async function listen(listening: Listening, rpc: RpcServer): Promise<List
     else if (status) response.writeHead(status, { "content-type": "text/plain" }).end(REFUSALS[status]);
     else void answerRequest(request, response, listening, rpc);
   });
+  // A proxy reuses idle connections, and fails a request if this side has just closed one.
+  server.keepAliveTimeout = 0;
 
   server.on("upgrade", (request, socket, head) => {
     socket.on("error", () => socket.destroy());

@@ -1,6 +1,7 @@
 // npm run bench [-- NAME…]. Prints a Markdown table, and exits 1 if a figure misses its target.
 import { cpus } from "node:os";
 import { type Benchmark, type Figure, Lab } from "./lab.ts";
+import { remoteWorkers, takeover } from "./remote.ts";
 import { card, command, idle, largeRepo, latency, manyCards, workers } from "./runs.ts";
 import { ccusage, hook, importOf, listings } from "./supervisor.ts";
 import { writeCapturedSession, writeSession } from "./transcripts.ts";
@@ -11,6 +12,8 @@ const BENCHMARKS: Record<string, Benchmark> = {
   "large-repo": largeRepo,
   "many-cards": manyCards,
   workers,
+  "remote-workers": remoteWorkers,
+  takeover,
   latency,
   idle,
   hook,

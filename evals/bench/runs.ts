@@ -11,6 +11,7 @@ export interface Load {
   workers?: number;
   /** Shell that the agent runs before it writes its file. */
   before?: string;
+  flags?: string[];
 }
 
 export function repoOf(lab: Lab, files: number): string {
@@ -19,7 +20,11 @@ export function repoOf(lab: Lab, files: number): string {
 }
 
 /** The cards depend on nothing, and each is proven by a file of its own. */
-export function runArgs(lab: Lab, repo: string, { cards: length, workers = 1, before = ":" }: Load): string[] {
+export function runArgs(
+  lab: Lab,
+  repo: string,
+  { cards: length, workers = 1, before = ":", flags = [] }: Load,
+): string[] {
   const cards = Array.from({ length }, (_, index) => ({
     ...{ id: `T${index + 1}`, title: `Card ${index + 1}`, covers: [`R${index + 1}`] },
     ...{ acceptance_criteria: ["It is there"], test_strategy: `test -f T${index + 1}.txt` },
@@ -39,17 +44,18 @@ export function runArgs(lab: Lab, repo: string, { cards: length, workers = 1, be
       "test -d src",
     ],
     ...["--workers", String(workers), "--agent-command", `${before}; echo done > $FOREMAN_CARD_ID.txt`],
+    ...flags,
   ];
 }
 
 /** From the run's start to its end: worktrees, proof, sweep, landing and the closing check. */
-function timeRun(lab: Lab, repo: string, load: Load): number {
+export function timeRun(lab: Lab, repo: string, load: Load): number {
   const { run } = lab.foreman<{ run: Run }>(runArgs(lab, repo, load));
   if (run.requirements.some(({ proof }) => proof !== "proven")) throw new Error(`${run.id} is not proven.`);
   return Date.parse(run.ended_at ?? "") - Date.parse(run.created_at);
 }
 
-function ratio(name: string, over: number, under: number, target: Figure["target"], unit = "times"): Figure {
+export function ratio(name: string, over: number, under: number, target: Figure["target"], unit = "times"): Figure {
   return { name, value: over / under, unit, target, detail: `${over.toFixed(0)} ms / ${under.toFixed(0)} ms` };
 }
 
