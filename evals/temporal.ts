@@ -8,7 +8,7 @@ export interface DevServer {
   stop(): Promise<void>;
 }
 
-export async function freePort(): Promise<number> {
+async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
@@ -17,10 +17,9 @@ export async function freePort(): Promise<number> {
 }
 
 /** `temporal` must be on PATH. */
-export async function startTemporal(port?: number): Promise<DevServer> {
-  const address = `127.0.0.1:${port ?? (await freePort())}`;
-  const [ip = "", number = ""] = address.split(":");
-  const args = ["server", "start-dev", "--headless", "--ip", ip, "--port", number, "--log-level", "never"];
+export async function startTemporal(): Promise<DevServer> {
+  const [ip, port] = ["127.0.0.1", String(await freePort())];
+  const args = ["server", "start-dev", "--headless", "--ip", ip, "--port", port, "--log-level", "never"];
   const server = spawn("temporal", args, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");
   // It prints its address once it serves.
@@ -29,7 +28,7 @@ export async function startTemporal(port?: number): Promise<DevServer> {
     exited.then(() => Promise.reject(new Error("Temporal did not start."))),
   ]);
   return {
-    address,
+    address: `${ip}:${port}`,
     async stop() {
       server.kill("SIGKILL");
       await exited;

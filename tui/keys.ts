@@ -8,7 +8,7 @@ export interface Binding {
   hint?: string;
 }
 
-export const KEYS = {
+const KEYS = {
   runs: { keys: ["1"], help: "Runs" },
   backlog: { keys: ["2"], help: "Backlog" },
   dispatches: { keys: ["3"], help: "Dispatches" },

@@ -17,7 +17,7 @@ const STYLES: Record<Tone | "active", TextProps> = {
   strong: { bold: true },
 };
 
-export function textOf(span: Span): string {
+function textOf(span: Span): string {
   return typeof span === "string" ? span : span[1];
 }
 

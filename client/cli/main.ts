@@ -1,6 +1,8 @@
 // foreman. A thin client: it parses the command line, calls the daemon, and prints.
+
 import { Command, CommanderError } from "commander";
 import { type ErrorCode, EXIT_CODES, ForemanError, hasCode, messageOf } from "../../shared/errors.ts";
+import { flagOf } from "../../shared/flags.ts";
 import { VERSION } from "../../shared/package.ts";
 import { plain } from "../../shared/text.ts";
 import { addCatalog } from "./commands/catalog.ts";
@@ -23,7 +25,6 @@ import { addVerify } from "./commands/verify.ts";
 import { addViews } from "./commands/views.ts";
 import { addWork } from "./commands/work.ts";
 import { Invocation } from "./invocation.ts";
-import { flagOf } from "./option-flags.ts";
 
 const EXAMPLES = `
 Examples:

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { type Command, Option } from "commander";
+import { flagOf } from "../../shared/flags.ts";
 import type { RunOptions } from "../../shared/options.ts";
 
 type Key = keyof RunOptions;
@@ -38,10 +39,6 @@ const FLAGS = {
 export type FlagKey = keyof typeof FLAGS;
 
 export const ALL_FLAGS = Object.keys(FLAGS) as FlagKey[];
-
-export function flagOf(key: string): string {
-  return `--${key.replaceAll("_", "-")}`;
-}
 
 export function withOptions(command: Command, keys: readonly FlagKey[]): Command {
   for (const key of keys) command.addOption(new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]));

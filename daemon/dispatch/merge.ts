@@ -3,7 +3,7 @@ import type { Env } from "../../shared/env.ts";
 import type { Params, Result } from "../../shared/methods.ts";
 import { shellWord, some } from "../../shared/text.ts";
 import { isInside } from "../host/files.ts";
-import { operationUnderWay, uncommittedPaths } from "../host/git/checkout.ts";
+import { refuseIfBusy, uncommittedPaths } from "../host/git/checkout.ts";
 import type { Repo } from "../host/git/repo.ts";
 import type { Parts } from "../sessions/parts.ts";
 import { eventData, gitFailsAs, inItsRepo, type NamedRepo, type Refuse, record, refusal } from "./context.ts";
@@ -99,9 +99,7 @@ async function mergeAlone(
 }
 
 async function requireClean(repo: Repo, refuse: Refuse): Promise<void> {
-  const operation = await operationUnderWay(repo);
-  if (operation)
-    throw refuse("control_repo_dirty", `${repo.root} is in the middle of a ${operation}. Finish or abort it first.`);
+  await refuseIfBusy(repo, (message) => refuse("control_repo_dirty", message));
   const paths = (await uncommittedPaths(repo)).filter((file) => !isInside(".foreman", file));
   if (paths.length > 0)
     throw refuse("control_repo_dirty", `${repo.root} has uncommitted work: ${some(paths)}. Commit or stash it.`);

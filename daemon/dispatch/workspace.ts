@@ -9,7 +9,7 @@ import { controlRoot } from "../backlog/control-repo.ts";
 import { chunkIn } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import { nullIfMissing, realOrSame } from "../host/files.ts";
-import { openCheckout, operationUnderWay, workingTree } from "../host/git/checkout.ts";
+import { openCheckout, refuseIfBusy, workingTree } from "../host/git/checkout.ts";
 import { Repo } from "../host/git/repo.ts";
 import { verifyTree } from "../runs/verify.ts";
 import type { Parts } from "../sessions/parts.ts";
@@ -165,12 +165,7 @@ export function commit(
 ): Promise<Result<"dispatch/commit">> {
   return withDispatch(parts, reference, async (run) => {
     const repo = new Repo((await inspect(run, caller.env)).git_root, caller.env);
-    const operation = await operationUnderWay(repo);
-    if (operation)
-      throw new ForemanError(
-        "repository_busy",
-        `${repo.root} is in the middle of a ${operation}. Finish or abort it first.`,
-      );
+    await refuseIfBusy(repo);
     const head = await repo.git.run(["rev-parse", "HEAD"]);
     const tree = await workingTree(repo, NEVER_ADDED);
     if (tree === (await repo.treeOf(head))) return { dispatch_run: run, changed: false, commit: null };

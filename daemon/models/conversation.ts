@@ -1,4 +1,5 @@
 // A conversation with a model, in words that belong to neither of OpenAI's two protocols.
+import { parseJson } from "../../shared/json.ts";
 import type { Limits } from "./endpoint.ts";
 import type { Ticket } from "./limiter.ts";
 
@@ -71,11 +72,7 @@ export interface Meter {
 
 /** Providers refuse a history in which arguments are not JSON. */
 export function echoable(args: string): string {
-  try {
-    return typeof JSON.parse(args) === "object" ? args : "{}";
-  } catch {
-    return "{}";
-  }
+  return typeof parseJson(args) === "object" ? args : "{}";
 }
 
 /** Errs on the high side for English, and about right for code. */

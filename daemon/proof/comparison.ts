@@ -26,7 +26,7 @@ export function newlyUnloadable(baseline: Trial, now: Trial): { file: string; me
 }
 
 /** A failure that names nothing cannot be told from the next one. */
-export function failsBlindly(trial: Trial): boolean {
+function failsBlindly(trial: Trial): boolean {
   return trial.timedOut || (hasFailed(trial) && testsOf(trial).length === 0 && !trial.report?.unloadable.length);
 }
 

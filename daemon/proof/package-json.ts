@@ -1,6 +1,8 @@
 // A package.json holds dependencies, test definitions and product alike, so a mixed tree may need a mix of two.
+
 import path from "node:path";
 import * as z from "zod";
+import { parseJson } from "../../shared/json.ts";
 import type { Change, Entry, Overlay, Repo } from "../host/git/repo.ts";
 import { packageScriptsOf } from "./gate.ts";
 import { testScriptsOf } from "./split.ts";
@@ -41,9 +43,5 @@ async function mixed(
 }
 
 function parse(text: string | null): Manifest | null {
-  try {
-    return Manifest.parse(JSON.parse(text ?? ""));
-  } catch {
-    return null;
-  }
+  return Manifest.safeParse(parseJson(text ?? "")).data ?? null;
 }

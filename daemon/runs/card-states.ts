@@ -25,7 +25,7 @@ export const TRANSITIONS = {
 
 export type Move = keyof typeof TRANSITIONS;
 
-export function canMove(status: CardStatus, name: Move): boolean {
+function canMove(status: CardStatus, name: Move): boolean {
   return (TRANSITIONS[name].from as readonly CardStatus[]).includes(status);
 }
 

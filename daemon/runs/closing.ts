@@ -3,7 +3,7 @@ import type { Tx } from "../ledger/ledger.ts";
 import type { CardRecord } from "../ledger/records.ts";
 import { branchOf } from "../ledger/views.ts";
 import { hasLanded } from "./card-states.ts";
-import { closingInPlace } from "./computer/desk.ts";
+import { closingInPlace } from "./computer/in-place.ts";
 import type { RunContext } from "./context.ts";
 import { landedGates, publish, sweepsFor } from "./landing.ts";
 import { settle } from "./rest.ts";

@@ -1,6 +1,8 @@
 // A card's commit carries its own claim, so that it can be proven again from Git alone.
+
 import * as z from "zod";
 import { bullets } from "../../shared/faults.ts";
+import { parseJson } from "../../shared/json.ts";
 import { type Evidence, Grade, ReasonCode } from "../../shared/run.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { CardRecord, RunRecord } from "../ledger/records.ts";
@@ -37,9 +39,5 @@ export function commitMessage(run: RunRecord, card: CardRecord, proof: Grade, ev
 /** Null for a commit that Foreman did not make for a card. */
 export function claimIn(message: string): CommitClaim | null {
   const line = message.split("\n").findLast((text) => text.startsWith(CLAIM));
-  try {
-    return CommitClaim.parse(JSON.parse(line?.slice(CLAIM.length) ?? ""));
-  } catch {
-    return null;
-  }
+  return CommitClaim.safeParse(parseJson(line?.slice(CLAIM.length) ?? "")).data ?? null;
 }

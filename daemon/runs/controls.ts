@@ -1,5 +1,7 @@
 // What a person can do to a run.
+
 import { ForemanError } from "../../shared/errors.ts";
+import { FIXED_OPTIONS, flagOf } from "../../shared/flags.ts";
 import type { Caller } from "../../shared/methods/params.ts";
 import type { Params } from "../../shared/methods.ts";
 import type { RunOptions } from "../../shared/options.ts";
@@ -92,7 +94,6 @@ export async function stop(engine: Engine, runId: string, now: boolean): Promise
 
 /** These shape a run's worktrees and its cards' lives, and would not reach the jobs under way. */
 const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths"] as const;
-const FIXED = ["mock", "gates_only", "holdout", "review_plan", "sandbox", "temporal", "exchange"] as const;
 
 export function resume(engine: Engine, runId: string, { caller, options }: Params<"run/resume">): Promise<void> {
   const { host, ledger } = engine;
@@ -137,11 +138,10 @@ export function resume(engine: Engine, runId: string, { caller, options }: Param
 function refuseChanges(run: RunRecord, options: RunOptions): void {
   const changes = (key: keyof RunOptions): boolean =>
     key in options && JSON.stringify(options[key]) !== JSON.stringify(run.settings[key]);
-  const flag = (key: string): string => `--${key.replaceAll("_", "-")}`;
-  const fixed = FIXED.find(changes);
-  if (fixed) throw new ForemanError("invalid_input", `${flag(fixed)} cannot change once a run has started.`);
+  const fixed = FIXED_OPTIONS.find(changes);
+  if (fixed) throw new ForemanError("invalid_input", `${flagOf(fixed)} cannot change once a run has started.`);
   const early = isActive(run) && NEED_A_STOP.find(changes);
-  if (early) throw new ForemanError("invalid_state", `Stop the run before you change ${flag(early)}.`);
+  if (early) throw new ForemanError("invalid_state", `Stop the run before you change ${flagOf(early)}.`);
 }
 
 export function approve(engine: Engine, runId: string, { caller, plan: file }: Params<"run/approve">): Promise<void> {

@@ -6,7 +6,7 @@ import type { Params } from "../../shared/methods.ts";
 import type { RunSettings } from "../../shared/options.ts";
 import { some } from "../../shared/text.ts";
 import { isInside, nullIfMissing } from "../host/files.ts";
-import { createCheckout, operationUnderWay, uncommittedPaths, workingTree } from "../host/git/checkout.ts";
+import { createCheckout, refuseIfBusy, uncommittedPaths, workingTree } from "../host/git/checkout.ts";
 import { gitVersion } from "../host/git/git.ts";
 import type { Repo } from "../host/git/repo.ts";
 import { exactPattern } from "../host/git/snapshot.ts";
@@ -61,12 +61,7 @@ async function headOf(repo: Repo): Promise<Site> {
 async function inspectCheckout(repo: Repo, request: Request, settings: RunSettings): Promise<Groundwork> {
   if (request.out)
     throw new ForemanError("invalid_input", "--out names a new project's folder. Leave it out with --project-dir.");
-  const operation = await operationUnderWay(repo);
-  if (operation)
-    throw new ForemanError(
-      "repository_busy",
-      `${repo.root} is in the middle of a ${operation}. Finish or abort it first.`,
-    );
+  await refuseIfBusy(repo);
   if (await repo.resolve("refs/heads/foreman")) {
     const advice = "Rename it: git branch -m foreman foreman-old";
     throw new ForemanError("branch_exists", `Git cannot create foreman/<run id> beside a branch "foreman". ${advice}`);

@@ -1,10 +1,11 @@
 // Takes over a `foreman.db`, once. The file itself is only ever copied.
+
 import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { currentEnv } from "../../shared/env.ts";
-import { parseJson } from "../agents/programs/events.ts";
+import { parseJson } from "../../shared/json.ts";
 import { inTempFolder, nullIfMissing } from "../host/files.ts";
 import { openCheckout } from "../host/git/checkout.ts";
 import { pack, paramsColumns } from "../ledger/call-packs.ts";

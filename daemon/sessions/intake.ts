@@ -1,13 +1,14 @@
 // Takes the Stop hooks' payloads. Each stays in the spool folder until its session is in the ledger.
+
 import { type FSWatcher, watch } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import path from "node:path";
 import PQueue from "p-queue";
 import { ActiveWork } from "../../shared/backlog.ts";
 import { currentEnv, type Env } from "../../shared/env.ts";
+import { parseJson } from "../../shared/json.ts";
 import { Stop } from "../../shared/sessions.ts";
 import { captureEnv, logHookError } from "../../shared/spool.ts";
-import { parseJson } from "../agents/programs/events.ts";
 import { workStatus } from "../backlog/active-work.ts";
 import { readIfPresent, remove, writePrivate } from "../host/files.ts";
 import type { SessionKey } from "../ledger/supervised-records.ts";

@@ -1,12 +1,13 @@
 // Has a session's own tool write its summary.
+
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import * as z from "zod";
 import type { Env } from "../../shared/env.ts";
+import { parseJson } from "../../shared/json.ts";
 import type { Summary, Tool } from "../../shared/sessions.ts";
 import { clip, oneLine, shellWord } from "../../shared/text.ts";
-import { parseJson } from "../agents/programs/events.ts";
 import { findProgram, TOOL_PROGRAMS } from "../agents/programs/lookup.ts";
 import { inTempFolder, readEnds } from "../host/files.ts";
 import type { Host } from "../host/host.ts";

@@ -1,10 +1,11 @@
 // exam.json: all that the trials share. It is written once, and later calls must agree with it.
+
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { parseJson } from "../../daemon/agents/programs/events.ts";
 import { readIfPresent, replaceFile } from "../../daemon/host/files.ts";
 import { ForemanError } from "../../shared/errors.ts";
+import { parseJson } from "../../shared/json.ts";
 import type { Document } from "../../shared/methods.ts";
 import { Plan } from "../../shared/plan.ts";
 import { Usage } from "../../shared/run.ts";

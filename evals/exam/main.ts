@@ -1,9 +1,11 @@
 // npm run eval. docs/evaluation.md has the protocol.
+
 import path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readDocument } from "../../client/cli/invocation.ts";
-import { ALL_FLAGS, flagOf, optionsFrom, withOptions } from "../../client/cli/option-flags.ts";
+import { ALL_FLAGS, optionsFrom, withOptions } from "../../client/cli/option-flags.ts";
 import { ForemanError } from "../../shared/errors.ts";
+import { flagOf } from "../../shared/flags.ts";
 import { RunOptions } from "../../shared/options.ts";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import { FULL } from "../mock/full.ts";

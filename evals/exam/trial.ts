@@ -1,11 +1,12 @@
 // One condition's one sitting, from an empty project to the referee's marks.
+
 import { mkdir, readdir } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { parseJson } from "../../daemon/agents/programs/events.ts";
 import { nullIfMissing, readIfPresent, remove, replaceFile } from "../../daemon/host/files.ts";
 import { createCheckout } from "../../daemon/host/git/checkout.ts";
 import { ForemanError } from "../../shared/errors.ts";
+import { parseJson } from "../../shared/json.ts";
 import { durationMs } from "../../shared/options.ts";
 import { Reason } from "../../shared/run.ts";
 import type { Papers } from "../referee/papers.ts";

@@ -72,6 +72,10 @@ test("installed from its tarball, outside the checkout, it runs the demo, a hook
   }
 
   expect((await world.foreman(["demo"])).run.status).toBe("complete");
+  const remote = ["--temporal", "127.0.0.1:1"];
+  const { error } = await world.run({ cards: [card(1)], agent: ":", flags: [...remote, "--exchange", "."] });
+  expect(error.message).toMatch(/needs the Temporal SDK.*npm install -g @temporalio\/client/s);
+  expect((await world.exec("foremand", ["worker", ...remote])).stderr).toContain("npm install -g @temporalio/worker");
   const transcript_path = world.file(
     "s.jsonl",
     `${JSON.stringify({ type: "user", timestamp: new Date(), message: { content: "Hello" } })}\n`.repeat(3000),

@@ -46,7 +46,7 @@ export const writingTheFile: Answer = ({ input, body }) =>
     ? done()
     : { calls: [["write_file", { path: `${/<card id="([^"]+)"/.exec(input)![1]}.txt`, content: "done\n" }]] };
 
-export const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
 
 /** A request that the script has no reply for gets HTTP 418, which stops the run. `before` may answer in the script's place. */
 export async function scriptedModel(script: Script, before?: (heard: Heard) => Reply | undefined) {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { ForemanError } from "../../../shared/errors.ts";
+import { FIXED_OPTIONS } from "../../../shared/flags.ts";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { describeLeftOut } from "../../../shared/readiness.ts";
 import type { Run } from "../../../shared/run.ts";
@@ -74,10 +75,9 @@ export function addStart(run: Command, cli: Invocation): void {
     .description("go on with the same plan; blocked cards get fresh attempts")
     .argument("<run>")
     .option("--detach", "return at once");
-  const fixed = ["gates_only", "review_plan", "holdout", "mock", "sandbox", "temporal", "exchange"];
   withOptions(
     resume,
-    ALL_FLAGS.filter((key) => !fixed.includes(key)),
+    ALL_FLAGS.filter((key) => !FIXED_OPTIONS.includes(key)),
   ).action((id: string, flags: StartFlags) => resumeRun(cli, id, flags));
 }
 

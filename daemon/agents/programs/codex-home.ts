@@ -1,13 +1,15 @@
 // What Codex keeps in its own folder: its configuration, and a record of each session.
+
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import type { Env } from "../../../shared/env.ts";
+import { parseJson } from "../../../shared/json.ts";
 import { lineCutter } from "../../../shared/lines.ts";
 import { nullIfMissing, readBytes, readIfPresent } from "../../host/files.ts";
 import type { Consumption, Tokens } from "../../models/conversation.ts";
-import { Count, parseJson, Words } from "./events.ts";
+import { Count, Words } from "./events.ts";
 import { type Request, tally } from "./tally.ts";
 
 const DAY_MS = 86_400_000;

@@ -1,5 +1,7 @@
 // Talking to a program that takes a prompt on standard input and prints one JSON event a line.
+
 import * as z from "zod";
+import { parseJson } from "../../../shared/json.ts";
 import { lineCutter, MESSAGE_BYTES } from "../../../shared/lines.ts";
 import type { Pipes } from "../../host/children.ts";
 import type { Report } from "./report.ts";
@@ -7,14 +9,6 @@ import type { Report } from "./report.ts";
 /** Agents add and drop fields between versions. One that cannot be read must not cost the whole event. */
 export const Count: z.ZodType<number, unknown> = z.number().min(0).catch(0);
 export const Words: z.ZodType<string, unknown> = z.string().catch("");
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Events that the schema does not know are skipped. A line that is not JSON goes to the log. */
 export function exchange<T>(

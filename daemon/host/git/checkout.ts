@@ -52,10 +52,14 @@ function gitDirOf(repo: Repo): Promise<string> {
   return repo.git.run(["rev-parse", "--absolute-git-dir"]);
 }
 
-/** The merge, rebase or the like that the checkout is in the middle of. */
-export async function operationUnderWay(repo: Repo): Promise<string | null> {
+/** Refuses a checkout that is in the middle of a merge, a rebase or the like. */
+export async function refuseIfBusy(
+  repo: Repo,
+  refuse = (message: string): Error => new ForemanError("repository_busy", message),
+): Promise<void> {
   const gitDir = await gitDirOf(repo);
-  return Object.entries(OPERATIONS).find(([file]) => existsSync(path.join(gitDir, file)))?.[1] ?? null;
+  const operation = Object.entries(OPERATIONS).find(([file]) => existsSync(path.join(gitDir, file)))?.[1];
+  if (operation) throw refuse(`${repo.root} is in the middle of a ${operation}. Finish or abort it first.`);
 }
 
 /** Paths that are modified, staged or untracked. */

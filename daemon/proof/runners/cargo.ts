@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
+import { parseJson } from "../../../shared/json.ts";
 import { plain } from "../../../shared/text.ts";
-import { parseLine } from "./lines.ts";
 import { OUTSIDE_TESTS } from "./names.ts";
 import { type Findings, matching, type Worktree } from "./reader.ts";
 import type { TestResult } from "./report.ts";
@@ -38,7 +38,7 @@ const DOC_TEST = /^(?<file>.+?) - (?<item>.*?) ?\(line (?<line>\d+)\)/;
  */
 export async function readCargo(records: unknown[], worktree: Worktree): Promise<Findings> {
   const lines = matching(z.string(), records).map(plain);
-  const messages = lines.filter((line) => line.startsWith("{")).map(parseLine);
+  const messages = lines.filter((line) => line.startsWith("{")).map(parseJson);
   const files = new Set(worktree.files);
   const sections = sectionsOf(lines, matching(Artifact, messages));
   return {

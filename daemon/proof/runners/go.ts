@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { parseLine } from "./lines.ts";
+import { parseJson } from "../../../shared/json.ts";
+import { grouped } from "../../../shared/lists.ts";
 import { OUTSIDE_TESTS } from "./names.ts";
 import { type Findings, matching, type Worktree } from "./reader.ts";
 import type { TestResult, TestStatus } from "./report.ts";
@@ -23,7 +24,7 @@ const FRAMING = /^\s*(=== [A-Z]+ |--- [A-Z]+: |(FAIL|PASS)(\s|$))/;
 /** The reader for `go test`. Its records are the lines that the command printed. */
 export async function readGo(records: unknown[], worktree: Worktree): Promise<Findings> {
   const lines = matching(z.string(), records);
-  const events = matching(GoEvent, lines.map(parseLine));
+  const events = matching(GoEvent, lines.map(parseJson));
   const plainLines = lines.filter((line) => !line.startsWith("{"));
   // Before Go 1.24, a package that does not build is reported in plain text only.
   for (const line of plainLines) {
@@ -52,12 +53,8 @@ export async function readGo(records: unknown[], worktree: Worktree): Promise<Fi
 
 /** One package's tests. A parent of subtests is listed only when it failed and none of them did. */
 function testsOf(events: readonly GoEvent[]): Omit<TestResult, "file">[] {
-  const byName = new Map<string, GoEvent[]>();
-  for (const event of events) {
-    if (!event.Test || event.Test.startsWith("Benchmark")) continue;
-    if (!byName.has(event.Test)) byName.set(event.Test, []);
-    byName.get(event.Test)?.push(event);
-  }
+  const ofTests = events.filter(({ Test }) => Test && !Test.startsWith("Benchmark"));
+  const byName = grouped(ofTests, ({ Test }) => Test ?? "");
   const tests = [...byName].map(([name, own]) => {
     // With -count there are several results. There is none after a time-out or an exit.
     const results = own.flatMap((event) => STATUSES[event.Action] ?? []);

@@ -2,6 +2,7 @@ import { mkdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import type { Env } from "../../../shared/env.ts";
+import { parseJson } from "../../../shared/json.ts";
 import { plain } from "../../../shared/text.ts";
 import { isInside } from "../../host/files.ts";
 import { assemble } from "./assemble.ts";
@@ -10,7 +11,6 @@ import { listFiles, readTail } from "./files.ts";
 import { readGo } from "./go.ts";
 import { instrument } from "./instrument.ts";
 import { watchJunit } from "./junit.ts";
-import { parseLine } from "./lines.ts";
 import { readNodeTest, showsEmptyNodeRun } from "./node-test.ts";
 import { readOutcomes } from "./outcomes.ts";
 import type { Findings, ProbedRunner, Reader, Worktree } from "./reader.ts";
@@ -78,7 +78,7 @@ export async function observeTests({ root, files, scratch, env }: TestSite): Pro
 async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: ProbedRunner; findings: Findings }[]> {
   const probed = [];
   for (const file of await listFiles(folder)) {
-    const [first, ...records] = (await readFile(file, "utf8")).split("\n").map(parseLine);
+    const [first, ...records] = (await readFile(file, "utf8")).split("\n").map(parseJson);
     const header = Header.safeParse(first).data;
     // A runner at work elsewhere was started by the tests of a runner that Foreman does not know.
     if (!header || !isInside(worktree.root, header.cwd)) continue;

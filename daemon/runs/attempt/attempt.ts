@@ -3,7 +3,7 @@ import { WorkerLost } from "../../host/interruption.ts";
 import type { Submission } from "../../ledger/records.ts";
 import { executorBrief } from "../../roles/executor.ts";
 import { move } from "../card-states.ts";
-import { executeInPlace } from "../computer/desk.ts";
+import { executeInPlace } from "../computer/in-place.ts";
 import { reviewInPlace } from "../computer/review.ts";
 import type { RunContext } from "../context.ts";
 import type { Lease } from "../scheduling/leases.ts";

@@ -3,7 +3,7 @@ import { judge } from "../attempt/judge.ts";
 import { honestStop, rejection, type Setback } from "../attempt/ladder.ts";
 import type { AttemptScope } from "../attempt/scope.ts";
 import { move } from "../card-states.ts";
-import { namedFiles, runGateInPlace } from "./desk.ts";
+import { namedFiles, runGateInPlace } from "./in-place.ts";
 
 /** The gate if there is one, and then the verifier. No failure can be shown, so nothing here is ever `proven`. */
 export async function reviewInPlace(scope: AttemptScope, submission: Submission): Promise<Setback | null> {

@@ -7,7 +7,7 @@ import { filesAt, isBlank } from "../../proof/project/files.ts";
 import { isManifest } from "../../proof/project/manifests.ts";
 import { isTestSide } from "../../proof/split.ts";
 import { compose, lines, tag } from "../../roles/prompt.ts";
-import { surveyFolder } from "../computer/desk.ts";
+import { surveyFolder } from "../computer/in-place.ts";
 import type { RunContext } from "../context.ts";
 
 const LISTED_FILES = 400;

@@ -6,7 +6,6 @@ import { digest } from "../../../shared/paths.ts";
 import type { Reason } from "../../../shared/run.ts";
 import type { Stage } from "../../agents/troupe.ts";
 import { inTempFolder } from "../../host/files.ts";
-
 import { Canceled, Halt, WorkerLost } from "../../host/interruption.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Ledger } from "../../ledger/ledger.ts";

@@ -1,15 +1,16 @@
 // Whether sessions are being captured, for `doctor`.
+
 import { existsSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import type { Env } from "../../../shared/env.ts";
 import { messageOf } from "../../../shared/errors.ts";
+import { parseJson } from "../../../shared/json.ts";
 import { lineCutter } from "../../../shared/lines.ts";
 import type { Check } from "../../../shared/methods.ts";
 import { VERSION } from "../../../shared/package.ts";
 import { Tool } from "../../../shared/sessions.ts";
 import { shellWord } from "../../../shared/text.ts";
-import { parseJson } from "../../agents/programs/events.ts";
 import { findProgram } from "../../agents/programs/lookup.ts";
 import { inTempFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";

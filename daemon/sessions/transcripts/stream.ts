@@ -1,9 +1,10 @@
 // Reads a transcript a piece at a time, so that neither its size nor a line being written matters. The reads are
 // synchronous: a piece is short, and handing each to the thread pool costs more than the read.
+
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { parseJson } from "../../../shared/json.ts";
 import { MESSAGE_BYTES } from "../../../shared/lines.ts";
 import type { Tool } from "../../../shared/sessions.ts";
-import { parseJson } from "../../agents/programs/events.ts";
 import { readClaudeLine } from "./claude-code.ts";
 import { readCodexLine } from "./codex.ts";
 import type { Line, LineReader, Reading, TimedFact } from "./facts.ts";

@@ -75,7 +75,7 @@ export const OLD = "test/words.test.js: takes initials";
 export const NEW = "test/tax.test.js: adds a fifth";
 
 /** Shell that passes if an expression about a module of lib/ is true. */
-export const holds = (module: string, expression: string) =>
+const holds = (module: string, expression: string) =>
   `node -e 'process.exit(require("./lib/${module}.js").${expression} ? 0 : 1)'`;
 export const CHECK_WORDS = holds("words", 'initials("red fox") === "rf"');
 export const CHECK_TAX = holds("tax", "tax(100) === 120");

@@ -1,4 +1,4 @@
-import { parseLine } from "../lines.ts";
+import { parseJson } from "../../../../shared/json.ts";
 import type { Rewrite } from "./rewrite.ts";
 
 const GLOBAL_WITH_VALUE = /^(--color|--config|-C|-Z)$/;
@@ -19,7 +19,7 @@ export function cargoTest(args: string[]): Rewrite | null {
     env: { CARGO_TERM_QUIET: "false" },
     show(line) {
       if (wantsJson || !line.startsWith('{"reason":')) return `${line}\n`;
-      return (parseLine(line) as { message?: { rendered?: string } } | undefined)?.message?.rendered ?? "";
+      return (parseJson(line) as { message?: { rendered?: string } } | undefined)?.message?.rendered ?? "";
     },
   };
 }

@@ -1,4 +1,4 @@
-import { parseLine } from "../lines.ts";
+import { parseJson } from "../../../../shared/json.ts";
 import type { Rewrite } from "./rewrite.ts";
 
 interface GoEvent {
@@ -39,7 +39,7 @@ function asText(isVerbose: boolean): Rewrite["show"] {
     return text;
   };
   return (line) => {
-    const { Action, Package, Test, Output = "" } = (parseLine(line) ?? {}) as GoEvent;
+    const { Action, Package, Test, Output = "" } = (parseJson(line) ?? {}) as GoEvent;
     if (!Action) return `${line}\n`;
     if (isVerbose) return Output;
     if (!Test) return Output === "PASS\n" ? "" : release(`${Package} `) + Output;

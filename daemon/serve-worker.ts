@@ -3,8 +3,9 @@ import { mkdirSync } from "node:fs";
 import { hostname } from "node:os";
 import path from "node:path";
 import type { Context } from "@temporalio/activity";
-import { currentEnv, type Env, omitEnv } from "../shared/env.ts";
+import { type Env, omitEnv } from "../shared/env.ts";
 import { ForemanError } from "../shared/errors.ts";
+import type { Caller } from "../shared/methods/params.ts";
 import { VERSION } from "../shared/package.ts";
 import { digest, homeAt } from "../shared/paths.ts";
 import { count, oneLine } from "../shared/text.ts";
@@ -30,7 +31,10 @@ export interface WorkerFlags {
 }
 
 /** Returns when a signal has stopped it, and the work that it had was handed back. */
-export async function serveAsWorker({ temporal: address, name: given, slots = "3" }: WorkerFlags): Promise<void> {
+export async function serveAsWorker(
+  { temporal: address, name: given, slots = "3" }: WorkerFlags,
+  caller: Caller,
+): Promise<void> {
   if (!address)
     throw new ForemanError("missing_argument", "Name the server: foremand worker --temporal localhost:7233");
   if (!/^[1-9]\d*$/.test(slots)) throw new ForemanError("invalid_input", "--slots must be a whole number, 1 or more.");
@@ -42,9 +46,7 @@ export async function serveAsWorker({ temporal: address, name: given, slots = "3
   );
 
   const shared = homeAt(process.env.FOREMAN_HOME);
-  const { env, models } = await accessOf({ cwd: process.cwd(), env: currentEnv() }, shared);
-  // The openai client would send these to every provider.
-  for (const variable of Object.keys(process.env)) if (variable.startsWith("OPENAI_")) delete process.env[variable];
+  const { env, models } = await accessOf(caller, shared);
   await gitVersion(env);
   const temporal = await openTemporal(address, models);
   await requireReachable(temporal);
