@@ -43,6 +43,10 @@ export class Lab {
     ...{ FOREMAN_HOME: this.home.root, FOREMAN_SUMMARIES: "off", GIT_CONFIG_NOSYSTEM: "1" },
   };
 
+  constructor() {
+    this.write(".gitconfig", "[user]\n\tname = Bench\n\temail = bench@example.test\n");
+  }
+
   write(name: string, content: string): string {
     const file = path.resolve(this.root, name);
     mkdirSync(path.dirname(file), { recursive: true });
@@ -65,11 +69,10 @@ export class Lab {
   repo(name: string, files: Record<string, string>): string {
     for (const [file, content] of Object.entries(files)) this.write(path.join(name, file), content);
     const cwd = path.join(this.root, name);
-    const author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.test"];
     for (const args of [
       ["init", "-q"],
       ["add", "-A"],
-      [...author, "commit", "-q", "-m", "Start"],
+      ["commit", "-q", "-m", "Start"],
     ])
       this.exec("git", { args, cwd });
     return cwd;

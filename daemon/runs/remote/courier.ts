@@ -4,7 +4,7 @@ import type { Reason } from "../../../shared/run.ts";
 import { type Clock, pause } from "../../host/clock.ts";
 import { Halt, WorkerLost } from "../../host/interruption.ts";
 import { PIECE_ACTIVITY, type Piece, packed, Return, unpacked } from "./protocol.ts";
-import { abortable, causeOf, type Temporal } from "./temporal.ts";
+import { abortable, causeOf, isAway, type Temporal } from "./temporal.ts";
 
 /** A worker beats every two seconds. */
 const HEARTBEAT_LIMIT_MS = 15_000;
@@ -12,8 +12,6 @@ const HEARTBEAT_LIMIT_MS = 15_000;
 const PIECE_LIMIT = "30 days";
 /** A worker that polls takes a piece in far less. */
 const LOOK_MS = 2000;
-/** gRPC's codes for a server that is away or busy: CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED and UNAVAILABLE. */
-const PASSING_FAULTS = [1, 4, 8, 14];
 
 export interface CourierRun {
   /** Hears why nothing moves, and null once something does. */
@@ -89,10 +87,8 @@ export class Courier {
           throw new WorkerLost(
             cause instanceof sdk.TimeoutFailure ? "Its worker stopped answering." : "It was ended in Temporal.",
           );
-        const isPassing = sdk.isGrpcServiceError(cause)
-          ? PASSING_FAULTS.includes(cause.code) && !/larger than/.test(cause.message)
-          : false;
-        if (!isPassing) throw new Halt("fault", `Temporal at ${options.address} says: ${causeOf(error)}`);
+        if (!isAway(this.temporal, error))
+          throw new Halt("fault", `Temporal at ${options.address} says: ${causeOf(error)}`);
         this.#outage = `Temporal at ${options.address} does not answer. The run goes on when it does.`;
         this.#report();
         await pause(this.clock, LOOK_MS, signal);

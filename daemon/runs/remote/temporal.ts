@@ -63,15 +63,25 @@ export async function abortable<T>({ connection }: Temporal, signal: AbortSignal
 const REACH_LIMIT_MS = 5000;
 
 /** Throws unless the server answers, knows the namespace, and takes standalone activities. */
-export async function requireReachable({ client, connection, options }: Temporal): Promise<void> {
+export async function requireReachable(temporal: Temporal): Promise<void> {
+  const { client, connection, options } = temporal;
   await connection
     .withDeadline(Date.now() + REACH_LIMIT_MS, () => client.activity.count('ActivityId = "none"'))
     .catch((error: unknown) => {
-      throw new ForemanError(
-        "temporal_unavailable",
-        `Temporal at ${options.address} cannot be used: ${causeOf(error)}\nFor a server on this machine: temporal server start-dev`,
-      );
+      const fault = isAway(temporal, error)
+        ? "does not answer. Check the address and TEMPORAL_TLS, or start a server here: temporal server start-dev"
+        : `cannot be used: ${causeOf(error)}`;
+      throw new ForemanError("temporal_unavailable", `Temporal at ${options.address} ${fault}`);
     });
+}
+
+/** gRPC's CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED and UNAVAILABLE. */
+const PASSING_FAULTS = [1, 4, 8, 14];
+
+/** Whether a call failed because the server is away or busy. A payload that is too large has one of the same codes. */
+export function isAway({ sdk }: Temporal, error: unknown): boolean {
+  const { cause } = error as Error;
+  return sdk.isGrpcServiceError(cause) && PASSING_FAULTS.includes(cause.code) && !/larger than/.test(cause.message);
 }
 
 /** The SDK's own message says only which call failed. */
