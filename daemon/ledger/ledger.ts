@@ -83,11 +83,7 @@ export class Ledger {
   async transact<T>(work: (tx: Tx) => Promise<T>, { durable = true } = {}): Promise<T> {
     const emitted: RunEvent[] = [];
     const changes: Change[] = [];
-    const result = await this.#alone((db) => {
-      if (durable !== this.#isDurable) this.#sqlite.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
-      this.#isDurable = durable;
-      return this.#atomically(() => work(this.#open(db, emitted, changes)));
-    });
+    const result = await this.#alone((db) => this.#atomically(() => work(this.#open(db, emitted, changes))), durable);
     for (const event of emitted) for (const listener of this.#listeners) listener(event);
     for (const change of changes) for (const listener of this.#changeListeners) listener(change);
     return result;
@@ -109,6 +105,7 @@ export class Ledger {
     return this.transact((tx) => tx.emit(runId, { type: "notice", card_id: cardId, message }));
   }
 
+  /** Not durable, as no child survives a power cut. */
   readonly children: ChildRegistry = {
     add: (child) => this.#alone(async (db) => void (await db.replaceInto("children").values(child).execute())),
     remove: (pid) => this.#alone(async (db) => void (await db.deleteFrom("children").where("pid", "=", pid).execute())),
@@ -116,15 +113,20 @@ export class Ledger {
   };
 
   close(): Promise<void> {
-    return this.#alone((db) => db.destroy());
+    return this.#alone((db) => db.destroy(), this.#isDurable);
   }
 
-  async #alone<T>(work: (db: Db) => Promise<T>): Promise<T> {
+  async #alone<T>(work: (db: Db) => Promise<T>, durable = false): Promise<T> {
     if (this.#isStarting) throw new Error(NESTED);
     const named = (error: unknown): never => {
       throw withDamageNamed(error, this.#sqlite.name);
     };
-    return this.#queue.add(() => work(this.#db)).catch(named);
+    const start = (): Promise<T> => {
+      if (durable !== this.#isDurable) this.#sqlite.pragma(`synchronous = ${durable ? "FULL" : "NORMAL"}`);
+      this.#isDurable = durable;
+      return work(this.#db);
+    };
+    return this.#queue.add(start).catch(named);
   }
 
   /** After some failures, such as a full disk, SQLite has rolled back already. Kysely would report that, and not the cause. */

@@ -1,8 +1,8 @@
-import { execFile } from "node:child_process";
 import { type Env, omitEnv } from "../../../shared/env.ts";
 import { ForemanError, messageOf } from "../../../shared/errors.ts";
 import { shellWord } from "../../../shared/text.ts";
 import { withoutKeys } from "../secrets.ts";
+import { inShell, type ShellResult } from "./shells.ts";
 
 /** Foreman's own Git commands run no hooks, start no helpers, and reach the disk before the ledger names them. */
 const CONFIG = [
@@ -20,17 +20,12 @@ const CONFIG = [
 /** A caller inside a Git hook has these set, and they would point every command at its repository. */
 const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
 
-const LIMIT_MS = 600_000;
-const OUTPUT_BYTES = 100e6;
-
 export function withoutGitLocation(env: Env): Env {
   return omitEnv(env, (name) => LOCATION.test(name));
 }
 
-export interface GitResult {
-  code: number;
-  stdout: string;
-  stderr: string;
+function namesOf(commands: string[][]): string[] {
+  return [commands.map(([name]) => name).join(" or ")];
 }
 
 /** Git, in one folder. */
@@ -51,41 +46,31 @@ export class Git {
   }
 
   /** For commands whose exit code is an answer. */
-  try(args: string[], input?: string | Uint8Array): Promise<GitResult> {
-    return this.#start("git", this.#withConfig(args), args, input);
+  try(args: string[], input?: string | Uint8Array): Promise<ShellResult> {
+    return this.#start([args], input);
   }
 
-  /** Runs commands in turn, until one fails. A shell starts them, which takes a fraction of the time that Node does. */
+  /** Runs commands in turn, until one fails. */
   async chain(commands: string[][], input?: string): Promise<string> {
-    const script = commands.map((args) => ["git", ...this.#withConfig(args)].map(shellWord).join(" ")).join(" && ");
-    const names = [commands.map(([name]) => name).join(" or ")];
-    const { code, stdout, stderr } = await this.#start("/bin/sh", ["-c", script], names, input);
-    if (code !== 0) throw this.failure(names, stderr);
+    const { code, stdout, stderr } = await this.#start(commands, input);
+    if (code !== 0) throw this.failure(namesOf(commands), stderr);
     return stdout.trimEnd();
   }
 
-  #withConfig(args: string[]): string[] {
-    return ["-C", this.cwd, ...CONFIG, ...args];
-  }
-
-  /** Not execa, whose streams cost more than most Git commands. */
-  #start(program: string, argv: string[], args: string[], input?: string | Uint8Array): Promise<GitResult> {
-    const env = { ...this.#env, ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
-    return new Promise((resolve, reject) => {
-      const { stdin } = execFile(
-        program,
-        argv,
-        { env, timeout: LIMIT_MS, maxBuffer: OUTPUT_BYTES },
-        (error, stdout, stderr) => {
-          const code = error ? error.code : 0;
-          if (typeof code === "number") resolve({ code, stdout, stderr });
-          else if (code === "ENOENT")
-            reject(new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer."));
-          else reject(this.failure(args, error?.signal ? "It was ended." : messageOf(error)));
-        },
-      );
-      stdin?.on("error", () => {}).end(input);
+  async #start(commands: string[][], input?: string | Uint8Array): Promise<ShellResult> {
+    const own = { ...this.extra, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+    const lines = [
+      ["export", ...Object.entries(own).map((pair) => pair.join("="))],
+      ...commands.map((args) => ["git", "-C", this.cwd, ...CONFIG, ...args]),
+    ];
+    const script = lines.map((words) => words.map(shellWord).join(" ")).join(" && ");
+    const result = await inShell(this.#env, script, input).catch((error: unknown) => {
+      throw this.failure(namesOf(commands), messageOf(error));
     });
+    if (result.code === 127) throw new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer.");
+    // Git itself exits with 128 and 129. A signal must not pass for an answer.
+    if (result.code > 129) throw this.failure(namesOf(commands), "It was ended.");
+    return result;
   }
 
   /** The command's output, whole. Any failure throws. */

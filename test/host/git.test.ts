@@ -1,0 +1,52 @@
+// Git commands share shells. Nothing may be changed on the way in or out, or pass from one command to the next.
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Git } from "../../daemon/host/git/git.ts";
+import { sharedWorld } from "../support/world.ts";
+
+const world = sharedWorld();
+const env = world.env as Record<string, string>;
+const git = new Git(world.repo(), env);
+const shell = (command: string, from = git) => from.try(["-c", `alias.x=!${command}`, "x"]);
+
+test("any bytes reach Git's input, and any text its arguments", async () => {
+  const hostile = fc.string({ unit: fc.constantFrom(..."'\"\\`$()%d;|& \n\t-=é😀") });
+  await fc.assert(
+    fc.asyncProperty(fc.uint8Array({ size: "medium" }), hostile, async (bytes, text) => {
+      const id = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+      expect(await git.run(["hash-object", "--stdin"], bytes)).toBe(id);
+      expect(await git.raw(["-c", `a.b=${text}`, "config", "a.b"])).toBe(`${text}\n`);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+  await expect(git.try(["rev-parse", "HE\0AD"])).rejects.toThrow("NUL");
+});
+
+test("long outputs of commands that run side by side stay whole and apart", async () => {
+  const texts = ["é", "😀", "%s\n"].map((part) => part.repeat(200_000));
+  const roundTrip = async (text: string) =>
+    git.raw(["cat-file", "blob", await git.run(["hash-object", "-w", "--stdin"], text)]);
+  expect(await Promise.all(texts.map(roundTrip))).toEqual(texts);
+});
+
+test("no variable, unread input or exit code is left for the next command", async () => {
+  expect(await shell("printf $A; printf bad >&2; exit 3", git.with({ A: "own" }))).toEqual({
+    code: 3,
+    stdout: "own",
+    stderr: "bad",
+  });
+  await git.run(["version"], "echo unread\n".repeat(20_000));
+  await shell(":", new Git(git.cwd, { ...env, A: "another caller's" }));
+  expect(await shell('printf "[$A]"; cat')).toEqual({ code: 0, stdout: "[]", stderr: "" });
+});
+
+test("a killed Git is no answer, a killed shell is replaced, and a missing Git is named", async () => {
+  await expect(shell("kill -KILL $PPID")).rejects.toThrow("It was ended.");
+  const ownShell = `p=$$; until [ $(ps -o ppid= -p $p) = ${process.pid} ]; do p=$(ps -o ppid= -p $p); done; kill -KILL $p`;
+  await expect(shell(ownShell)).rejects.toThrow("It was ended.");
+  expect(await git.run(["branch", "--show-current"])).toBe("trunk");
+  await expect(new Git("/", { PATH: world.folder() }).try(["version"])).rejects.toMatchObject({
+    code: "git_not_found",
+  });
+});
