@@ -29,6 +29,7 @@ import { importPast } from "./sessions/past.ts";
 import { engineAt } from "./wiring.ts";
 
 const DEFAULT_MAX_WORKERS = 16;
+const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** A job that does not end by then is left to the next start's recovery. */
 const SHUTDOWN_LIMIT_MS = 20_000;
 /** An upgrade that compiles SQLite takes minutes. */
@@ -107,22 +108,25 @@ export async function serve(home: Home, listening: Listening | null, isService: 
     stopping.abort();
     const limit = setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
     log.info("stopping");
-    for (const session of rpc.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
-    for (const server of servers) server.close();
+    const answered = rpc.stop().then(() => {
+      for (const server of servers) server.close();
+    });
     engine.intake.close();
     engine.agents.close();
-    await scheduler.stop();
+    await Promise.all([answered, scheduler.stop()]);
     await host.children.endOrphans();
     await Promise.all([discardsDone(), ledger.close(), closeLog()]);
     lock.close();
     clearTimeout(limit);
+    // A hand-over may wait minutes for an install, and a signal must end that too.
+    for (const signal of STOP_SIGNALS) process.removeAllListeners(signal);
     process.exit(await last());
   };
   const rpc = new RpcServer(
     handlersFor(engine, () => shutDown()),
     log,
   );
-  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => shutDown());
+  for (const signal of STOP_SIGNALS) process.on(signal, () => shutDown());
   process.on("unhandledRejection", (error) => log.error({ err: error }, "a failure that nothing handled"));
   ledger.onEvent((event) => {
     if (event.type === "run_changed" && event.from !== event.state.status)

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import {
   createJSONRPCErrorResponse,
   JSONRPCErrorCode,
@@ -26,6 +27,7 @@ export type Handlers = { [M in Method]: (params: Params<M>, session: Session) =>
 
 const BATCH_REQUESTS = 1000;
 const SUBSCRIPTIONS = 1000;
+const LAST_ANSWERS_MS = 5000;
 
 const Id = z.union([z.string(), z.number(), z.null()]);
 
@@ -105,6 +107,9 @@ export class Session {
 export class RpcServer {
   readonly sessions = new Set<Session>();
   readonly #library = new JSONRPCServer<Session>({ errorListener: () => {} });
+  readonly #calls = new Set<Promise<unknown>>();
+  /** Clients take it for a lost connection, and those that follow something wait for the next daemon. */
+  #stopping: ForemanError | null = null;
 
   constructor(
     private readonly handlers: Handlers,
@@ -120,10 +125,27 @@ export class RpcServer {
   }
 
   async call<M extends Method>(method: M, params: object | undefined, session: Session): Promise<Result<M>> {
+    if (this.#stopping) throw this.#stopping;
     const isNamed = session.caller && !Array.isArray(params);
     const parsed = methods[method].params.safeParse(isNamed ? { caller: session.caller, ...params } : (params ?? {}));
     if (!parsed.success) throw new BadParams(codeFor(method, parsed.error), faultsOf(parsed.error).join("\n"));
-    return this.handlers[method](parsed.data as Params<M>, session);
+    const call = this.handlers[method](parsed.data as Params<M>, session);
+    this.#calls.add(call);
+    try {
+      return await call;
+    } catch (error) {
+      throw error instanceof ForemanError ? error : (this.#stopping ?? error);
+    } finally {
+      this.#calls.delete(call);
+    }
+  }
+
+  /** Takes no more requests, and lets those under way answer: one of them may have started a run. */
+  async stop(): Promise<void> {
+    this.#stopping = new ForemanError("daemon_unreachable", "The daemon is stopping. Try again in a moment.");
+    for (const session of this.sessions) void session.notify("daemon/stopping", {}).then(() => session.close());
+    await Promise.race([Promise.allSettled(this.#calls), sleep(LAST_ANSWERS_MS)]);
+    await nextTurn();
   }
 
   open(send: (message: string) => Promise<void>, caller?: Caller): Session {

@@ -1,16 +1,17 @@
 import fs from "node:fs";
 import { get } from "node:http";
 import { expect, test } from "vitest";
-import { card, ownWorld } from "../support/world.ts";
+import { installIn } from "../support/installation.ts";
+import { card, ownWorld, WRITE_FILE } from "../support/world.ts";
 
 async function hosted() {
   const [server, laptop] = [
     ownWorld({ FOREMAN_TOKEN: "invented-token", WHOSE: "server" }),
     ownWorld({ WHOSE: "laptop" }),
   ];
-  const start = async (port = "0") => {
-    const args = ["--listen", `127.0.0.1:${port}`, "--allow-host", "https://Foreman.example.test/"];
-    const daemon = server.spawn("foremand", args, { env: { FOREMAN_ALLOWED_HOSTS: "a.example.test, b.example.test" } });
+  const start = async (port = "0", [command, ...first] = ["foremand"]) => {
+    const args = [...first, "--listen", `127.0.0.1:${port}`, "--allow-host", "https://Foreman.example.test/"];
+    const daemon = server.spawn(command!, args, { env: { FOREMAN_ALLOWED_HOSTS: "a.example.test, b.example.test" } });
     return (await daemon.printed(/ws:\/\/127\.0\.0\.1:(\d+)\/rpc.*is serving/s))[1]!;
   };
   const port = await start();
@@ -33,6 +34,18 @@ test("the CLI runs a checklist on a hosted daemon, with that one's environment, 
   await laptop.foreman(["run", "export", "last", "-o", zip]);
   expect(fs.readFileSync(zip, "latin1")).toMatch(/^PK.*T1\.txt/s);
   expect(fs.existsSync(laptop.home.root)).toBe(false);
+});
+
+test("a run that is started just after an upgrade is followed on the hosted daemon's successor", async () => {
+  const { server, laptop, port, start } = await hosted();
+  const installed = installIn(server.folder());
+  await server.foreman(["daemon", "stop"]);
+  await start(port, ["node", installed.foremand]);
+  const before = await server.connect();
+  installed.upgrade();
+  const { exit, error } = await laptop.run({ repo: server.repo(), cards: [card(1)], agent: WRITE_FILE });
+  expect([exit, error]).toEqual([0, undefined]);
+  expect(await before.client.closed).toEqual({ onPurpose: true });
 });
 
 test("only /health needs neither a token nor a known name, and each refusal says what to do", async () => {

@@ -6,7 +6,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { Inbox } from "../../daemon/rpc/inbox.ts";
 import { readChecklist } from "../../daemon/runs/checklist/read.ts";
-import { PACKAGE_ROOT } from "../../shared/package.ts";
+import { installIn } from "../support/installation.ts";
 import { card, outcomesOf, ownWorld, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
 const world = sharedWorld();
@@ -99,17 +99,8 @@ test.each([
 
 test("an upgrade in the middle of a run hands over to the new daemon, at no cost", async () => {
   const own = ownWorld();
-  const installed = own.folder();
-  const install = (edit = (text: string) => text) => {
-    fs.rmSync(path.join(installed, "dist"), { recursive: true, force: true });
-    fs.cpSync(path.join(PACKAGE_ROOT, "dist"), path.join(installed, "dist"), { recursive: true });
-    const program = path.join(installed, "dist/foremand.js");
-    fs.writeFileSync(program, edit(fs.readFileSync(program, "utf8")));
-  };
-  for (const name of ["package.json", "node_modules"])
-    fs.symlinkSync(path.join(PACKAGE_ROOT, name), path.join(installed, name));
-  install();
-  await own.exec("node", [path.join(installed, "dist/foreman.cjs"), "daemon", "start"]);
+  const installed = installIn(own.folder());
+  await own.exec("node", [installed.foreman, "daemon", "start"]);
   const before = await own.connect();
   const latch = own.latch();
   const run = await own.start({
@@ -119,13 +110,26 @@ test("an upgrade in the middle of a run hands over to the new daemon, at no cost
   await latch.reached();
   const following = own.spawn("foreman", ["run", "wait", run.id]);
   await following.printed(/run_/);
-  install((text) => `${text}\n// The next version.\n`);
+  installed.upgrade();
   await latch.open();
   expect([(await following.done).exit, await before.client.closed]).toEqual([0, { onPurpose: true }]);
   expect((await own.wait(run)).cards.map(({ attempts }) => attempts.map(({ outcome }) => outcome))).toEqual([
     ["passed"],
     ["passed"],
   ]);
+});
+
+test("a daemon that waits for an unfinished upgrade can be ended", async () => {
+  const own = ownWorld();
+  const installed = installIn(own.folder());
+  const daemon = own.spawn("node", [installed.foremand]);
+  await daemon.printed(/is serving/);
+  fs.writeFileSync(installed.foremand, "throw new Error('half installed');");
+  const crashLog = path.join(own.home.logs, "foremand.stderr");
+  await own.start({ cards: [card(1)], agent: WRITE_FILE });
+  await expect.poll(() => fs.readFileSync(crashLog, "utf8"), { timeout: 20_000 }).toContain("half installed");
+  daemon.child.kill();
+  expect((await daemon.done).exit).toBeNull();
 });
 
 test("a checklist past a limit is refused, and one at the limits is read", () => {
