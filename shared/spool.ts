@@ -1,9 +1,10 @@
 // What the Stop hooks and the daemon both know about a hook's files. It imports little, as a hook must start fast.
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { type Env, omitEnv } from "./env.ts";
 import { messageOf } from "./errors.ts";
 import type { Home } from "./paths.ts";
-import type { Tool } from "./sessions.ts";
+import type { Stop, Tool } from "./sessions.ts";
 
 /** An agent gives a hook this long. */
 export const HOOK_LIMIT_S = 180;
@@ -13,6 +14,17 @@ const KEPT = /^(HOME|PATH|USER|CLAUDE_CONFIG_DIR|CODEX_HOME|XDG_CONFIG_HOME|FORE
 /** The variables that capturing a session needs. None is a secret, so they may go to disk. */
 export function captureEnv(env: Env): Env {
   return omitEnv(env, (name) => !KEPT.test(name));
+}
+
+export function newSpoolFile(home: Home): string {
+  return path.join(home.spool, `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}.json`);
+}
+
+/** Synchronous also in the daemon: a hook waits for it, and the thread pool's round trips take longer than the write. */
+export function spool<Entry extends Stop>(file: string, stop: Entry): void {
+  mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.draft`, JSON.stringify({ ...stop, env: captureEnv(stop.env) }), { mode: 0o600, flush: true });
+  renameSync(`${file}.draft`, file);
 }
 
 export interface HookFailure {

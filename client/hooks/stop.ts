@@ -1,13 +1,12 @@
 // A Stop hook. It hands its payload over and exits 0, whatever happens. It loads nothing that it can do without.
-import { existsSync, mkdirSync, readSync, renameSync, writeFileSync, writeSync } from "node:fs";
-import path from "node:path";
+import { existsSync, readSync, writeSync } from "node:fs";
 import { currentEnv } from "../../shared/env.ts";
 import { hasCode } from "../../shared/errors.ts";
 import { lineCutter } from "../../shared/lines.ts";
 import type { Result } from "../../shared/methods.ts";
 import { type Home, homeAt, isSocketFolderSafe } from "../../shared/paths.ts";
 import type { Stop, Tool } from "../../shared/sessions.ts";
-import { captureEnv, HOOK_LIMIT_S, logHookError } from "../../shared/spool.ts";
+import { HOOK_LIMIT_S, logHookError, newSpoolFile, spool } from "../../shared/spool.ts";
 
 const POST_LIMIT_MS = 2000;
 const GUARD_LIMIT_MS = (HOOK_LIMIT_S - 10) * 1000;
@@ -27,7 +26,7 @@ export async function runHook(source: Tool): Promise<void> {
     if (env.FOREMAN_SUMMARY_CHILD || env.FOREMAN_RUN_CHILD) return;
     phase = "hand_over";
     const posted = await call(home, "hook/post", stop, POST_LIMIT_MS);
-    if (!posted) return spool(home, stop);
+    if (!posted) return spool(newSpoolFile(home), stop);
     const verdict = posted.guarded ? await call(home, "hook/guard", stop, GUARD_LIMIT_MS) : null;
     if (verdict?.reason) writeSync(1, `${JSON.stringify({ decision: "block", reason: verdict.reason })}\n`);
   } catch (error) {
@@ -78,11 +77,4 @@ function call<M extends "hook/post" | "hook/guard">(
       .on("data", lineCutter(receive));
     socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`);
   });
-}
-
-function spool(home: Home, stop: Stop): void {
-  mkdirSync(home.spool, { recursive: true, mode: 0o700 });
-  const file = path.join(home.spool, `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`);
-  writeFileSync(file, JSON.stringify({ ...stop, env: captureEnv(stop.env) }), { mode: 0o600, flush: true });
-  renameSync(file, `${file}.json`);
 }

@@ -8,9 +8,9 @@ import { ActiveWork } from "../../shared/backlog.ts";
 import { currentEnv, type Env } from "../../shared/env.ts";
 import { parseJson } from "../../shared/json.ts";
 import { Stop } from "../../shared/sessions.ts";
-import { captureEnv, logHookError } from "../../shared/spool.ts";
+import { logHookError, newSpoolFile, spool } from "../../shared/spool.ts";
 import { workStatus } from "../backlog/active-work.ts";
-import { readIfPresent, remove, writePrivate } from "../host/files.ts";
+import { readIfPresent, remove } from "../host/files.ts";
 import type { SessionKey } from "../ledger/supervised-records.ts";
 import { activeChunkFor } from "./active-chunk.ts";
 import { capture } from "./capture.ts";
@@ -67,7 +67,7 @@ export class Intake {
 
   /** Returns once the payload is safe on disk. Gives the active work. */
   async accept(stop: Stop): Promise<ActiveWork | null> {
-    const file = path.join(this.parts.host.home.spool, `${Date.now()}-${crypto.randomUUID()}.json`);
+    const file = newSpoolFile(this.parts.host.home);
     this.#taken.add(file);
     return this.#enqueue(file, { ...stop, active: await this.#activeAt(stop.ts) });
   }
@@ -112,15 +112,15 @@ export class Intake {
   }
 
   async #drain(): Promise<void> {
-    const { spool } = this.parts.host.home;
-    for (const name of (await readdir(spool)).filter((name) => name.endsWith(".json")).sort()) {
-      const file = path.join(spool, name);
+    const folder = this.parts.host.home.spool;
+    for (const name of (await readdir(folder)).filter((name) => name.endsWith(".json")).sort()) {
+      const file = path.join(folder, name);
       if (this.#taken.has(file)) continue;
       this.#taken.add(file);
       const text = await readIfPresent(file);
       const stop = Spooled.safeParse(parseJson(text ?? "")).data;
       if (stop)
-        await this.#enqueue(file, {
+        this.#enqueue(file, {
           ...stop,
           active: stop.active === undefined ? await this.#activeAt(stop.ts) : stop.active,
         });
@@ -129,8 +129,8 @@ export class Intake {
     }
   }
 
-  async #enqueue(file: string, stop: Spooled): Promise<ActiveWork | null> {
-    await writePrivate(file, JSON.stringify({ ...stop, env: captureEnv(stop.env) }));
+  #enqueue(file: string, stop: Spooled): ActiveWork | null {
+    spool(file, stop);
     this.later(async () => {
       if (!(await this.#process(stop))) return;
       await remove(file);
