@@ -28,12 +28,13 @@ export class EventStore {
     return rows.map(({ body, ...head }) => ({ ...head, ...(body as EventBody) }));
   }
 
-  /** When the run itself last changed. */
-  async lastChangeAt(runId: string): Promise<string> {
+  /** When the run took its present status. */
+  async statusSince(runId: string): Promise<string> {
     const changes = this.scope.db
       .selectFrom("events")
       .where("run_id", "=", runId)
-      .where(sql`body ->> 'type'`, "=", "run_changed");
+      .where(sql`body ->> 'type'`, "=", "run_changed")
+      .where(sql`body ->> 'from'`, "!=", sql`body ->> '$.state.status'`);
     return (await changes.select("ts").orderBy("seq", "desc").limit(1).executeTakeFirst())?.ts ?? "";
   }
 

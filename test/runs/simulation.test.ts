@@ -38,6 +38,22 @@ const Schedule = fc.record({
   ),
 });
 
+/** The clock is set back during a wait, and a card lands afterwards. It takes thousands of draws to meet. */
+const LANDING_IN_A_WAIT = {
+  parents: [[], []],
+  workers: 2,
+  fates: [
+    { ms: 0, isDeaf: false, kind: "waits" },
+    { ms: 0, isDeaf: false, kind: "fine" },
+    { ms: 45_000, isDeaf: false, kind: "fine" },
+    { ms: 8000, isDeaf: false, kind: "waits" },
+  ],
+  blows: [
+    { afterMs: 4000, kind: "clock ahead" },
+    { afterMs: 20_000, kind: "clock back" },
+  ],
+};
+
 /** One daemon's life. Once it is dead, nothing that it started is heard of again. */
 function daemon(ledger: Ledger, clock: ReturnType<typeof manualClock>, fates) {
   let isDead = false;
@@ -201,5 +217,9 @@ test("under any schedule, no card is done without a verdict, held twice or lande
     const tips = new Set(events.flatMap((event) => (event.type === "run_changed" ? event.state.head_commit : [])));
     expect([...tips].filter((tip) => tip !== "a").sort()).toEqual(landed.map(({ commit }) => commit).sort());
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 7), numRuns: SCHEDULES });
+  await fc.assert(property, {
+    seed: Number(process.env.SEED ?? 7),
+    numRuns: SCHEDULES,
+    examples: [[LANDING_IN_A_WAIT]],
+  });
 });

@@ -123,7 +123,7 @@ export class Scheduler {
     if (run.status !== "waiting") return run;
     const leftMs = Date.parse(run.wake_at ?? tx.now) - Date.parse(tx.now);
     // With the clock set back, the wait would grow by as much. Trying too soon costs only another wait.
-    if (leftMs <= 0 || (await tx.events.lastChangeAt(run.id)) > tx.now)
+    if (leftMs <= 0 || (await tx.events.statusSince(run.id)) > tx.now)
       return tx.runs.update(run.id, { status: workingStatus(run), reason: null, wake_at: null });
     waitsMs.push(Math.min(leftMs, WALL_CLOCK_CHECK_MS));
     return run;
