@@ -21,7 +21,7 @@ export function newSpoolFile(home: Home): string {
 }
 
 /** Synchronous also in the daemon: a hook waits for it, and the thread pool's round trips take longer than the write. */
-export function spool<Entry extends Stop>(file: string, stop: Entry): void {
+export function spool(file: string, stop: Stop): void {
   mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(`${file}.draft`, JSON.stringify({ ...stop, env: captureEnv(stop.env) }), { mode: 0o600, flush: true });
   renameSync(`${file}.draft`, file);

@@ -68,8 +68,10 @@ export class Intake {
   /** Returns once the payload is safe on disk. Gives the active work. */
   async accept(stop: Stop): Promise<ActiveWork | null> {
     const file = newSpoolFile(this.parts.host.home);
+    const active = await this.#activeAt(stop.ts);
     this.#taken.add(file);
-    return this.#enqueue(file, { ...stop, active: await this.#activeAt(stop.ts) });
+    this.#enqueue(file, { ...stop, active });
+    return active;
   }
 
   /** Queues some reading, which `caughtUp` waits for. */
@@ -129,14 +131,13 @@ export class Intake {
     }
   }
 
-  #enqueue(file: string, stop: Spooled): ActiveWork | null {
+  #enqueue(file: string, stop: Spooled): void {
     spool(file, stop);
     this.later(async () => {
       if (!(await this.#process(stop))) return;
       await remove(file);
       this.#taken.delete(file);
     });
-    return stop.active;
   }
 
   /** Says whether the payload is done with. After a fault of Foreman's own, the next start tries it again. */

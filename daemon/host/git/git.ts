@@ -24,10 +24,6 @@ export function withoutGitLocation(env: Env): Env {
   return omitEnv(env, (name) => LOCATION.test(name));
 }
 
-function namesOf(commands: string[][]): string[] {
-  return [commands.map(([name]) => name).join(" or ")];
-}
-
 /** Git, in one folder. */
 export class Git {
   readonly #env: Env;
@@ -52,9 +48,13 @@ export class Git {
 
   /** Runs commands in turn, until one fails. */
   async chain(commands: string[][], input?: string): Promise<string> {
+    return (await this.#output(commands, input)).trimEnd();
+  }
+
+  async #output(commands: string[][], input?: string | Uint8Array): Promise<string> {
     const { code, stdout, stderr } = await this.#start(commands, input);
-    if (code !== 0) throw this.failure(namesOf(commands), stderr);
-    return stdout.trimEnd();
+    if (code !== 0) throw this.failure(commands, stderr);
+    return stdout;
   }
 
   async #start(commands: string[][], input?: string | Uint8Array): Promise<ShellResult> {
@@ -65,19 +65,17 @@ export class Git {
     ];
     const script = lines.map((words) => words.map(shellWord).join(" ")).join(" && ");
     const result = await inShell(this.#env, script, input).catch((error: unknown) => {
-      throw this.failure(namesOf(commands), messageOf(error));
+      throw this.failure(commands, messageOf(error));
     });
     if (result.code === 127) throw new ForemanError("git_not_found", "Git is not on PATH. Install Git 2.38 or newer.");
     // Git itself exits with 128 and 129. A signal must not pass for an answer.
-    if (result.code > 129) throw this.failure(namesOf(commands), "It was ended.");
+    if (result.code > 129) throw this.failure(commands, "It was ended.");
     return result;
   }
 
   /** The command's output, whole. Any failure throws. */
-  async raw(args: string[], input?: string | Uint8Array): Promise<string> {
-    const { code, stdout, stderr } = await this.try(args, input);
-    if (code !== 0) throw this.failure(args, stderr);
-    return stdout;
+  raw(args: string[], input?: string | Uint8Array): Promise<string> {
+    return this.#output([args], input);
   }
 
   async run(args: string[], input?: string | Uint8Array): Promise<string> {
@@ -89,8 +87,9 @@ export class Git {
     return (await this.raw(args)).split("\0").filter(Boolean);
   }
 
-  failure(args: string[], said: string): ForemanError {
-    return new ForemanError("git_failed", `git ${args[0]} failed in ${this.cwd}: ${said.trim()}`);
+  failure(commands: string[][], said: string): ForemanError {
+    const names = commands.map(([name]) => name).join(" or ");
+    return new ForemanError("git_failed", `git ${names} failed in ${this.cwd}: ${said.trim()}`);
   }
 }
 

@@ -55,7 +55,7 @@ export class Repo {
   async resolve(revision: string): Promise<string | null> {
     const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
     const { code, stdout, stderr } = await this.git.try(args);
-    if (code > 1) throw this.git.failure(args, stderr);
+    if (code > 1) throw this.git.failure([args], stderr);
     return code === 0 ? stdout.trim() : null;
   }
 
@@ -133,7 +133,7 @@ export class Repo {
     const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
     const { code, stdout, stderr } = await this.git.try(args);
     const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
-    if (code > 1 || !tree) throw this.git.failure(args, stderr);
+    if (code > 1 || !tree) throw this.git.failure([args], stderr);
     return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
   }
 
