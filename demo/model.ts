@@ -52,7 +52,7 @@ export function replyTo({ instructions, input, turn }: Heard): Line {
     case "examiner":
       return { json: { path: "", reason: "It is scripted." } };
     default:
-      return { json: repair(scene) };
+      return { json: input.includes("[answered]") ? unchanged(scene) : repair(scene) };
   }
 }
 
@@ -81,10 +81,11 @@ function plan(input: string): object {
   const due = listAfter(input, "Plan now");
   const script = scriptFor(requirements);
   const cards = script?.scenes.map(({ card }) => card).filter(({ covers }) => covers.some((id) => due.includes(id)));
-  if (cards) return { sweep: "node --test", cards };
-  return {
-    cards: due.map((id) => placeholder(`T${id.slice(1).padStart(2, "0")}`, id, requirements.get(id) ?? "").card),
-  };
+  // The script's ids are taken if a person has had an item planned again.
+  if (cards && !cards.some(({ id }) => input.includes(`\n${id} (`))) return { sweep: "node --test", cards };
+  const first = Number(/Number your cards from T(\d+)/.exec(input)?.[1]);
+  const idAt = (index: number): string => `T${String(first + index).padStart(2, "0")}`;
+  return { cards: due.map((id, index) => placeholder(idAt(index), id, requirements.get(id) ?? "").card) };
 }
 
 export function writing(files: Record<string, string>): Call[] {
@@ -105,6 +106,10 @@ function scores({ appeal }: Scene, input: string): object {
       ? { id, score: "not_satisfied", note: appeal.objection }
       : { id, score: "satisfied", note: "Scripted." };
   return { scores: listAfter(input, "Score").map(score) };
+}
+
+function unchanged({ card }: Scene): object {
+  return { diagnosis: "The scripted model cannot read what you said, and leaves the card as it is.", cards: [card] };
 }
 
 function repair({ card, repair: mend }: Scene): object {

@@ -26,7 +26,7 @@ export function placeholder(id: string, requirement: string, body: string): Scen
   const name = `req${requirement.slice(1).padStart(2, "0")}`;
   const [, kind, gate] = /^Gate given by the user \((keep|change)\): (.*)/ms.exec(body) ?? [];
   const test = `placeholders/${name}.test.mjs`;
-  const text = JSON.stringify(`placeholder for ${requirement}`);
+  const text = JSON.stringify(`placeholder for ${requirement}, by ${id}`);
   const notice = `// Written by Foreman's scripted model. It does not carry out ${requirement}.\n`;
   return {
     card: {

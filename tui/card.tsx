@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useCardDiff, useLog } from "../client/rpc/live-hooks.ts";
+import { useAnswer, useCardDiff, useLog } from "../client/rpc/live-hooks.ts";
 import type { Attempt, Card, Run } from "../shared/protocol/run.ts";
 import { describeDepth, describeSurvivors } from "../shared/view/depth.ts";
 import { describeUsage, standingOf } from "../shared/view/describe.ts";
@@ -74,4 +74,17 @@ function attemptLines(
     ...wrapped(dispute ? `DISPUTE ${dispute.argument}` : "", width, { margin, tone: "notable" }),
     ...wrapped(ruling ? `RULING ${ruling.decision}: ${ruling.reasoning}` : "", width, { margin, tone: "notable" }),
   ];
+}
+
+/** What has landed for one requirement, or for all. */
+export function DiffPage({ run, of, actions }: { run: Run; of: string | undefined; actions: Actions }): ReactNode {
+  const { width } = useFrame();
+  const { value, error } = useAnswer("run/diff", { run: run.id, of }, run.head_commit);
+  const views = [{ name: "Diff", lines: () => diffLines(value?.diff, error, width) }];
+  return (
+    <Page
+      heading={[["strong", `${of ?? run.id} `], run.requirements.find(({ id }) => id === of)?.text ?? run.title]}
+      {...{ views, actions }}
+    />
+  );
 }

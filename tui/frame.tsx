@@ -10,7 +10,10 @@ export interface Question {
   text: string;
   /** A line is typed. Otherwise only `y` goes ahead. */
   isOpen?: boolean;
+  initial?: string;
   onAnswer(answer: string): void;
+  /** Where `n` is an answer too, and only Esc gives up. */
+  onNo?(): void;
 }
 
 export interface Frame {
@@ -32,9 +35,13 @@ export function useFrame(): Frame {
 }
 
 /** Says in the footer how an order went. */
-export function report({ say }: Frame, order: Promise<unknown>, success: string): void {
+export function report<Result>(
+  { say }: Frame,
+  order: Promise<Result>,
+  success: string | ((result: Result) => string),
+): void {
   order.then(
-    () => say(["good", `✓ ${success}`]),
+    (result) => say(["good", `✓ ${oneLine(typeof success === "string" ? success : success(result))}`]),
     (error: unknown) => say(["bad", `✗ ${oneLine(messageOf(error))}`]),
   );
 }
@@ -77,11 +84,11 @@ export function Screen({ actions, children }: { actions: Actions; children: Reac
   );
 }
 
-function Prompt({ question: { text, isOpen, onAnswer } }: { question: Question }): ReactNode {
+function Prompt({ question: { text, isOpen, initial = "", onAnswer, onNo } }: { question: Question }): ReactNode {
   const { ask, width } = useFrame();
-  const [shown, show] = useState("");
+  const [shown, show] = useState(initial);
   // Several keys may come before the next drawing.
-  const typed = useRef("");
+  const typed = useRef(initial);
   useInput((input, key) => {
     const isEntered = key.return || input.endsWith("\r");
     if (key.backspace || key.delete) typed.current = [...typed.current].slice(0, -1).join("");
@@ -91,6 +98,7 @@ function Prompt({ question: { text, isOpen, onAnswer } }: { question: Question }
     if (isOpen && !isEntered && !key.escape) return;
     ask(null);
     if (isOpen ? isEntered : input === "y") onAnswer(typed.current.trim());
+    else if (!key.escape) onNo?.();
   });
   const room = Math.max(width - text.length - 3, 8);
   return <Lines lines={[[["notable", text], isOpen ? ` ${shown.slice(-room)}▏` : " [y/N]"]]} />;

@@ -1,7 +1,9 @@
 // The keys that steer a run. Whatever cannot be taken back is confirmed first.
+
 import type { Live } from "../client/rpc/live.ts";
 import type { Card, Run } from "../shared/protocol/run.ts";
 import { count } from "../shared/util/text.ts";
+import { liveCards } from "../shared/view/run-view.ts";
 import { cardOrders, runOrders } from "../shared/view/standing.ts";
 import { type Frame, report } from "./frame.tsx";
 import type { Actions } from "./keys.ts";
@@ -16,12 +18,18 @@ export function orderActions(live: Live, frame: Frame, run: Run, card: Card | un
       text: `Land ${id} without proof? That cannot be undone.`,
       onAnswer: () => report(frame, live.call("run/accept", { ...ofCard, reason }), `${id} is accepted.`),
     });
+  const retry = (note: string, model: string): void =>
+    report(
+      frame,
+      live.call("run/retry", { ...ofCard, note: note || undefined, model: model || undefined }),
+      `${id} has fresh attempts.`,
+    );
   const orders: Actions = {
     stop: () => report(frame, live.call("run/stop", ofRun), "It stops once the attempts under way have finished."),
     resume: () => report(frame, live.call("run/resume", ofRun), "It goes on."),
     approve: () =>
       ask({
-        text: `Approve the plan of ${count(run.cards.length, "card")}, and start spending?`,
+        text: `Approve the plan of ${count(liveCards(run.cards).length, "card")}, and start spending?`,
         onAnswer: () => report(frame, live.call("run/approve", ofRun), "The plan is approved."),
       }),
     answer: () =>
@@ -34,7 +42,7 @@ export function orderActions(live: Live, frame: Frame, run: Run, card: Card | un
       ask({
         ...{ text: `A hint for ${id}, or just Enter:`, isOpen: true },
         onAnswer: (note) =>
-          report(frame, live.call("run/retry", { ...ofCard, note: note || undefined }), `${id} has fresh attempts.`),
+          ask({ text: "Another model, or just Enter:", isOpen: true, onAnswer: (model) => retry(note, model) }),
       }),
     accept: () => ask({ text: `Why accept ${id}?`, isOpen: true, onAnswer: (reason) => reason && accept(reason) }),
   };

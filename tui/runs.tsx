@@ -3,17 +3,25 @@ import { type ReactNode, useState } from "react";
 import { type FeedItem, useFeed, useLive, useLiveState, useRunning } from "../client/rpc/live-hooks.ts";
 import type { Card, Run } from "../shared/protocol/run.ts";
 import { oneLine } from "../shared/util/text.ts";
-import { describeCost, describeProgress, standingOf } from "../shared/view/describe.ts";
+import { describeCost, describeMerged, describeProgress, describeRebase, standingOf } from "../shared/view/describe.ts";
 import { nextSteps } from "../shared/view/next-steps.ts";
 import { withSection } from "../shared/view/requirement.ts";
 import { isActive, liveCards } from "../shared/view/run-view.ts";
 import { describeRunning, toneOfRunning } from "../shared/view/running.ts";
-import { cellOf, describeLanding, needOf, toneOfGrade, toneOfRun } from "../shared/view/standing.ts";
-import { CardPage } from "./card.tsx";
+import {
+  cellOf,
+  describeLanding,
+  needOf,
+  stateOfRequirement,
+  toneOfGrade,
+  toneOfRun,
+} from "../shared/view/standing.ts";
+import { CardPage, DiffPage } from "./card.tsx";
+import { changeActions } from "./changes.ts";
 import { type Cursor, useCursor } from "./cursor.ts";
 import { Screen, useFrame } from "./frame.tsx";
 import type { Actions } from "./keys.ts";
-import { aligned, type Line, Lines, pointed, rule } from "./lines.tsx";
+import { aligned, type Line, Lines, pointed, rule, windowed } from "./lines.tsx";
 import { Empty, type TabProps } from "./list.tsx";
 import { orderActions } from "./orders.ts";
 import { legend, SIGNS, wallLines, wallShape } from "./wall.ts";
@@ -57,20 +65,23 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
   const { width, height } = frame;
   const [cards, feed] = [liveCards(run.cards), useFeed(run)];
   const running = useRunning(run.id).slice(0, SHOWN_COMMANDS);
-  const [isOpen, setOpen] = useState(false);
+  const [page, open] = useState<"card" | "diff">();
 
   const listRows = Math.min(runs.length, Math.max(Math.floor(height / 7), 2));
   const shape = wallShape(cards, width, Math.max(Math.floor(height / 3), 1));
   const lowerRows = Math.max(height - listRows - shape.rows - running.length - 6, 1);
   const isStuck = (one: Card): boolean => cellOf(one, run) === "blocked";
   const wall = useCursor(cards.length, shape.perRow * shape.rows, cards.findIndex(isStuck));
-  const requirements = useCursor(Math.max(run.requirements.length - lowerRows + 1, 1), lowerRows);
+  const requirements = useCursor(run.requirements.length, lowerRows);
   const events = useCursor(Math.max(feed.length - lowerRows + 1, 1), lowerRows, "end");
   const card = cards[wall.index];
-  const orders = orderActions(live, frame, run, card);
+  const pointedAt = pane === "requirements" && page !== "card" ? run.requirements[requirements.index] : undefined;
+  const requirement = pointedAt ?? run.requirements.find(({ id }) => id === card?.covers[0]);
+  const orders = { ...orderActions(live, frame, run, card), ...changeActions(live, frame, { run, card, requirement }) };
+  const back = (): void => open(undefined);
   if (cover) return cover;
-  if (isOpen && card)
-    return <CardPage {...{ run, card }} actions={{ ...orders, ...stepping(wall), back: () => setOpen(false) }} />;
+  if (page === "diff") return <DiffPage run={run} of={pointedAt?.id} actions={{ ...orders, back }} />;
+  if (page && card) return <CardPage {...{ run, card }} actions={{ ...orders, ...stepping(wall), back }} />;
 
   const seek = (holds: (card: Card) => boolean): void => {
     const order = cards.map((_, index) => (wall.index + 1 + index) % cards.length);
@@ -87,7 +98,8 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
   const actions: Actions = {
     ...{ ...moves[pane], ...stepping(wall), ...orders },
     pane: () => setPane(PANES[(PANES.indexOf(pane) + 1) % PANES.length] as Pane),
-    open: card && (() => setOpen(true)),
+    open: card && (() => open("card")),
+    diff: run.head_commit !== run.base_commit && (() => open("diff")),
     stuck: cards.some(isStuck) && (() => seek(isStuck)),
     search: () =>
       frame.ask({
@@ -96,7 +108,6 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
         onAnswer: (text) => seek(({ id, title }) => `${id} ${title}`.toLowerCase().includes(text.toLowerCase())),
       }),
   };
-  const left = Math.floor(width * 0.42);
   const upper = [
     rule(runs.length > listRows ? `Runs · ${runs.indexOf(run) + 1} of ${runs.length}` : "Runs", width, pane === "runs"),
     ...pointed(aligned(runs.map(runLine)), runs.indexOf(run), listRows),
@@ -109,27 +120,40 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
   return (
     <Screen actions={actions}>
       <Lines lines={upper} />
-      <Box columnGap={1}>
-        <Box width={left} flexShrink={0}>
-          <Lines
-            height={lowerRows + 1}
-            lines={[
-              rule("Requirements", left, pane === "requirements"),
-              ...requirementLines(run).slice(requirements.index),
-            ]}
-          />
-        </Box>
-        <Box width={width - left - 1} flexShrink={0}>
-          <Lines
-            height={lowerRows + 1}
-            lines={[
-              rule("Events", width - left - 1, pane === "events"),
-              ...feedLines(feed.slice(events.index, events.index + lowerRows), width),
-            ]}
-          />
-        </Box>
-      </Box>
+      <LowerPanes
+        {...{ run, pane }}
+        rows={lowerRows}
+        requirement={requirements.index}
+        news={feed.slice(events.index, events.index + lowerRows)}
+      />
     </Screen>
+  );
+}
+
+interface LowerPanesProps {
+  run: Run;
+  pane: Pane;
+  rows: number;
+  requirement: number;
+  news: readonly FeedItem[];
+}
+
+function LowerPanes({ run, pane, rows, requirement, news }: LowerPanesProps): ReactNode {
+  const { width } = useFrame();
+  const left = Math.floor(width * 0.42);
+  const items = (pane === "requirements" ? pointed : windowed<Line>)(requirementLines(run), requirement, rows);
+  return (
+    <Box columnGap={1}>
+      <Box width={left} flexShrink={0}>
+        <Lines height={rows + 1} lines={[rule("Requirements", left, pane === "requirements"), ...items]} />
+      </Box>
+      <Box width={width - left - 1} flexShrink={0}>
+        <Lines
+          height={rows + 1}
+          lines={[rule("Events", width - left - 1, pane === "events"), ...feedLines(news, width)]}
+        />
+      </Box>
+    </Box>
   );
 }
 
@@ -143,6 +167,7 @@ function runLine(run: Run): Line {
     [toneOfRun(run), `● ${status}`],
     ["notable", run.mock ? "MOCK" : ""],
     describeProgress(run),
+    ["good", describeMerged(run)?.replace(/ into .*/, "") ?? ""],
     describeCost(run.usage),
     ["notable", needOf(run) ? "!" : ""],
     run.title,
@@ -154,6 +179,7 @@ function verdictLine(run: Run): Line {
   const [need, why] = [needOf(run), oneLine(run.reason?.message ?? "")];
   if (need) return [["notable", `  ! Needs you: ${need}. `], why];
   if (why) return [`  ${why}`];
+  if (run.rebase) return [["notable", `  It is ${describeRebase(run)}.`]];
   const [, command] = nextSteps(run)[0] ?? [];
   return [["quiet", isActive(run) ? `  ${run.id} · ${run.cast}` : `  Next: ${command}`]];
 }
@@ -171,9 +197,9 @@ function landingLine(run: Run): Line {
 
 function requirementLines({ requirements }: Run): Line[] {
   return aligned(
-    requirements.map(({ id, proof, ...item }) => [
-      id,
-      [toneOfGrade(proof), proof ?? "open"],
+    requirements.map((item) => [
+      item.id,
+      [toneOfGrade(item.proof), stateOfRequirement(item)],
       withSection(item, requirements),
     ]),
   );

@@ -16,6 +16,7 @@ const FLAGS = {
   idle_timeout: ["<duration>", "end an agent or a model call that is silent for this long (default: 20m)"],
   planner_model: ["<model>", "also the replanner's"],
   executor_model: ["<model>", "the model that does the cards"],
+  escalate_model: ["<model>", "a stronger one, for a card's last attempt"],
   verifier_model: ["<model>", "the model that scores them"],
   arbiter_model: ["<model>", "the model that rules on appeals"],
   examiner_model: ["<model>", "the model that writes hidden tests (default: the verifier's)"],

@@ -1,4 +1,5 @@
 // Foreman as an MCP server. It is one more RPC client, with no tool that overrules a verdict: that is for a person.
+
 import path from "node:path";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
@@ -6,8 +7,10 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
+import { methods } from "../../shared/protocol/methods.ts";
 import { RunOptions } from "../../shared/protocol/options.ts";
 import type { Run } from "../../shared/protocol/run.ts";
+import { clip } from "../../shared/util/text.ts";
 import { standingOf } from "../../shared/view/describe.ts";
 import { liveCards } from "../../shared/view/run-view.ts";
 import { Invocation, readDocument } from "../cli/invocation.ts";
@@ -18,6 +21,7 @@ const Folder = z.string().describe("An absolute path.");
 
 /** Most hosts give up on a call after a minute. */
 const WAIT_S = 45;
+const DIFF_CHARACTERS = 100_000;
 
 const START = z.object({
   checklist: z
@@ -34,7 +38,7 @@ const START = z.object({
 
 /** What an agent needs of a run, without each attempt's history. */
 function digestOf(run: Run): object {
-  const { id, status, mock, reason, wake_at, repo_path, branch, requirements, usage } = run;
+  const { id, status, mock, reason, wake_at, repo_path, branch, rebase, merged, requirements, usage } = run;
   const open = liveCards(run.cards).filter((card) => !card.proof);
   const open_cards = open.map((card) => ({
     id: card.id,
@@ -42,7 +46,7 @@ function digestOf(run: Run): object {
     state: standingOf(run, card),
     reason: card.blocked_reason?.message,
   }));
-  return { id, status, mock, reason, wake_at, repo_path, branch, requirements, open_cards, usage };
+  return { id, status, mock, reason, wake_at, repo_path, branch, rebase, merged, requirements, open_cards, usage };
 }
 
 async function startRun(
@@ -131,11 +135,39 @@ function addTools(tool: AddTool): void {
   );
 }
 
+/** The daemon's methods that change a run, as they are. It refuses them to an agent inside a run. */
+const CHANGES = {
+  add_requirement: "run/add",
+  edit_requirement: "run/edit",
+  drop_requirement: "run/drop",
+  sync_checklist: "run/sync",
+  note_run: "run/note",
+  retry_card: "run/retry",
+  redo_card: "run/redo",
+  rebase_run: "run/rebase",
+  merge_run: "run/merge",
+} as const;
+
+function addChangeTools(tool: AddTool): void {
+  for (const [name, method] of Object.entries(CHANGES)) {
+    const { doc, params } = methods[method];
+    // A new gate or more tests to amend would overrule a verdict.
+    const hidden = method === "run/retry" ? ["caller", "gate", "may_amend"] : ["caller"];
+    const input = z.object(Object.fromEntries(Object.entries(params.shape).filter(([key]) => !hidden.includes(key))));
+    tool(name, `${doc} Use it only as the user asks.`, input, async (cli, args) => {
+      const { run, ...more } = await cli.call(method, { ...args, caller: cli.caller } as never);
+      return { ...digestOf(run), ...more };
+    });
+  }
+  const { doc, params } = methods["run/diff"];
+  tool("run_diff", doc, params, async (cli, args) => clip((await cli.call("run/diff", args)).diff, DIFF_CHARACTERS));
+}
+
 /** Serves on standard input and output, until the host closes them. */
 export async function serveMcp(): Promise<void> {
   process.stdin.on("end", () => process.exit(0));
   const server = new McpServer({ name: "foreman", version: VERSION });
-  addTools((name, description, input, run) =>
+  const tool: AddTool = (name, description, input, run) =>
     server.registerTool(
       name,
       { description, inputSchema: input as z.ZodObject },
@@ -145,7 +177,8 @@ export async function serveMcp(): Promise<void> {
         const result = await run(cli, args as never).finally(() => cli.close());
         return { content: [{ type: "text", text: typeof result === "string" ? result : JSON.stringify(result) }] };
       },
-    ),
-  );
+    );
+  addTools(tool);
+  addChangeTools(tool);
   await server.connect(new StdioServerTransport());
 }

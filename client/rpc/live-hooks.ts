@@ -59,9 +59,9 @@ export function useAnswer<M extends Method>(
   return answer?.question === question ? answer : { value: null, error: null };
 }
 
-/** A card's landed change, or else its last work. */
+/** What a card has landed, and its last work that has not. */
 export function useCardDiff(run: Run, card: Card): Answer<Result<"card/diff">> {
-  return useAnswer("card/diff", { run: run.id, card: card.id }, card.commit ?? card.attempts.at(-1)?.commit);
+  return useAnswer("card/diff", { run: run.id, card: card.id }, `${card.commit} ${card.attempts.at(-1)?.commit}`);
 }
 
 /** Changes whenever a task's review may have. */

@@ -18,6 +18,8 @@ export interface Call extends Job {
   meter: Meter;
   /** What the role may read while it answers a question. */
   checkout?: Checkout;
+  /** What a person has said to the card since its brief was written, or since this was last called. */
+  newNotes?(): Promise<string[]>;
 }
 
 /** A card to be done in a folder. */

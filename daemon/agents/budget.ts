@@ -6,18 +6,20 @@ import { fromContext } from "../ledger/tokens.ts";
 import { endpointOf } from "../models/endpoint.ts";
 import { priceOf, readPrices } from "../models/prices.ts";
 import type { ProviderName } from "../models/providers.ts";
+import { withExecutorModel } from "./role-config.ts";
 
 /** Refuses a price list that cannot be read, and a budget in dollars that a model with no price would get round. */
 export async function requirePrices(
   config: RoleConfig,
-  { budget }: RunSettings,
+  { budget, escalate_model }: RunSettings,
   access: Access,
   pricesFile: string,
 ): Promise<void> {
   const own = await readPrices(pricesFile);
   if (budget === undefined) return;
   const unpriced = new Set<string>();
-  for (const { model, prices } of modelsToPrice(config, access))
+  const configs = [config, withExecutorModel(config, escalate_model)];
+  for (const { model, prices } of configs.flatMap((one) => modelsToPrice(one, access)))
     if ((await priceOf({ model, prices, tokens: fromContext(1, 1) }, own)) === null) unpriced.add(model);
   if (unpriced.size === 0) return;
   const lines = [...unpriced].map((model) => `  ${JSON.stringify(model)}: {input: 1.5, output: 6, cache_read: 0.15}`);

@@ -14,6 +14,7 @@ import { withCheckCommand } from "./check-command.ts";
 import { commandBackend } from "./command.ts";
 import { programBackend } from "./launcher/backend.ts";
 import { nativeBackend } from "./native/backend.ts";
+import { withExecutorModel } from "./role-config.ts";
 
 /** What backends are built from. There is one in a daemon. */
 export interface BackendServices {
@@ -24,7 +25,7 @@ export interface BackendServices {
 }
 
 /** A job that calls a model. */
-export interface MeteredJob extends Job {
+export interface MeteredJob extends Job, Pick<Call, "newNotes"> {
   meter: Meter;
 }
 
@@ -35,6 +36,10 @@ export class RoleClient {
     private readonly config: RoleConfig,
     private readonly access: Access,
   ) {}
+
+  withExecutorModel(model: string | undefined): RoleClient {
+    return new RoleClient(this.services, withExecutorModel(this.config, model), this.access);
+  }
 
   async work(assignment: Assignment, job: MeteredJob): Promise<ExecutorResult> {
     const chosen = this.#chosenFor("executor");

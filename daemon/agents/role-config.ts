@@ -61,6 +61,13 @@ export async function chooseBackends(
   };
 }
 
+/** For one card. A remote worker's executor is not cast here, and an ACP agent's model is part of its command. */
+export function withExecutorModel(config: RoleConfig, model: string | undefined): RoleConfig {
+  const { executor } = config.players;
+  if (!model || !executor || executor.backend === "acp") return config;
+  return { ...config, players: { ...config.players, executor: { ...executor, model } } };
+}
+
 function refuseWithoutCommand({ backend, agent_command }: RunSettings): void {
   if (agent_command || (backend !== "command" && backend !== "acp")) return;
   const what =

@@ -2,7 +2,7 @@ import type { Dispatch, Merge } from "../../shared/protocol/dispatch.ts";
 import type { Result } from "../../shared/protocol/methods.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { shellWord, some } from "../../shared/util/text.ts";
-import { refuseIfBusy, uncommittedPaths } from "../git/checkout.ts";
+import { FAST_FORWARD, refuseIfBusy, uncommittedPaths } from "../git/checkout.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
@@ -87,9 +87,7 @@ export async function merge(
   }
   const data = { previous_head: head, expected_new_head: tip, merged_sha: tip, worktree_branch: step.worktree_branch };
   await record(parts, dispatch, { type: "merge_started", message: `Merging ${tip.slice(0, 7)}.`, data });
-  await repo.git
-    .run(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", tip])
-    .catch(gitFailsAs("dispatch_merge_failed"));
+  await repo.git.run([...FAST_FORWARD, tip]).catch(gitFailsAs("dispatch_merge_failed"));
   return close({ ...nothingNew(tip), new_head: tip, changed: true });
 }
 

@@ -1,4 +1,4 @@
-// The user's own checkout, which Foreman reads and never changes.
+// The user's own checkout, which Foreman reads, and changes only by a merge that they ask for.
 
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, realpath } from "node:fs/promises";
@@ -20,6 +20,15 @@ const OPERATIONS: Record<string, string> = {
   sequencer: "cherry-pick or revert",
   BISECT_LOG: "bisect",
 };
+
+/** Git refuses this rather than overwrite any file that is not committed. */
+export const FAST_FORWARD: readonly string[] = [
+  "merge",
+  "--quiet",
+  "--ff-only",
+  "--no-autostash",
+  "--no-overwrite-ignore",
+];
 
 /** The repository that holds `folder`. */
 export async function openCheckout(folder: string, env: Env): Promise<Repo> {

@@ -207,6 +207,11 @@ export class Repo {
     return { tree, conflicts: !isClean && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
   }
 
+  /** One commit's change on top of another, as a cherry-pick would have it. Git 2.38 takes no merge base, so it gets a stand-in. */
+  async pick(onto: string, commit: string): Promise<{ tree: string; conflicts: string[] }> {
+    return this.merge(await this.commit(onto, `${commit}^`, "The base of a pick"), commit);
+  }
+
   /** The files to which a change adds the markers that `merge` writes. */
   markedFiles(from: string, to: string): Promise<string[]> {
     const marker = "-S^(<{7}|>{7}) [0-9a-f]{40}";
@@ -224,11 +229,16 @@ export class Repo {
   }
 
   /** Signed only on request: nobody may be there to unlock a key. */
-  async commit(tree: string, parent: string | null, message: string, { sign = false } = {}): Promise<string> {
+  async commit(
+    tree: string,
+    parent: string | string[] | null,
+    message: string,
+    { sign = false } = {},
+  ): Promise<string> {
     const args = [
       "commit-tree",
       sign ? "--gpg-sign" : "--no-gpg-sign",
-      ...(parent ? ["-p", parent] : []),
+      ...[parent ?? []].flat().flatMap((one) => ["-p", one]),
       `${tree}^{tree}`,
     ];
     const text = `${message.replaceAll("\0", "")}\n`;

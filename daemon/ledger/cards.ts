@@ -7,7 +7,7 @@ import { pick, Store, stored } from "./schema.ts";
 
 /** What the scheduler needs of a card and its open attempt. It reads every card on every pass, so this stays small. */
 export type CardOutline = CardKey &
-  Pick<CardRow, "status" | "vetted" | "replanned" | "conflicts" | "blocked_reason"> &
+  Pick<CardRow, "status" | "vetted" | "replanned" | "conflicts" | "blocked_reason" | "replaced_by"> &
   Pick<OpenAttempt, "lease_token" | "lease_expires_ms"> &
   Record<"covers" | "depends_on" | "files", string[]> & { phase: Progress["phase"] | null };
 
@@ -52,9 +52,9 @@ export class CardStore extends Store {
 
   async outlines(runId: string): Promise<CardOutline[]> {
     const { rows } = await sql<CardOutline>`
-      SELECT cards.run_id, id, status, vetted, replanned, conflicts, blocked_reason, lease_token, lease_expires_ms,
-        spec -> '$.depends_on' AS depends_on, spec -> '$.covers' AS covers, coalesce(spec -> '$.files', '[]') AS files,
-        progress ->> 'phase' AS phase
+      SELECT cards.run_id, id, status, vetted, replanned, conflicts, blocked_reason, replaced_by,
+        lease_token, lease_expires_ms, spec -> '$.depends_on' AS depends_on, spec -> '$.covers' AS covers,
+        coalesce(spec -> '$.files', '[]') AS files, progress ->> 'phase' AS phase
       FROM ${JOINED} WHERE cards.run_id = ${runId} ORDER BY cards.rowid`.execute(this.db);
     return rows;
   }

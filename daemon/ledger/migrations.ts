@@ -190,6 +190,14 @@ const MIGRATIONS: readonly string[] = [
     SELECT run_id, card_id FROM disputes EXCEPT SELECT run_id, card_id FROM rulings WHERE ruling ->> 'decision' = 'uphold'
   );
   `,
+  `
+  ALTER TABLE runs ADD COLUMN orders TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE runs ADD COLUMN checklist_file TEXT;
+  ALTER TABLE runs ADD COLUMN rebase TEXT;
+  ALTER TABLE runs ADD COLUMN merged TEXT;
+  ALTER TABLE cards ADD COLUMN noted INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE cards ADD COLUMN executor_model TEXT;
+  `,
 ];
 
 export function migrate(sqlite: Database.Database): void {

@@ -1,5 +1,5 @@
 // The rows of the ledger, as the rest of the daemon sees them.
-import type { Checklist } from "../../shared/protocol/checklist.ts";
+import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts";
 import type { CardState, RunState } from "../../shared/protocol/events.ts";
 import type { Handoff } from "../../shared/protocol/handoff.ts";
 import type { BackendName, Role, RunSettings } from "../../shared/protocol/options.ts";
@@ -7,8 +7,10 @@ import type { CardSpec } from "../../shared/protocol/plan.ts";
 import type {
   Depth,
   Dispute,
+  Evidence,
   Examination,
   Grade,
+  Order,
   Outcome,
   Reason,
   Ruling,
@@ -54,7 +56,40 @@ export interface ProjectCommands {
 /** In place of each commit of a run in computer mode, which has no Git. Clients see null. */
 export const NO_COMMIT = "";
 
-export interface RunRecord extends Omit<RunState, "commands"> {
+/** What a requirement asks. A grade belongs to one wording. */
+export type Wording = Pick<Requirement, "text" | "details" | "verify" | "keep" | "manual">;
+
+export interface RequirementRecord extends Requirement {
+  /** Absent for the first. */
+  revision?: number;
+  dropped?: { reason: string };
+  /** As the checklist file had it when it was last read, if that differs. Null: it was not in the file. */
+  listed?: Wording | null;
+}
+
+/** One of the run's commits, made again on the new base. */
+export interface Replayed {
+  card: string;
+  commit: string;
+  /** Set where less could be shown than the first time. */
+  lowered?: Grade;
+  /** What has changed of the card's. */
+  evidence?: Partial<Evidence>;
+}
+
+/** A rebase under way. The run's own base, tip and landed cards stay as they are until it has succeeded. */
+export interface Rebase {
+  /** Tells it from a later one. */
+  id: string;
+  /** As the person named it. */
+  onto: string;
+  base: string;
+  replayed: Replayed[];
+  /** The next commit did not replay, and this card's executor is to mend it. */
+  mending: { card: string; commit: string } | null;
+}
+
+export interface RunRecord extends Omit<RunState, "commands" | "rebase"> {
   id: string;
   title: string;
   created_at: string;
@@ -66,7 +101,10 @@ export interface RunRecord extends Omit<RunState, "commands"> {
   head_commit: string;
   /** The tip as Git's refs last had it. While it differs from `head_commit`, moving them is an open intent. */
   published_commit: string | null;
-  checklist: Checklist;
+  checklist: Omit<Checklist, "requirements"> & { requirements: RequirementRecord[] };
+  checklist_file: string | null;
+  orders: Order[];
+  rebase: Rebase | null;
   settings: RunSettings;
   casting: RoleConfig;
   /** Null until the run has a plan. */
@@ -93,6 +131,10 @@ export interface CardRow extends CardKey, Omit<CardState, "phase" | "queue_posit
   waivers: string[];
   /** Answers, notes and clarifications for every later attempt. */
   notes: string[];
+  /** A person has said something since the card was written, which its criteria may contradict. */
+  noted: boolean;
+  /** Where a person gave it another than the run's. */
+  executor_model: string | null;
   /** A person wrote the gate, so no model may change it. */
   own_gate: boolean;
   /** The grade that the card landed with. `proof` lacks it while the closing check fails. */

@@ -8,8 +8,12 @@ import { commandsView } from "./run-commands.ts";
 import { pick, Store, stored, type Tables } from "./schema.ts";
 
 export function stateOf(run: RunRecord): RunState {
-  const derived = { commands: commandsView(run), passed_over: run.casting.passed_over ?? null };
-  return { ...pick({ ...run, ...derived }, RunState.shape), head_commit: run.head_commit || null };
+  const derived = {
+    ...{ base_commit: run.base_commit || null, head_commit: run.head_commit || null },
+    ...{ commands: commandsView(run), passed_over: run.casting.passed_over ?? null },
+    rebase: run.rebase && { onto: run.rebase.onto, replayed: run.rebase.replayed.length },
+  };
+  return pick({ ...run, ...derived }, RunState.shape);
 }
 
 export class RunStore extends Store {

@@ -69,13 +69,13 @@ export abstract class Store {
 const JSON_COLUMNS = new Set([
   "covers",
   "files",
-  ...["reason", "ceiling", "settings", "casting", "commands", "checklist"],
+  ...["reason", "ceiling", "settings", "casting", "commands", "checklist", "orders", "rebase", "merged"],
   ...["blocked_reason", "replaced_by", "waivers", "notes", "spec", "evidence", "handoff", "depends_on"],
   ...["submission", "verdict", "dispute", "ruling", "reasons", "progress", "body"],
   ...["reported", "summary_env", "memory", "verification"],
 ]);
 const BOOLEAN_COLUMNS = new Set([
-  ...["archived", "new_project", "vetted", "lost_appeal", "replanning", "replanned", "own_gate"],
+  ...["archived", "new_project", "vetted", "lost_appeal", "replanning", "replanned", "own_gate", "noted"],
   ...["stale", "priced", "is_main", "copied", "counted", "listed"],
 ]);
 

@@ -37,8 +37,12 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
     repo_path: run.repo_path,
     new_project: run.new_project,
     branch: run.base_commit ? branchOf(run.id) : null,
-    base_commit: run.base_commit || null,
-    requirements: run.checklist.requirements.map(({ id, text, section }) => ({ id, text, section, proof: null })),
+    checklist_file: run.checklist_file,
+    requirements: run.checklist.requirements.map(({ id, text, section, revision, dropped }) => ({
+      ...{ id, text, section, revision, dropped },
+      proof: null,
+    })),
+    orders: run.orders,
     cards,
     usage: totalOf(usage),
     usage_by_role: Object.fromEntries(

@@ -26,6 +26,11 @@ export function ceilingFor(
   };
 }
 
+export function raisedBy({ usd, tokens }: Ceiling, requirements: number): Ceiling {
+  const more = requirements * ALLOWANCE_USD.requirement;
+  return { usd: usd + more, tokens: tokens + more * TOKENS_A_DOLLAR };
+}
+
 export function requireHeadroom(ceiling: Ceiling, spent: Ceiling): void {
   if (spent.usd >= ceiling.usd)
     throw new Halt(

@@ -2,11 +2,19 @@ import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts"
 import type { CardSpec, Plan } from "../../shared/protocol/plan.ts";
 import { TooLong } from "../agents/asking.ts";
 import type { Question } from "../agents/backend.ts";
-import { type PlannerReply, plannerQuestion } from "../roles/planner.ts";
+import { cardIdAfter, type PlannerReply, plannerQuestion } from "../roles/planner.ts";
 import { NO_FILES } from "../workspaces/project/files.ts";
 import { gateDoubts } from "./gate-doubts.ts";
 import { inRequiredOrder } from "./graph.ts";
-import { type ExistingProject, modelAmendFaults, modelCardFaults, type PlanRules, planFaults } from "./validate.ts";
+import {
+  type ExistingProject,
+  modelAmendFaults,
+  modelCardFaults,
+  newFaults,
+  type PlanRules,
+  uncoveredFaults,
+  unplanned,
+} from "./validate.ts";
 
 /** A model's output is limited, and its care fades over a long reply. */
 const REQUIREMENTS_A_PART = 20;
@@ -20,6 +28,8 @@ export interface Planning {
   ask(question: Question<PlannerReply>): Promise<PlannerReply>;
   /** Absent for a new project. */
   project?: ExistingProject;
+  /** What the planner is to know when it plans these requirements. */
+  notesFor?(due: readonly string[]): string[];
 }
 
 /** The whole plan, for when it is to be read before it is run. */
@@ -31,15 +41,20 @@ export async function askForPlan(planning: Planning): Promise<Plan> {
 }
 
 /**
- * Asks the planner for a part of the list at a time, until every requirement is covered. Each plan that it yields holds
- * only new cards, and those can start: whatever their requirements come after is planned too.
+ * Asks the planner for a part of the list at a time, until new cards cover all that is `wanted`. Each plan that it
+ * yields holds only new cards, and those can start: whatever their requirements come after is planned too.
  */
-export async function* planInParts(planning: Planning, earlier: readonly CardSpec[]): AsyncGenerator<Plan> {
+export async function* planInParts(
+  planning: Planning,
+  earlier: readonly CardSpec[],
+  wanted: readonly Requirement[] = planning.checklist.requirements,
+): AsyncGenerator<Plan> {
   const { requirements } = planning.checklist;
   const cards = [...earlier];
   let [size, yielded] = [REQUIREMENTS_A_PART, earlier.length];
   let commands: Pick<Plan, "setup" | "sweep"> | undefined;
-  for (let left = unplanned(requirements, cards); left.length > 0; left = unplanned(requirements, cards)) {
+  const leftOver = (): Requirement[] => unplanned(wanted, cards.slice(earlier.length));
+  for (let left = leftOver(); left.length > 0; left = leftOver()) {
     const due = left.slice(0, size);
     try {
       const part = await askForPart(planning, cards, due);
@@ -52,7 +67,7 @@ export async function* planInParts(planning: Planning, earlier: readonly CardSpe
       size = Math.ceil(due.length / 2);
       continue;
     }
-    const open = new Set(unplanned(requirements, cards).map(({ id }) => id));
+    const open = new Set(leftOver().map(({ id }) => id));
     if (requirements.some(({ id, depends_on = [] }) => !open.has(id) && depends_on.some((need) => open.has(need))))
       continue;
     yield { schema_version: 1, ...commands, cards: inRequiredOrder(cards, requirements).slice(yielded) };
@@ -61,18 +76,20 @@ export async function* planInParts(planning: Planning, earlier: readonly CardSpe
 }
 
 function askForPart(
-  { checklist, survey, ask, project = NO_PROJECT }: Planning,
+  { checklist, survey, ask, project = NO_PROJECT, notesFor }: Planning,
   planned: readonly CardSpec[],
   due: Requirement[],
 ): Promise<PlannerReply> {
   const userGates = checklist.requirements.map((requirement) => requirement.verify);
+  const ids = due.map(({ id }) => id);
   let hasHeardDoubts = false;
   return ask({
-    ...plannerQuestion({ checklist, survey, planned, due: due.map(({ id }) => id) }),
+    ...plannerQuestion({ checklist, survey, planned, due: ids, notes: notesFor?.(ids) }),
     divisible: due.length > 1,
     async check({ cards, setup }) {
       const faults = [
-        ...planFaults([...planned, ...cards], checklist, due),
+        ...newFaults(planned, [...planned, ...cards], checklist),
+        ...uncoveredFaults(cards, due),
         ...(await modelCardFaults(cards, userGates)),
         ...(await modelAmendFaults(cards, planned, project)),
       ];
@@ -92,20 +109,11 @@ function askForPart(
   });
 }
 
-/** The requirements that need a card from the planner, and have none yet. */
-export function unplanned(
-  requirements: readonly Requirement[],
-  cards: readonly Pick<CardSpec, "covers">[],
-): Requirement[] {
-  const covered = new Set(cards.flatMap((card) => card.covers));
-  return requirements.filter(({ id, manual }) => !manual && !covered.has(id));
-}
-
 /** Where every item brings its gate, no planner is needed: one card an item, each after the one before. */
 export function planFromGates({ requirements }: Checklist): Plan | null {
   const items = requirements.filter((requirement) => !requirement.manual);
   if (items.some((requirement) => requirement.verify === null)) return null;
-  const idAt = (index: number): string => `T${String(index + 1).padStart(2, "0")}`;
+  const idAt = (index: number): string => cardIdAfter([], index);
   const cards = items.map((requirement, index) => ({
     ...cardFor(idAt(index), requirement),
     depends_on: index > 0 ? [idAt(index - 1)] : [],

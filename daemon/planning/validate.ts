@@ -7,6 +7,7 @@ import type { CardSpec } from "../../shared/protocol/plan.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { oneLine, some } from "../../shared/util/text.ts";
 import { simpleCommands } from "../host/shell-words.ts";
+import type { RunRecord } from "../ledger/records.ts";
 import { syntaxFault } from "../proof/checks/vet.ts";
 import type { ProjectFiles } from "../workspaces/project/detect.ts";
 import { inRepo } from "../workspaces/project/monorepo.ts";
@@ -19,8 +20,25 @@ export interface PlanRules extends Checklist {
   gatesOptional?: boolean;
 }
 
-export function rulesOf(checklist: Checklist, settings: RunSettings): PlanRules {
-  return { ...checklist, gatesOptional: settings.computer_mode && !settings.gates_only };
+export function rulesOf(checklist: RunRecord["checklist"], settings: RunSettings): PlanRules {
+  const requirements = checklist.requirements.filter(({ dropped }) => !dropped);
+  return { ...checklist, requirements, gatesOptional: settings.computer_mode && !settings.gates_only };
+}
+
+/** What a change to a plan makes wrong. A person's orders may have left the cards `before` it with faults of their own. */
+export function newFaults(before: readonly CardSpec[], after: readonly CardSpec[], rules: PlanRules): string[] {
+  const old = new Set(planFaults(before, rules, []));
+  return planFaults(after, rules, []).filter((fault) => !old.has(fault));
+}
+
+export function uncoveredFaults(cards: readonly CardSpec[], due: readonly Requirement[]): string[] {
+  return unplanned(due, cards).map(({ id, text }) => `No card covers ${id} ("${oneLine(text, 60)}").`);
+}
+
+/** The requirements that need a card from the planner, and have none among these. */
+export function unplanned(requirements: readonly Requirement[], cards: readonly CardSpec[]): Requirement[] {
+  const covered = new Set(cards.flatMap((card) => card.covers));
+  return requirements.filter(({ id, manual }) => !manual && !covered.has(id));
 }
 
 /** What is wrong with a plan. `due` are the requirements that it must cover; the others may come in a later part. */
@@ -43,7 +61,9 @@ export function planFaults(cards: readonly CardSpec[], rules: PlanRules, due = r
     for (const id of card.covers) {
       const requirement = byId.get(id);
       if (!requirement)
-        faults.push(`${card.id} covers ${id}, which is not a requirement (R1 to R${requirements.length}).`);
+        faults.push(
+          `${card.id} covers ${id}, which is not a requirement (${requirements[0]?.id} to ${requirements.at(-1)?.id}).`,
+        );
       else if (requirement.manual)
         faults.push(`${card.id} covers ${id}, which a person checks. It gets a card by itself.`);
     }
@@ -51,13 +71,10 @@ export function planFaults(cards: readonly CardSpec[], rules: PlanRules, due = r
       if (!ids.has(id)) faults.push(`${card.id} depends on ${id}, which is not a card.`);
   }
 
-  const dueIds = new Set(due.map((requirement) => requirement.id));
+  faults.push(...uncoveredFaults(cards, due));
   for (const requirement of requirements) {
     const covering = cards.filter((card) => card.covers.includes(requirement.id));
     if (covering.length > 0) faults.push(...ownGateFaults(requirement, covering));
-    else if (dueIds.has(requirement.id) && !requirement.manual) {
-      faults.push(`No card covers ${requirement.id} ("${oneLine(requirement.text, 60)}").`);
-    }
   }
   const cycle = findCycle(inRequiredOrder(cards, requirements));
   return cycle ? [...faults, `These cards depend on each other in a cycle: ${cycle.join(" → ")}.`] : faults;

@@ -163,22 +163,29 @@ export function conclusionOf(
 }
 
 /** The whole pipeline on one change, with nobody to appeal to. What would halt a run is a reason here. */
-export async function verifyClaim(runner: ProofRunner, claim: Claim, job: Job): Promise<Verification> {
-  try {
-    const proof = await prove(runner, { ...claim, mayAppeal: false }, job);
-    const early = standing(proof.findings, claim.waivers);
-    if (early.length > 0) return failed(...early);
-    const { findings, flaky_tests, tests } = await sweep(runner, batchOfOne(claim, proof), job);
-    const late = standing(findings, claim.waivers);
-    if (late.length > 0) return failed(...late);
-    return {
-      passed: true,
-      reasons: [],
-      ...conclusionOf(proof, [...findings, ...proof.findings], { flaky_tests, tests: tests?.[0] }),
-    };
-  } catch (error) {
-    return failedBy(error);
-  }
+export function verifyClaim(runner: ProofRunner, claim: Claim, job: Job): Promise<Verification> {
+  return verifyWith(
+    { prove: (order) => prove(runner, order, job), sweep: (batch) => sweep(runner, batch, job) },
+    claim,
+  ).catch(failedBy);
+}
+
+/** The same, wherever the two steps are run. */
+export async function verifyWith(
+  steps: { prove(order: ProveOrder): Promise<Proof>; sweep(batch: Batch): Promise<Sweep> },
+  claim: Claim,
+): Promise<Verification> {
+  const proof = await steps.prove({ ...claim, mayAppeal: false });
+  const early = standing(proof.findings, claim.waivers);
+  if (early.length > 0) return failed(...early);
+  const { findings, flaky_tests, tests } = await steps.sweep(batchOfOne(claim, proof));
+  const late = standing(findings, claim.waivers);
+  if (late.length > 0) return failed(...late);
+  return {
+    passed: true,
+    reasons: [],
+    ...conclusionOf(proof, [...findings, ...proof.findings], { flaky_tests, tests: tests?.[0] }),
+  };
 }
 
 export function failed(...findings: Finding[]): Verification {

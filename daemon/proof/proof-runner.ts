@@ -98,6 +98,12 @@ export class ProofRunner {
     return second;
   }
 
+  /** For a gate that has passed before: a second run tells a flaky one from a broken one. */
+  async runSteadyGate(commit: string, gate: string, job: Job, purpose: string): Promise<CommandResult> {
+    const first = await this.runGate(commit, gate, job, purpose);
+    return hasFailed(first) && !first.timedOut ? this.runGate(commit, gate, job, purpose) : first;
+  }
+
   /** `command` failed beside others, and passed alone. */
   async takeTurns(command: string, job: Job): Promise<void> {
     const lock = testLockOf(this.repo.root);

@@ -109,7 +109,7 @@ export function carriedWorkNote(conflicts: readonly string[]): string {
   return lines(
     "The last attempt's work is already in the folder: see `git diff HEAD`. Keep what is right in it.",
     conflicts.length > 0 &&
-      `It conflicts with cards that have landed since. Resolve the markers in ${conflicts.join(", ")}, keeping both sides' behaviour.`,
+      `It conflicts with what has landed since. Resolve the markers in ${conflicts.join(", ")}, keeping both sides' behaviour.`,
   );
 }
 

@@ -4,7 +4,7 @@ import { CardDraft, type CardSpec } from "../../shared/protocol/plan.ts";
 import { oneLine, some } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
-import { describeRequirements } from "./prompt.ts";
+import { describeNotes, describeRequirements } from "./prompt.ts";
 
 /** The replanner writes cards by the same rules. */
 export const CARD_RULES = `- A card is one behaviour: a few files, and under half an hour of an engineer's work. Usually a requirement is one card. Split a large one. No card only sets up or scaffolds: the first card that needs a file creates it.
@@ -44,28 +44,36 @@ export interface PlannerInput {
   /** A long list is planned in parts: the cards so far, and the requirements to plan now. */
   planned: readonly CardSpec[];
   due: readonly string[];
+  /** What the user has said since the run began, and what has landed for a requirement's earlier words. */
+  notes?: readonly string[];
 }
 
 /** What a part is told of the rest of the list must not grow with all of its text, or a long plan would cost its square. */
 const DESCRIBED_CARDS = 20;
 const OUTLINE_CHARACTERS = 120;
 
-export function plannerQuestion({ checklist, survey, planned, due }: PlannerInput): Question<PlannerReply> {
+/** The next free one, or the one so many further on. */
+export function cardIdAfter(planned: readonly { id: string }[], skipped = 0): string {
+  const last = Math.max(planned.length, ...planned.map(({ id }) => Number(/^T(\d{1,6})/i.exec(id)?.[1] ?? 0)));
+  return `T${String(last + skipped + 1).padStart(2, "0")}`;
+}
+
+export function plannerQuestion({ checklist, survey, planned, due, notes = [] }: PlannerInput): Question<PlannerReply> {
   const requirements = checklist.requirements.filter(({ manual }) => !manual);
   const others = requirements.filter(({ id }) => !due.includes(id));
   const outline = (card: CardSpec, index: number): string =>
     lines(
-      `${card.id} (${card.covers.join(", ")}) ${oneLine(card.title, OUTLINE_CHARACTERS)}: ${some(card.files ?? [], 3)}`,
+      `${card.id} (${card.covers.join(", ") || "no longer counts"}) ${oneLine(card.title, OUTLINE_CHARACTERS)}: ${some(card.files ?? [], 3)}`,
       index >= planned.length - DESCRIBED_CARDS && card.description && `  ${oneLine(card.description, 600)}`,
     );
-  const lastNumber = Math.max(planned.length, ...planned.map(({ id }) => Number(/^T(\d{1,6})/.exec(id)?.[1] ?? 0)));
   const input = compose(
     tag("context", checklist.context),
     survey,
     tag("other_requirements", lines(...others.map(({ id, text }) => `${id} ${oneLine(text, OUTLINE_CHARACTERS)}`))),
     tag("planned", planned.map(outline).join("\n")),
     describeRequirements(requirements.filter(({ id }) => due.includes(id))),
-    `Plan now: ${due.join(", ")}. Number your cards from T${String(lastNumber + 1).padStart(2, "0")}.`,
+    describeNotes(notes),
+    `Plan now: ${due.join(", ")}. Number your cards from ${cardIdAfter(planned)}.`,
     planned.length > 0
       ? 'They may depend on the planned cards. Do not repeat those. "setup" and "sweep" are settled: give null.'
       : others.length > 0 && 'The others are planned later. "setup" and "sweep" must serve them too.',

@@ -22,12 +22,25 @@ export function subjectOf({ context, requirements }: Checklist, { spec, notes }:
 }
 
 export function describeSubject({ context, requirements, card, notes }: Subject): string {
-  return compose(
-    tag("context", context),
-    describeRequirements(requirements),
-    describeCard(card),
-    tag("notes", bullets(notes)),
-  );
+  return compose(tag("context", context), describeRequirements(requirements), describeCard(card), describeNotes(notes));
+}
+
+/** How a note that holds a person's own words starts. */
+export const USER_SAYS = {
+  card: "The user says: ",
+  run: "The user says, of all the work: ",
+  asked: "The user was asked: ",
+};
+
+export function isFromUser(note: string): boolean {
+  return Object.values(USER_SAYS).some((start) => note.startsWith(start));
+}
+
+const WHOSE_WORD =
+  "What the user says in these notes outranks the plan, the requirement's wording and any earlier rejection, and a later note outranks an earlier one. Where they differ, take a criterion as rewritten to fit the note.";
+
+export function describeNotes(notes: readonly string[]): string {
+  return lines(tag("notes", bullets(notes)), notes.some(isFromUser) && WHOSE_WORD);
 }
 
 export function describeRequirements(requirements: readonly Requirement[]): string {

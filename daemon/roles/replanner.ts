@@ -14,7 +14,7 @@ const INSTRUCTIONS = `You are Foreman's replanner. The card below is blocked, an
 
 Never lower the bar. Your cards must still cover the same requirements, in full. They may not change a gate that the user wrote, turn a "change" into a "keep", or add to "may_amend". If only such a change would help, ask the user.
 
-A card that is blocked as [answered] is different: it was the planner's guess, and nobody has worked on it. The user's answer is in its notes, and outranks the card and the requirement. Rewrite or split the card to fit that answer. For this you may set "kind" and "may_amend" as a planner would.
+A card that is blocked as [answered] is different: the user has spoken since it was written. Their words are in its notes, and outrank the card and the requirement. Rewrite the card to fit them: change or remove each criterion that they contradict, add what they ask for, and keep the rest. If it fits already, give it back as it is. Work that was done on it is carried on, unless you split it. For this you may set "kind" and "may_amend" as a planner would.
 
 ${CARD_RULES}
 

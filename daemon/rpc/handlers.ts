@@ -8,22 +8,19 @@ import { configFor, templates } from "../admin/run-form.ts";
 import { tryProject } from "../admin/trial.ts";
 import { Repo } from "../git/repo.ts";
 import { runFolder } from "../host/run-folder.ts";
-import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
 import { readChecklist } from "../planning/checklist/read.ts";
 import { draftChecklist } from "../planning/draft.ts";
 import { planAsYaml } from "../planning/file.ts";
 import { previewPlan } from "../planning/preview.ts";
 import { verifyTree } from "../proof/verify.ts";
-import { accept, answer, retry } from "../runs/commands/card.ts";
-import { approve, archive, resume, stop } from "../runs/commands/run.ts";
-import { startRun } from "../runs/commands/start.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
-import { cardDiff } from "../runs/evidence/diff.ts";
+import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
 import { openPullRequest } from "../runs/evidence/pull-request.ts";
 import { reportOf } from "../runs/evidence/report.ts";
-import { planOf } from "../runs/jobs/plan.ts";
+import { noticeMerges } from "../runs/landing/merged.ts";
 import { refuseWithoutGit } from "../runs/landing/tip.ts";
+import { planOf } from "../runs/plan-edits.ts";
 import type { Services } from "../runs/services.ts";
 import { withActiveGate } from "../sessions/active-chunk.ts";
 import { examineCapture } from "../sessions/hooks/examine.ts";
@@ -31,6 +28,7 @@ import { backlogHandlers } from "./backlog-handlers.ts";
 import { openConsole } from "./console.ts";
 import { dispatchHandlers } from "./dispatch-handlers.ts";
 import { feedEvents, feedLog, feedRunning, logPage } from "./feeds.ts";
+import { find, orderHandlers, snapshot } from "./order-handlers.ts";
 import type { Handlers } from "./session.ts";
 import { sessionHandlers } from "./session-handlers.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -77,56 +75,23 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
   };
 }
 
-function find({ ledger }: Services, reference: string): Promise<RunRecord> {
-  return ledger.transact((tx) => tx.runs.find(reference));
-}
-
-function snapshot({ ledger }: Services, reference: string): Promise<{ run: Run; seq: number }> {
-  return ledger.transact(async (tx) => {
-    const run = await runView(tx, await tx.runs.find(reference));
-    return { run, seq: await tx.events.lastSeq(run.id) };
-  });
-}
-
-type Verb = "start" | "stop" | "cancel" | "resume" | "approve" | "retry" | "answer" | "accept" | "archive";
-
-/** Each gives an order to a run, and answers with the run as it then is. */
-function orderHandlers(services: Services): Pick<Handlers, `run/${Verb}`> {
-  const view = async (id: string): Promise<{ run: Run }> => ({ run: (await snapshot(services, id)).run });
-  const order =
-    <P extends { run: string }>(give: (services: Services, runId: string, params: P) => Promise<void>) =>
-    async (params: P): Promise<{ run: Run }> => {
-      const { id } = await find(services, params.run);
-      await give(services, id, params);
-      return view(id);
-    };
-  return {
-    "run/start": async (params) => {
-      const { id, left_out } = await startRun(services, params);
-      return { ...(await view(id)), left_out };
-    },
-    "run/stop": order((_, id) => stop(services.ledger, id, false)),
-    "run/cancel": order((_, id) => stop(services.ledger, id, true)),
-    "run/resume": order(resume),
-    "run/approve": order(approve),
-    "run/retry": order(retry),
-    "run/answer": order(answer),
-    "run/accept": order(accept),
-    "run/archive": order(archive),
-  };
-}
-
 function readingHandlers(
   services: Services,
-): Pick<Handlers, `run/${"list" | "read" | "plan" | "report" | "export" | "audit"}`> {
+): Pick<Handlers, `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff"}`> {
   const { ledger } = services;
   return {
-    "run/list": ({ all }) =>
-      ledger.transact(async (tx) => {
+    "run/list": async ({ all }) => {
+      await noticeMerges(ledger, all);
+      return ledger.transact(async (tx) => {
         const runs: Run[] = [];
         for (const run of await tx.runs.list(all)) runs.push(await runView(tx, run));
         return { runs, seq: await tx.events.lastSeq() };
-      }),
+      });
+    },
+    "run/diff": async (params) => {
+      const record = await find(services, params.run);
+      return { run: (await snapshot(services, record.id)).run, ...(await runDiff(services, record, params.of)) };
+    },
     "run/read": ({ run }) => snapshot(services, run),
     "run/report": async ({ run }) => ({ report: await reportOf(services.ledger, run) }),
     "run/plan": async (params) => {

@@ -1,6 +1,7 @@
 // The only writers of a run's status, a card's status and an attempt's phase. The tables in state/ say what is allowed.
 
 import type { Outcome, Reason } from "../../shared/protocol/run.ts";
+import { toPlan } from "../../shared/view/run-view.ts";
 import type { WorkLog } from "../host/work-log.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { CardKey, CardRecord, OpenAttempt, Progress, RunRecord } from "../ledger/records.ts";
@@ -12,8 +13,9 @@ import { statusAfter } from "./state/card.ts";
 import type { RunChange, RunMove } from "./state/run.ts";
 import { runAfter } from "./state/run.ts";
 
-export function moveRun(tx: Tx, run: RunRecord, name: RunMove, change: RunChange = {}): Promise<RunRecord> {
-  const { status, ...fields } = runAfter(run, name, change, tx.now);
+export async function moveRun(tx: Tx, run: RunRecord, name: RunMove, change: RunChange = {}): Promise<RunRecord> {
+  const isPlanned = toPlan(run.checklist.requirements, await tx.cards.outlines(run.id)).length === 0;
+  const { status, ...fields } = runAfter(run, name, change, { now: tx.now, isPlanned });
   return tx.runs.update(run.id, fields, status);
 }
 
@@ -28,6 +30,23 @@ export async function moveAttempt(tx: Tx, card: CardKey, progress: Progress): Pr
 export async function endAttempt(tx: Tx, card: CardKey, outcome: Outcome, reasons: Reason[] = []): Promise<void> {
   await tx.attempts.end(await openAttemptOf(tx, card), outcome, reasons);
   await tx.openAttempts.remove(card);
+}
+
+/**
+ * Ends a card's attempt, if it has one, in any phase and at no cost. Its worker and its batch can write nothing after this,
+ * and the scheduler ends its job.
+ */
+export async function withdrawAttempt(tx: Tx, card: CardKey): Promise<void> {
+  if (!(await tx.openAttempts.of(card))) return;
+  await endAttempt(tx, card, "interrupted");
+  await moveCard(tx, card, "release");
+}
+
+/** Takes a card that has not landed out of the scheduler's hands, whatever is being done to it. */
+export async function holdCard(tx: Tx, key: CardKey, blocked_reason: Reason): Promise<void> {
+  await withdrawAttempt(tx, key);
+  if ((await tx.cards.get(key)).status === "blocked") await tx.cards.update(key, { blocked_reason });
+  else await moveCard(tx, key, "block", { blocked_reason });
 }
 
 /** Ends a card's attempt without landing it, and readies the card for the next or blocks it. */

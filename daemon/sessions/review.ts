@@ -125,7 +125,9 @@ function reviewOf(work: Work, chunk: Chunk): ChunkReview {
 
 /** Planning belongs to no chunk, and counts for the task alone. */
 function usageOfCards({ run, usage, requirement_id }: Share): UsageGroup[] {
-  const cards = run.cards.filter(({ covers }) => covers.includes(requirement_id));
+  const cards = run.cards.filter(({ covers, covered_before = [] }) =>
+    [...covers, ...covered_before].includes(requirement_id),
+  );
   return usage.filter(({ card_id }) => cards.some(({ id }) => id === card_id));
 }
 

@@ -28,8 +28,10 @@ export interface ExecuteOrder {
   attempt: AttemptKey;
   /** The run's tip. */
   base: string;
-  /** The card's last work, to be merged onto `base` for the executor. */
+  /** The card's last work, to be put on top of `base` for the executor. */
   carry: string | null;
+  /** In place of the run's own for the executor. */
+  model?: string;
   brief: string;
   /** Where the plan expects the work. */
   files?: string[];
@@ -53,6 +55,8 @@ export interface ClosingOrder extends FreshOrder {
   earlierGates: readonly string[];
   /** The requirements whose held-out tests are due; null for all tests. */
   holdoutFor: readonly string[] | null;
+  /** The requirements whose held-out tests no longer count. */
+  dropped?: readonly string[];
 }
 
 export interface Closing extends FreshResult {
@@ -78,12 +82,13 @@ export interface Worker {
 }
 
 /** Tells an executor's programs which work this is. */
-export function attemptEnv({ attempt, base }: ExecuteOrder): Env {
+export function attemptEnv({ attempt, base, model }: ExecuteOrder): Env {
   return {
     FOREMAN_RUN_ID: attempt.run_id,
     FOREMAN_CARD_ID: attempt.card_id,
     FOREMAN_ATTEMPT: String(attempt.number),
     FOREMAN_BASE_COMMIT: base,
+    ...(model && { FOREMAN_CARD_MODEL: model }),
   };
 }
 

@@ -30,6 +30,7 @@ export const EXIT_CODES = {
   invalid_tool: 2,
   empty_checklist: 2,
   card_not_found: 2,
+  requirement_not_found: 2,
   not_git_repository: 2,
   dirty_repository: 2,
   repository_busy: 2,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ROLES } from "./options.ts";
-import { Attempt, Card, CardStatus, Dispute, Outcome, Reason, Ruling, Run, Usage, Verdict } from "./run.ts";
+import { Attempt, Card, CardStatus, Dispute, Order, Outcome, Reason, Ruling, Run, Usage, Verdict } from "./run.ts";
 
 const ofCard = { card_id: z.string() };
 const ofAttempt = { ...ofCard, number: z.number() };
@@ -33,7 +33,10 @@ export const RunState = Run.pick({
   wake_at: true,
   ended_at: true,
   archived: true,
+  base_commit: true,
   head_commit: true,
+  rebase: true,
+  merged: true,
   branch_note: true,
   cast: true,
   passed_over: true,
@@ -49,6 +52,11 @@ export const EventBody = z.discriminatedUnion("type", [
     cards: z.array(Card),
   }),
   event("replanned", "Cards were rewritten or added.", { ...ofCard, summary: z.string(), cards: z.array(Card) }),
+  event("ordered", "A person changed the run. It holds the new orders, and all requirements and cards.", {
+    orders: z.array(Order),
+    requirements: Run.shape.requirements,
+    cards: z.array(Card),
+  }),
   event("card_changed", "A card's status, phase or grade changed.", { ...ofCard, from: CardStatus, state: CardState }),
   event("attempt_started", "A worker claimed a card.", { ...ofCard, attempt: Attempt }),
   event("attempt_placed", "A worker on another machine took the attempt.", { ...ofAttempt, worker: z.string() }),

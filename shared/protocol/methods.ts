@@ -1,4 +1,5 @@
 // The one method table. It gives the daemon its validation, the clients their types, and docs/rpc.md its text.
+
 import * as z from "zod";
 import { Blocker, TaskId } from "./backlog.ts";
 import { BoardChange } from "./board.ts";
@@ -6,17 +7,30 @@ import { Checklist } from "./checklist.ts";
 import { RunEvent } from "./events.ts";
 import { backlogMethods } from "./methods/backlog.ts";
 import { dispatchMethods } from "./methods/dispatch.ts";
-import { Age, Caller, LogOffset, LogPage, Nothing, Path, Subscription, Words } from "./methods/params.ts";
+import {
+  Age,
+  Caller,
+  CardOrder,
+  Document,
+  LogOffset,
+  LogPage,
+  Nothing,
+  OneRun,
+  Path,
+  RunOrder,
+  RunRef,
+  Subscription,
+  Words,
+} from "./methods/params.ts";
 import { sessionMethods } from "./methods/sessions.ts";
+import { steeringMethods } from "./methods/steering.ts";
 import { RunOptions } from "./options.ts";
 import { Plan } from "./plan.ts";
 import { Audit, Run, Verification } from "./run.ts";
 import { RunningCommand } from "./running.ts";
 import { Trial } from "./trial.ts";
 
-/** A file's text, with where it came from. */
-export const Document = z.object({ text: z.string(), path: Path.optional() });
-export type Document = z.infer<typeof Document>;
+export type { Document };
 
 export const Check = z.object({
   name: z.string(),
@@ -27,11 +41,6 @@ export const Check = z.object({
 export type Check = z.infer<typeof Check>;
 
 const Options = RunOptions.prefault({});
-
-const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`.") });
-const RunOrder = RunRef.extend({ caller: Caller });
-const CardOrder = RunOrder.extend({ card: Words });
-const OneRun = z.object({ run: Run });
 
 export const methods = {
   "daemon/status": {
@@ -179,7 +188,10 @@ export const methods = {
   "run/cancel": { doc: "End a run's attempts now. Their work is kept.", params: RunRef, result: OneRun },
   "run/resume": {
     doc: "Go on with the same plan. Blocked cards get fresh attempts, unless they wait for an answer.",
-    params: RunOrder.extend({ options: Options }),
+    params: RunOrder.extend({
+      options: Options,
+      model: Words.optional().describe("The executor's model for the blocked cards alone."),
+    }),
     result: OneRun,
   },
   "run/approve": {
@@ -188,13 +200,18 @@ export const methods = {
     result: OneRun,
   },
   "run/retry": {
-    doc: "Give a blocked card fresh attempts, with a note for the executor, a new gate, or more tests that it may amend.",
-    params: CardOrder.extend({ note: Words.optional(), gate: Words.optional(), may_amend: z.array(Words).optional() }),
+    doc: "Give a card fresh attempts, with a note, a new gate, more tests that it may amend, or another model. One under way is ended, and its work kept.",
+    params: CardOrder.extend({
+      note: Words.optional(),
+      gate: Words.optional(),
+      may_amend: z.array(Words).optional(),
+      model: Words.optional(),
+    }),
     result: OneRun,
   },
   "run/answer": { doc: "Answer a card's question.", params: CardOrder.extend({ answer: Words }), result: OneRun },
   "run/accept": {
-    doc: "Overrule the verdict: land a blocked card's last work with the grade `accepted`.",
+    doc: "Overrule the verdict: land a card's last work with the grade `accepted`.",
     params: CardOrder.extend({ reason: Words }),
     result: OneRun,
   },
@@ -224,7 +241,7 @@ export const methods = {
     result: z.object({ audit: Audit }),
   },
   "card/diff": {
-    doc: "Show what a card landed, or else its last work. It is empty before there is any, and in computer mode.",
+    doc: "Show each commit that a card has landed, and its last work that has not. It is empty before there is any, and in computer mode.",
     params: RunRef.extend({ card: Words, attempt: z.number().optional().describe("Show this attempt's work.") }),
     result: z.object({ commit: z.string().nullable(), diff: z.string() }),
   },
@@ -271,6 +288,7 @@ export const methods = {
     result: Subscription,
   },
   "subscription/cancel": { doc: "End a subscription.", params: Subscription, result: Nothing },
+  ...steeringMethods,
   ...backlogMethods,
   ...sessionMethods,
   ...dispatchMethods,

@@ -42,6 +42,7 @@ export const RunOptions = z
     idle_timeout: Duration,
     planner_model: Text,
     executor_model: Text,
+    escalate_model: Text.describe("The executor's model for a card's last attempt."),
     verifier_model: Text,
     arbiter_model: Text,
     examiner_model: Text,

@@ -62,6 +62,12 @@ export const CardSpec = z.object({
   may_amend: z.array(z.string()).describe("Globs of existing tests that the card may change."),
   files: z.array(z.string()).optional().describe("Where the work is expected, in old files or new."),
   question: z.string().optional().describe("What a person must settle before the card starts."),
+  covered_before: z
+    .array(z.string())
+    .optional()
+    .describe("Requirements that it no longer counts for, as they were reworded, dropped or planned again."),
+  redoes: z.string().optional().describe("The landed card whose work it changes, after `run/redo`."),
+  replays: z.string().optional().describe("The landed card whose commit it mends for a rebase."),
 });
 export type CardSpec = z.infer<typeof CardSpec>;
 

@@ -49,6 +49,7 @@ export const ReasonCode = z.enum([
   "criteria_unmet",
   "needs_input",
   "answered",
+  "outdated",
   "no_change",
   "conflict",
   "setup_failed",
@@ -59,6 +60,7 @@ export const ReasonCode = z.enum([
   "canceled_by_user",
   "plan_failed",
   "sweep_failing",
+  "rebase_failed",
   "model_unavailable",
   "model_refused",
   "usage_limit",
@@ -193,6 +195,27 @@ export const RunCommand = z.object({
 });
 export type RunCommand = z.infer<typeof RunCommand>;
 
+/** What a person changed in a run after its start, or what came of it. */
+export const Order = z.object({
+  kind: z.enum(["add", "edit", "drop", "context", "note", "redo", "rebase", "rebased", "rebase_failed", "merge"]),
+  at: z.string(),
+  about: z.string().nullable().describe("A requirement or a card; null for the whole run."),
+  text: z.string().describe("The words, the note, or the revision or branch."),
+  before: z.string().optional().describe("The words that an edit replaced, or the tip that a rebase did."),
+  reason: z.string().optional(),
+});
+export type Order = z.infer<typeof Order>;
+
+export const RunRequirement = z.object({
+  id: z.string(),
+  text: z.string(),
+  section: z.string().optional(),
+  proof: Grade.nullable(),
+  revision: z.number().optional().describe("From 2, once it has been reworded. Its grade is for these words."),
+  dropped: z.object({ reason: z.string() }).optional(),
+});
+export type RunRequirement = z.infer<typeof RunRequirement>;
+
 export const Run = z.object({
   id: z.string(),
   title: z.string(),
@@ -212,9 +235,14 @@ export const Run = z.object({
   branch_note: z.string().nullable().describe("Why the branch is not at `head_commit`."),
   base_commit: z.string().nullable(),
   head_commit: z.string().nullable(),
-  requirements: z.array(
-    z.object({ id: z.string(), text: z.string(), section: z.string().optional(), proof: Grade.nullable() }),
-  ),
+  rebase: z
+    .object({ onto: z.string(), replayed: z.number().describe("Commits so far.") })
+    .nullish()
+    .describe("One that is under way. The branch stays as it is until it has succeeded."),
+  merged: z.object({ into: z.string(), commit: z.string().describe("The run's tip at the time.") }).nullish(),
+  checklist_file: z.string().nullish(),
+  requirements: z.array(RunRequirement),
+  orders: z.array(Order).optional().describe("Oldest first. Old events lack it."),
   cards: z.array(Card),
   usage: Usage,
   usage_by_role: z.partialRecord(z.enum(ROLES), Usage),
@@ -231,6 +259,17 @@ export const Verification = z.object({
   checkout: z.object({ path: z.string(), tree: z.string() }).optional().describe("The working tree that was tried."),
 });
 export type Verification = z.infer<typeof Verification>;
+
+export const RunMerge = z.object({
+  merged: z.boolean().describe("Also if it was merged already."),
+  into: z.string(),
+  commit: z.string().describe("Where that branch is now."),
+  reasons: z.array(Reason).describe("Why it was not merged."),
+  cleared: z.array(z.string()).describe("The refs that were removed."),
+  ticked: z.array(z.string()).describe("The requirements that were ticked in the checklist, or set to done."),
+  warnings: z.array(z.string()),
+});
+export type RunMerge = z.infer<typeof RunMerge>;
 
 export const Audit = z.object({
   passed: z.boolean(),

@@ -2,7 +2,8 @@
 
 import type { Card, Run, Usage } from "../protocol/run.ts";
 import type { Cost, CostGroup, Session, SessionUsage } from "../protocol/sessions.ts";
-import { some } from "../util/text.ts";
+import { count, some } from "../util/text.ts";
+import { GRADES, isOutdated, wantedRequirements } from "./run-view.ts";
 import type { Tone } from "./tone.ts";
 
 export function describeTokens(tokens: number): string {
@@ -66,7 +67,8 @@ export function leadingGroups({ by, groups }: Cost, limit: number): CostGroup[] 
 }
 
 /** A weaker grade is counted apart, and never as proven. */
-export function describeProgress({ requirements }: Run): string {
+export function describeProgress(run: Run): string {
+  const requirements = wantedRequirements(run);
   const graded = requirements.filter(({ proof }) => proof);
   const proven = graded.filter(({ proof }) => proof === "proven").length;
   return `${proven}/${requirements.length} proven${graded.length > proven ? ` +${graded.length - proven} weaker` : ""}`;
@@ -105,6 +107,11 @@ export function describeDuration(ms: number): string {
 /** A card's grade or, without one, where it stands in a few words. */
 export function standingOf(run: Run, card: Card): string {
   if (card.proof) return card.proof;
+  if (card.replaced_by.length > 0) return `split into ${some(card.replaced_by)}`;
+  if (card.covers.length === 0 && card.status === "archived")
+    return card.replays ? "ended with its rebase" : card.commit ? "superseded" : "withdrawn";
+  if (isOutdated(card)) return "to be planned again";
+  if (card.blocked_reason?.code === "answered") return "to be rewritten";
   if (card.blocked_reason)
     return `${card.commit ? "failed the closing check" : "blocked"} (${card.blocked_reason.code})`;
   if (card.status === "done" && !card.proof) return "broken by another card";
@@ -115,8 +122,27 @@ export function standingOf(run: Run, card: Card): string {
   return awaited.length > 0 ? `waits for ${some(awaited.map(({ id }) => id))}` : "not started";
 }
 
+/** As in "3 requirements: 2 proven, 1 dropped". */
+export function describeTally({ requirements }: Run): string {
+  const states = requirements.map(({ proof, dropped }) => (dropped ? "dropped" : (proof ?? "not done")));
+  const counts = [...GRADES, "not done", "dropped"].flatMap((state) => {
+    const amount = states.filter((one) => one === state).length;
+    return amount > 0 ? `${amount} ${state}` : [];
+  });
+  return `${count(requirements.length, "requirement")}: ${counts.join(", ")}`;
+}
+
+/** Null if nothing of the run is known to be merged. */
+export function describeMerged({ merged, head_commit }: Run): string | null {
+  return merged ? `${merged.commit === head_commit ? "merged" : "partly merged"} into ${merged.into}` : null;
+}
+
+export function describeRebase({ rebase }: Run): string | null {
+  return rebase ? `rebasing onto ${rebase.onto}, ${count(rebase.replayed, "commit")} replayed` : null;
+}
+
 export function toneOfDiffLine(line: string): Tone | null {
-  if (/^(diff |\+\+\+ |--- )/.test(line)) return "strong";
+  if (/^(commit |diff |\+\+\+ |--- )/.test(line)) return "strong";
   if (/^(@@|index |new file |deleted file )/.test(line)) return "quiet";
   return line[0] === "+" ? "good" : line[0] === "-" ? "bad" : null;
 }

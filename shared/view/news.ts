@@ -3,9 +3,11 @@
 import type { RunEvent } from "../protocol/events.ts";
 import type { Reason, Run } from "../protocol/run.ts";
 import { fromFirstFailure } from "../util/output.ts";
-import { count } from "../util/text.ts";
+import { count, some } from "../util/text.ts";
 import { describeDuration } from "./describe.ts";
-import { leftToPlan } from "./run-view.ts";
+import { describeOrder, labelOfOrder } from "./orders.ts";
+import { leftToPlan, liveCards, wantedRequirements } from "./run-view.ts";
+import { isWaitingForAPlan } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
 export interface News {
@@ -22,9 +24,13 @@ export function newsOf(run: Run, event: RunEvent): News | null {
   const title = ("card_id" in event && run.cards.find(({ id }) => id === event.card_id)?.title) || "";
   switch (event.type) {
     case "planned": {
-      const [all, left] = [run.requirements.length, leftToPlan(run)];
+      const [all, left] = [wantedRequirements(run).length, leftToPlan(run)];
       const covered = `${left > 0 ? `${all - left} of ` : ""}${count(all, "requirement")}`;
-      return { tone: "strong", label: "planned", text: `${count(event.cards.length, "card")} for ${covered}` };
+      return {
+        tone: "strong",
+        label: "planned",
+        text: `${count(liveCards(event.cards).length, "card")} for ${covered}`,
+      };
     }
     case "attempt_started":
       return {
@@ -50,6 +56,8 @@ export function newsOf(run: Run, event: RunEvent): News | null {
       };
     case "replanned":
       return { tone: "notable", label: "replanned", text: event.summary };
+    case "ordered":
+      return orderNews(event);
     case "card_changed":
       return cardNews(event, title);
     case "run_changed":
@@ -77,6 +85,15 @@ function because({ code, message }: Reason): Pick<News, "text" | "detail"> {
   return headline([`${code}: ${first}`, ...(rest[0]?.startsWith(" ") ? fromFirstFailure(rest) : rest)].join("\n"));
 }
 
+function orderNews({ orders }: Of<"ordered">): News | null {
+  const [first] = orders;
+  if (!first) return null;
+  const tone = first.kind === "rebase_failed" ? "bad" : "notable";
+  if (orders.length === 1) return { tone, label: labelOfOrder(first), ...headline(describeOrder(first)) };
+  const brief = orders.map((order) => [labelOfOrder(order), order.about].filter(Boolean).join(" "));
+  return { tone, label: "changed", text: some(brief, 12) };
+}
+
 function attemptNews({ outcome, reasons: [reason] }: Of<"attempt_ended">): News | null {
   if (outcome === "passed" || outcome === "needs_input") return null;
   if (!reason)
@@ -93,6 +110,7 @@ function cardNews({ from, state: { status, proof, blocked_reason } }: Of<"card_c
   if (status === "done" && !blocked_reason) return proof && { tone: "good", label: proof, text: title };
   if (blocked_reason?.code === "needs_input" && status === "blocked")
     return { tone: "notable", label: "question", ...headline(blocked_reason.message) };
+  if (isWaitingForAPlan({ blocked_reason })) return null;
   const isNews = status === "done" || (status === "blocked" && from !== "blocked");
   return isNews && blocked_reason ? { tone: "bad", label: "blocked", text: because(blocked_reason).text } : null;
 }

@@ -7,13 +7,13 @@ type Step = [purpose: string, command: string];
 
 const SHOWN_CARDS = 3;
 
-/** What to do now, each with the exact command for someone in the folder `cwd`. */
-export function nextSteps(run: Run, cwd?: string): Step[] {
+/** What to do now, each with the exact command. */
+export function nextSteps(run: Run): Step[] {
   const foreman = (verb: string, ...args: string[]): string => ["foreman run", verb, run.id, ...args].join(" ");
   const questions = stuckCards(run).filter(({ blocked_reason }) => blocked_reason?.code === "needs_input");
   const answers = questions.slice(0, SHOWN_CARDS).flatMap((card) => unblockSteps(card, foreman));
   if (isActive(run)) return [...answers, ["Follow it:", foreman("wait")]];
-  if (run.status === "complete" || run.archived) return reviewSteps(run, foreman, cwd);
+  if (run.status === "complete" || run.archived) return reviewSteps(run, foreman);
   if (run.status === "awaiting_approval") {
     return [
       ...answers,
@@ -22,6 +22,12 @@ export function nextSteps(run: Run, cwd?: string): Step[] {
     ];
   }
   const stuck = stuckCards(run);
+  if (run.reason?.code === "rebase_failed") {
+    return [
+      ["Tell the executor what to do, and try again:", `${foreman("note", '"…"')}; then ${foreman("rebase")}`],
+      ["Or go on from the old base:", foreman("resume")],
+    ];
+  }
   const steps = stuck.slice(0, SHOWN_CARDS).flatMap((card) => unblockSteps(card, foreman));
   const onlyQuestions =
     run.status === "blocked" && !run.reason && stuck.every((card) => card.blocked_reason?.code === "needs_input");
@@ -49,16 +55,13 @@ function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => 
   ];
 }
 
-function reviewSteps(run: Run, foreman: (verb: string) => string, cwd?: string): Step[] {
+function reviewSteps(run: Run, foreman: (verb: string) => string): Step[] {
   const report: Step = ["Read the evidence:", foreman("report")];
   if (!run.branch) return [report];
   const folder = shellWord(run.repo_path);
   if (run.new_project) return [report, ["See the project:", `cd ${folder} && git log --stat ${run.branch}`]];
-  const git = cwd === run.repo_path ? "git" : `git -C ${folder}`;
-  const result = run.branch_note ? tipRef(run.id) : run.branch;
-  return [
-    report,
-    ["Review the commits:", `${git} log -p ${run.base_commit?.slice(0, 10)}..${result}`],
-    ["Merge them:", `${git} merge ${result}`],
-  ];
+  const review: Step[] = [report, ["Review the change:", foreman("diff")]];
+  if (run.merged?.commit === run.head_commit || run.head_commit === run.base_commit) return review;
+  const byGit = `git -C ${folder} merge ${run.branch_note ? tipRef(run.id) : run.branch}`;
+  return [...review, ["Merge it:", run.archived ? byGit : foreman("merge")]];
 }

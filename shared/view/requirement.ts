@@ -3,12 +3,14 @@ import { oneLine } from "../util/text.ts";
 interface Item {
   text: string;
   section?: string | undefined;
+  dropped?: { reason: string } | undefined;
 }
 
 const SHOWN_SECTION = 30;
 
-/** An item's text for a list of `all`, after its section if they are not all in the same one. */
-export function withSection({ text, section }: Item, all: readonly Item[]): string {
+/** An item's text for a list of `all`, after its section if they are not all in the same one, and after why it was dropped. */
+export function withSection({ text, section, dropped }: Item, all: readonly Item[]): string {
   const tellsApart = section !== undefined && all.some((other) => other.section !== section);
-  return tellsApart ? `${oneLine(section, SHOWN_SECTION)} › ${text}` : text;
+  const words = tellsApart ? `${oneLine(section, SHOWN_SECTION)} › ${text}` : text;
+  return dropped ? `(${dropped.reason}) ${words}` : words;
 }

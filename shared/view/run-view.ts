@@ -1,6 +1,6 @@
 // The run as clients see it: a snapshot, kept current by `reduce`. Imports types only, so it is cheap to load.
 import type { RunEvent } from "../protocol/events.ts";
-import type { Attempt, Card, Grade, Run, RunStatus, Usage } from "../protocol/run.ts";
+import type { Attempt, Card, Grade, Run, RunRequirement, RunStatus, Usage } from "../protocol/run.ts";
 
 /** Strongest first. */
 export const GRADES: readonly Grade[] = ["proven", "checked", "judged", "accepted"];
@@ -14,23 +14,56 @@ export function isActive(run: { status: RunStatus }): boolean {
   return ACTIVE_STATUSES.includes(run.status);
 }
 
-/** The private ref that holds a run's tip. The run's branch follows it. */
-export function tipRef(runId: string): string {
-  return `refs/foreman/${runId}/tip`;
+/** The folder of a run's private refs. */
+export function refsOf(runId: string): string {
+  return `refs/foreman/${runId}`;
 }
 
-/** The cards that count: one that was split lives on in its parts. */
-export function liveCards<C extends Pick<Card, "replaced_by">>(cards: readonly C[]): C[] {
-  return cards.filter((card) => card.replaced_by.length === 0);
+/** The private ref that holds a run's tip. The run's branch follows it. */
+export function tipRef(runId: string): string {
+  return `${refsOf(runId)}/tip`;
+}
+
+/** A card counts unless it was split, or its requirements have all changed or gone. */
+export function isLive({ replaced_by, covers }: Pick<Card, "replaced_by" | "covers">): boolean {
+  return replaced_by.length === 0 && covers.length > 0;
+}
+
+export function liveCards(cards: readonly Card[]): Card[] {
+  return cards.filter(isLive);
+}
+
+/** Those that a run must prove to be complete. */
+export function wantedRequirements({ requirements }: Pick<Run, "requirements">): RunRequirement[] {
+  return requirements.filter(({ dropped }) => !dropped);
+}
+
+/** Its requirement has changed, and it holds its place in the plan only until new cards take it. */
+export function isOutdated({ blocked_reason }: Pick<Card, "blocked_reason">): boolean {
+  return blocked_reason?.code === "outdated";
+}
+
+/** The cards whose commits are on the branch for a requirement that they no longer count for. */
+export function earlierWork(cards: readonly Card[], requirementId: string): Card[] {
+  return cards.filter((card) => card.commit && card.covered_before?.includes(requirementId));
 }
 
 export function cardsCovering(cards: readonly Card[], requirementId: string): Card[] {
   return liveCards(cards).filter((card) => card.covers.includes(requirementId));
 }
 
-/** How many requirements have no card yet. A long list is planned in parts, while its first cards are worked on. */
+/** The requirements that need cards: a long list is planned in parts, and a person may add to it or reword it. */
+export function toPlan<Item extends Pick<RunRequirement, "id" | "dropped">>(
+  requirements: readonly Item[],
+  cards: readonly Pick<Card, "covers" | "blocked_reason" | "replaced_by">[],
+): Item[] {
+  const covered = new Set(cards.filter(isLive).flatMap(({ covers }) => covers));
+  const outdated = new Set(cards.filter(isOutdated).flatMap(({ covers }) => covers));
+  return requirements.filter(({ id, dropped }) => !dropped && (outdated.has(id) || !covered.has(id)));
+}
+
 export function leftToPlan({ cards, requirements }: Run): number {
-  return requirements.length - new Set(cards.flatMap((card) => card.covers)).size;
+  return toPlan(requirements, cards).length;
 }
 
 /** Gives each requirement the weakest grade among its cards, and none while any of them has none. */
@@ -67,6 +100,10 @@ export function reduce(run: Run, event: RunEvent): Run {
     case "replanned": {
       const cards = new Map([...run.cards, ...event.cards].map((card) => [card.id, card]));
       return graded({ ...run, cards: [...cards.values()] });
+    }
+    case "ordered": {
+      const { requirements, cards } = event;
+      return { ...run, requirements, cards, orders: [...(run.orders ?? []), ...event.orders] };
     }
     case "card_changed":
       return graded(withCard(run, event.card_id, () => event.state));

@@ -1,8 +1,8 @@
 // How a run stands, and what a person can do about it. Every view says the same.
 
-import type { Card, Grade, Run } from "../protocol/run.ts";
+import type { Card, Grade, Run, RunRequirement } from "../protocol/run.ts";
 import { count, some } from "../util/text.ts";
-import { isActive, liveCards } from "./run-view.ts";
+import { isActive, isLive, isOutdated, liveCards } from "./run-view.ts";
 import type { Tone } from "./tone.ts";
 
 /** A card's cell on the status wall. */
@@ -12,8 +12,15 @@ const CELLS: readonly Cell[] = ["done", "active", "blocked", "waiting"];
 
 export const CELL_SIGNS: Record<Cell, string> = { done: "✓", active: "▸", blocked: "✗", waiting: "·" };
 
-export function cellOf({ status, phase, blocked_reason }: Card, run: Pick<Run, "status">): Cell {
-  if (blocked_reason && blocked_reason.code !== "answered" && phase !== "replanning") return "blocked";
+/** Such a card has the status `blocked`, but needs nobody: a role is about to rewrite or replace it. */
+export function isWaitingForAPlan({ blocked_reason }: Pick<Card, "blocked_reason">): boolean {
+  return blocked_reason?.code === "answered" || blocked_reason?.code === "outdated";
+}
+
+export function cellOf(card: Card, run: Pick<Run, "status">): Cell {
+  const { status, phase, blocked_reason } = card;
+  if (status === "archived" && !isLive(card)) return "waiting";
+  if (blocked_reason && !isWaitingForAPlan(card) && phase !== "replanning") return "blocked";
   if (status === "done" || status === "archived") return "done";
   return phase && isActive(run) ? "active" : "waiting";
 }
@@ -35,11 +42,28 @@ export function toneOfGrade(grade: Grade | null): Tone {
   return grade === null ? "quiet" : grade === "proven" ? "good" : "notable";
 }
 
-export type RunOrder = "stop" | "resume" | "approve" | "archive";
-export type CardOrder = "retry" | "answer" | "accept";
+/** A requirement's grade, or why it has none. */
+export function stateOfRequirement({ proof, dropped }: RunRequirement): string {
+  return dropped ? "dropped" : (proof ?? "open");
+}
+
+export type RunOrder = "stop" | "resume" | "approve" | "archive" | "add" | "note" | "sync" | "rebase" | "merge";
+export type CardOrder = "retry" | "answer" | "accept" | "note" | "redo";
 
 export function runOrders(run: Run): RunOrder[] {
-  if (run.archived || run.status === "stopping") return [];
+  if (run.archived) return [];
+  const hasBranch = run.branch !== null && !run.new_project;
+  const changes: (RunOrder | false)[] = [
+    ...(["add", "note"] as const),
+    Boolean(run.checklist_file) && "sync",
+    hasBranch && run.merged?.commit !== run.head_commit && "rebase",
+    hasBranch && run.head_commit !== run.base_commit && "merge",
+  ];
+  return [...statusOrders(run), ...changes.filter((order) => order !== false)];
+}
+
+function statusOrders(run: Run): RunOrder[] {
+  if (run.status === "stopping") return [];
   if (isActive(run)) return run.status === "waiting" ? ["stop", "resume"] : ["stop"];
   if (run.status === "awaiting_approval") return ["approve", "archive"];
   return run.status === "complete" ? ["archive"] : ["resume", "archive"];
@@ -50,8 +74,10 @@ export function isForAPerson({ id, test_strategy }: Card): boolean {
 }
 
 export function cardOrders(run: Run, card: Card): CardOrder[] {
-  if (run.archived || cellOf(card, run) !== "blocked" || card.replaced_by.length > 0) return [];
+  if (run.archived || !isLive(card) || isOutdated(card)) return [];
+  if (card.status === "done" && !card.blocked_reason) return card.proof && card.proof !== "accepted" ? ["redo"] : [];
   if (isForAPerson(card)) return ["accept"];
+  if (cellOf(card, run) !== "blocked") return ["note", "retry", "accept"];
   return card.blocked_reason?.code === "needs_input" ? ["answer", "retry", "accept"] : ["retry", "accept"];
 }
 

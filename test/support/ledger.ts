@@ -87,6 +87,7 @@ export function addRun(ledger: Ledger, id: string, cards: { depends_on?: string[
       published_commit: "a",
       branch_note: null,
     },
+    ...{ checklist_file: null, orders: [], rebase: null, merged: null },
     checklist: { context: "", requirements: [], skipped: [], warnings: [] },
     settings: { ...DEFAULT_OPTIONS, workers, gates_only: true },
     casting: { provider: null, players: {}, agent_command: null, scripted_delay_s: null },

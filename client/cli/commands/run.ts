@@ -2,15 +2,18 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Command } from "commander";
 import type { Result } from "../../../shared/protocol/methods.ts";
-import type { Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
+import { toneOfDiffLine } from "../../../shared/view/describe.ts";
 import { downloadHosted, hostedDaemon } from "../../rpc/hosted.ts";
-import { type Invocation, readDocument } from "../invocation.ts";
-import { paragraphs } from "../terminal.ts";
-import { cardTable, commandTable, runHeader, runList, runOutcome, stepLines } from "../views/run.ts";
+import type { Invocation } from "../invocation.ts";
+import { paint, paragraphs } from "../terminal.ts";
+import { cardTable, commandTable, orderTable, runHeader, runList, runOutcome } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 import { addLogs } from "./logs.ts";
 import { printPlan } from "./plan.ts";
+import { addChanges } from "./run-changes.ts";
+import { addMerge } from "./run-merge.ts";
+import { addOrders, onRun } from "./run-orders.ts";
 import { addStart, START_EXAMPLES } from "./start.ts";
 import { addAudit } from "./verify.ts";
 
@@ -26,12 +29,9 @@ export function addRun(program: Command, cli: Invocation): void {
   addResults(run, cli);
   addLogs(run, cli);
   addOrders(run, cli);
+  addChanges(run, cli);
+  addMerge(run, cli);
   addAudit(run, cli);
-}
-
-/** A subcommand that acts on one run. */
-function onRun(parent: Command, name: string, description: string): Command {
-  return parent.command(name).description(description).argument("<run>");
 }
 
 function addResults(run: Command, cli: Invocation): void {
@@ -50,6 +50,7 @@ function addResults(run: Command, cli: Invocation): void {
         runHeader(shown),
         commandTable(shown),
         shown.status !== "awaiting_approval" && cardTable(shown),
+        orderTable(shown.orders ?? []),
         runOutcome(shown),
       ),
     );
@@ -65,7 +66,12 @@ function addResults(run: Command, cli: Invocation): void {
   onRun(run, "report", "print the evidence as Markdown, for a pull request").action((id: string) =>
     cli.show("run/report", { run: id }, ({ report }) => plain(report)),
   );
-  onRun(run, "pr", "push the branch and open a pull request with the report, through gh")
+  onRun(run, "diff", "show what has landed: all of it, or for one card or requirement")
+    .argument("[card-or-requirement]")
+    .action((id: string, of: string | undefined) =>
+      cli.show("run/diff", { run: id, of }, ({ diff }) => (diff ? painted(diff) : "Nothing has changed yet.")),
+    );
+  onRun(run, "pr", "push the branch, and open or update its pull request, through gh")
     .option("--remote <name>", "where to push (default: origin)")
     .option("--base <branch>", "what to merge into (default: the branch that the run started from)")
     .option("--draft", "open it as a draft, as one that is not complete always is")
@@ -82,63 +88,17 @@ function addResults(run: Command, cli: Invocation): void {
     });
 }
 
+function painted(diff: string): string {
+  return diff.replace(/[^\n]+/g, (line) => {
+    const tone = toneOfDiffLine(line);
+    return tone ? paint(tone, line) : plain(line);
+  });
+}
+
 async function exportRun(cli: Invocation, id: string, file: string): Promise<Result<"run/export">> {
   const hosted = hostedDaemon();
   if (!hosted) return cli.call("run/export", { run: id, file });
   const { run } = await cli.call("run/read", { run: id });
   writeFileSync(file, await downloadHosted(hosted, run.id));
   return { file, commit: run.head_commit ?? "" };
-}
-
-function addOrders(run: Command, cli: Invocation): void {
-  const report = async (order: Promise<{ run: Run }>, done = ""): Promise<void> => {
-    const result = await order;
-    const { id, status, archived } = result.run;
-    const steps = archived ? [] : stepLines(result.run);
-    cli.print(result, () =>
-      [`${done}${id} is ${archived ? "archived. Its branch stays" : status.replace("_", " ")}.`, ...steps].join("\n"),
-    );
-  };
-  const onCard = (name: string, description: string): Command => onRun(run, name, description).argument("<card>");
-
-  onRun(run, "stop", "stop once the attempts under way have finished").action((id: string) =>
-    report(cli.call("run/stop", { run: id })),
-  );
-  onRun(run, "cancel", "end the attempts under way now; their work is kept").action((id: string) =>
-    report(cli.call("run/cancel", { run: id })),
-  );
-  onRun(run, "archive", "hide a run from the list").action((id: string) =>
-    report(cli.call("run/archive", { run: id })),
-  );
-  onRun(run, "approve", "approve the plan of a run started with --review-plan")
-    .option("--plan <file>", "use this plan instead")
-    .action(async (id: string, flags: { plan?: string }) => {
-      const plan = flags.plan ? await readDocument(flags.plan, "plan") : undefined;
-      return report(cli.call("run/approve", { run: id, caller: cli.caller, plan }), "Approved. ");
-    });
-  onCard("answer", "answer a card's question")
-    .argument("<text>")
-    .action((id: string, card: string, answer: string) =>
-      report(cli.call("run/answer", { run: id, card, answer, caller: cli.caller }), "Answered. "),
-    );
-  onCard("retry", "give a blocked card fresh attempts")
-    .option("--note <text>", "tell the executor something")
-    .option("--gate <command>", "replace the card's gate")
-    .option("--may-amend <glob...>", "let it change these existing tests too")
-    .action(
-      (
-        id: string,
-        card: string,
-        { mayAmend: may_amend, ...flags }: { note?: string; gate?: string; mayAmend?: string[] },
-      ) =>
-        report(
-          cli.call("run/retry", { run: id, card, ...flags, may_amend, caller: cli.caller }),
-          "It has fresh attempts. ",
-        ),
-    );
-  onCard("accept", "overrule the verdict, and land a blocked card's last work")
-    .requiredOption("--reason <text>", "recorded in the commit and the report")
-    .action((id: string, card: string, { reason }: { reason: string }) =>
-      report(cli.call("run/accept", { run: id, card, reason, caller: cli.caller }), "Accepted. "),
-    );
 }

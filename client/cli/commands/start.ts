@@ -25,6 +25,7 @@ interface StartFlags {
   workDir?: string;
   yes?: boolean;
   mock?: boolean;
+  model?: string;
   detach?: boolean;
   quiet?: boolean;
 }
@@ -78,6 +79,7 @@ export function addStart(run: Command, cli: Invocation): void {
     .command("resume")
     .description("go on with the same plan; blocked cards get fresh attempts")
     .argument("<run>")
+    .option("--model <model>", "the executor's model for the blocked cards alone")
     .option("--detach", "return at once");
   withOptions(
     resume,
@@ -126,7 +128,12 @@ async function startRun(cli: Invocation, file: string | undefined, flags: StartF
 }
 
 async function resumeRun(cli: Invocation, id: string, flags: StartFlags): Promise<void> {
-  const { run } = await cli.call("run/resume", { run: id, caller: cli.caller, options: optionsFrom(flags) });
+  const { run } = await cli.call("run/resume", {
+    run: id,
+    caller: cli.caller,
+    options: optionsFrom(flags),
+    model: flags.model,
+  });
   await (flags.detach ? detached(cli, { run }) : watchRun(cli, run, false));
 }
 

@@ -1,9 +1,10 @@
 import type { Run } from "../../../shared/protocol/run.ts";
 import type { RunningCommand } from "../../../shared/protocol/running.ts";
 import { count, oneLine } from "../../../shared/util/text.ts";
-import { describeUsage } from "../../../shared/view/describe.ts";
+import { describeRebase, describeUsage } from "../../../shared/view/describe.ts";
 import { leftToPlan, liveCards } from "../../../shared/view/run-view.ts";
 import { describeRunning, toneOfRunning } from "../../../shared/view/running.ts";
+import { stuckCards } from "../../../shared/view/standing.ts";
 import { columns, IS_LIVE, paint, table } from "../terminal.ts";
 import { elapsed } from "./run.ts";
 
@@ -82,7 +83,7 @@ function runningLine(command: RunningCommand): string {
 function summary(run: Run): string {
   const cards = liveCards(run.cards);
   const done = cards.filter(({ status }) => status === "done").length;
-  const blocked = cards.filter(({ status }) => status === "blocked").length;
+  const blocked = stuckCards(run).length;
   const busy = cards.filter(({ phase }) => phase);
   const filled = cards.length > 0 ? Math.round((BAR_WIDTH * done) / cards.length) : 0;
   const left = cards.length > 0 ? leftToPlan(run) : 0;
@@ -91,7 +92,7 @@ function summary(run: Run): string {
     cards.length > 0 && `${done}/${cards.length} cards done`,
     blocked > 0 && `${blocked} blocked`,
     left > 0 && `${count(left, "requirement")} to plan`,
-    isClosing ? "closing check" : run.status !== "running" && run.status,
+    describeRebase(run) ?? (isClosing ? "closing check" : run.status !== "running" && run.status),
     describeUsage(run.usage),
     elapsed(run),
   ];

@@ -1,11 +1,21 @@
-import type { Card, Run } from "../../../shared/protocol/run.ts";
+import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
 import { clip, count, indent, oneLine, plain } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
-import { describeDuration, describeTokens, describeUsage, standingOf } from "../../../shared/view/describe.ts";
+import {
+  describeDuration,
+  describeMerged,
+  describeRebase,
+  describeTally,
+  describeTime,
+  describeTokens,
+  describeUsage,
+  standingOf,
+} from "../../../shared/view/describe.ts";
 import { nextSteps } from "../../../shared/view/next-steps.ts";
+import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
-import { cardsCovering, GRADES, liveCards } from "../../../shared/view/run-view.ts";
-import { toneOfRun } from "../../../shared/view/standing.ts";
+import { cardsCovering, liveCards, wantedRequirements } from "../../../shared/view/run-view.ts";
+import { stuckCards, toneOfRun } from "../../../shared/view/standing.ts";
 import { headed, paint, paragraphs, type Tone, table } from "../terminal.ts";
 
 const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
@@ -26,29 +36,38 @@ export function runHeader(run: Run): string {
 
 /** Each requirement's state, what is stuck and why, and the exact next command. */
 export function runOutcome(run: Run): string {
-  const stuck = liveCards(run.cards).filter((card) => card.blocked_reason);
+  const stuck = stuckCards(run);
   return paragraphs(
     run.status === "awaiting_approval" ? planTable(run) : requirementTable(run),
     ...stuck.map(stuckCard),
     run.reason && plain(run.reason.message),
     run.branch_note && paint("notable", run.branch_note),
-    `${paint(toneOfRun(run), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${tally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
+    lastRebaseFailure(run),
+    [describeRebase(run), describeMerged(run)].flatMap((fact) => (fact ? plain(`It is ${fact}.`) : [])).join(" "),
+    `${paint(toneOfRun(run), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${describeTally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
     stepLines(run).join("\n"),
   );
 }
 
-export function stepLines(run: Run): string[] {
-  return nextSteps(run, process.cwd()).map(([purpose, command]) => `${plain(purpose)}\n  ${paint("command", command)}`);
+/** Where other cards went on after it, the run's status does not say so. */
+function lastRebaseFailure({ orders = [], reason }: Run): string | null {
+  const last = orders.findLast(({ kind }) => kind.startsWith("rebase"));
+  if (last?.kind !== "rebase_failed" || reason?.code === "rebase_failed") return null;
+  return paint("notable", `It was not rebased onto ${last.text}. ${oneLine(last.reason ?? "", 300)}`);
 }
 
-function tally(run: Run): string {
-  const counts = [...GRADES, null].map(
-    (grade) => [run.requirements.filter(({ proof }) => proof === grade).length, grade ?? "not done"] as const,
+export function orderTable(orders: readonly Order[], withTimes = true): string {
+  return table(
+    orders.map((order) => [
+      ...(withTimes ? [["quiet", describeTime(order.at)] as const] : []),
+      ["notable", labelOfOrder(order)],
+      describeOrder(order),
+    ]),
   );
-  return `${count(run.requirements.length, "requirement")}: ${counts
-    .filter(([amount]) => amount > 0)
-    .map((pair) => pair.join(" "))
-    .join(", ")}`;
+}
+
+export function stepLines(run: Run): string[] {
+  return nextSteps(run).map(([purpose, command]) => `${plain(purpose)}\n  ${paint("command", command)}`);
 }
 
 function byExitCode(cards: readonly Card[]): string {
@@ -56,13 +75,16 @@ function byExitCode(cards: readonly Card[]): string {
 }
 
 function requirementTable(run: Run): string {
+  const allStuck = stuckCards(run);
   const rows = run.requirements.map(({ id, proof, ...item }) => {
+    if (item.dropped) return [id, ["quiet", "− dropped"], withSection(item, run.requirements)] as const;
     const open = cardsCovering(run.cards, id).filter((card) => !card.proof);
-    const card = open.find(({ blocked_reason }) => blocked_reason) ?? open[0];
+    const stuck = allStuck.find((one) => open.includes(one));
+    const card = stuck ?? open[0];
     const state: [Tone, string] = proof
       ? [proof === "proven" ? "good" : "notable", `✓ ${proof}${byExitCode(cardsCovering(run.cards, id))}`]
-      : card?.blocked_reason
-        ? ["bad", `✗ ${card.id} ${card.commit ? "broken" : "blocked"}`]
+      : stuck
+        ? ["bad", `✗ ${stuck.id} ${stuck.commit ? "broken" : "blocked"}`]
         : ["quiet", `· ${card ? `${card.id} ${standingOf(run, card)}` : "not planned"}`];
     return [id, state, withSection(item, run.requirements)] as const;
   });
@@ -70,7 +92,7 @@ function requirementTable(run: Run): string {
 }
 
 function planTable(run: Run): string {
-  const rows = run.cards.flatMap((card) => {
+  const rows = liveCards(run.cards).flatMap((card) => {
     const after = card.depends_on.length > 0 ? `, after ${card.depends_on.join(", ")}` : "";
     const terms = `${card.kind === "keep" ? " (keep)" : ""}${card.may_amend.length > 0 ? ` (may amend ${card.may_amend.join(", ")})` : ""}`;
     return [
@@ -99,7 +121,7 @@ export function commandTable(run: Run): string {
 export function cardTable(run: Run): string {
   const row = (card: Card): string[] => [
     card.id,
-    card.proof ? card.proof + byExitCode([card]) : card.replaced_by.length > 0 ? "split" : standingOf(run, card),
+    card.proof ? card.proof + byExitCode([card]) : standingOf(run, card),
     card.commit?.slice(0, 7) ?? "",
     String(card.attempts.length),
     card.title,
@@ -111,8 +133,8 @@ export function runList(runs: readonly Run[]): string {
   if (runs.length === 0) return "No runs yet. Try `foreman demo`, or `foreman run checklist.md`.";
   const row = (run: Run): (string | [Tone, string])[] => [
     run.id,
-    [toneOfRun(run), run.archived ? `${run.status}, archived` : run.status],
-    `${run.requirements.filter(({ proof }) => proof).length}/${run.requirements.length}`,
+    [toneOfRun(run), [run.status, describeMerged(run), run.archived && "archived"].filter(Boolean).join(", ")],
+    `${run.requirements.filter(({ proof }) => proof).length}/${wantedRequirements(run).length}`,
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,
   ];

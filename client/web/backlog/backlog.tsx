@@ -20,7 +20,8 @@ import {
   Row,
   Rows,
 } from "../parts/basics.tsx";
-import { OrderButton, Select, useOrdering } from "../parts/controls.tsx";
+import { Select } from "../parts/controls.tsx";
+import { OrderButton, useOrdering } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
 
 export const STATUSES: Status[] = ["todo", "doing", "review", "done", "blocked"];

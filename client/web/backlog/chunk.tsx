@@ -7,7 +7,8 @@ import { stageOf } from "../../../shared/view/dispatch-view.ts";
 import { readinessOf } from "../../../shared/view/readiness.ts";
 import { useAnswer, useLive, useReviewVersion } from "../../rpc/live-hooks.ts";
 import { Chip, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
-import { OrderButton, Select, TextOrder, useOrdering } from "../parts/controls.tsx";
+import { Select } from "../parts/controls.tsx";
+import { OrderButton, TextOrder, useOrdering } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
 import { STATUSES, WithTask } from "./backlog.tsx";
 
@@ -76,6 +77,7 @@ function Discussion({ name: ref, chunk }: OfChunk): ReactNode {
             <Notice key={id} tone="notable" title={body}>
               <TextOrder
                 label="Your answer"
+                about={`${ref} ${id}`}
                 verb="Answer"
                 order={(answer) => live.call("question/answer", { ref, question: id, answer })}
               />
@@ -84,19 +86,29 @@ function Discussion({ name: ref, chunk }: OfChunk): ReactNode {
             <Entry key={id} time={asked_at} text={`${body.trim()}\n→ ${answer}`} />
           ),
         )}
-        <TextOrder label="A new question" verb="Ask" order={(body) => live.call("question/add", { ref, body })} />
+        <TextOrder
+          label="A new question"
+          about={ref}
+          verb="Ask"
+          order={(body) => live.call("question/add", { ref, body })}
+        />
       </Panel>
       <Panel title="Decisions">
         {chunk.decisions.map(({ id, body, decided_at }) => (
           <Entry key={id} time={decided_at} text={body} />
         ))}
-        <TextOrder label="A new decision" verb="Record" order={(body) => live.call("decision/add", { ref, body })} />
+        <TextOrder
+          label="A new decision"
+          about={ref}
+          verb="Record"
+          order={(body) => live.call("decision/add", { ref, body })}
+        />
       </Panel>
       <Panel title="Notes">
         {chunk.notes.map(({ ts, body }) => (
           <Entry key={ts + body} time={ts} text={body} />
         ))}
-        <TextOrder label="A new note" verb="Add" order={(body) => live.call("chunk/note", { ref, body })} />
+        <TextOrder label="A new note" about={ref} verb="Add" order={(body) => live.call("chunk/note", { ref, body })} />
       </Panel>
     </>
   );

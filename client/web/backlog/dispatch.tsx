@@ -5,7 +5,7 @@ import { describeSessionCost, describeTime } from "../../../shared/view/describe
 import { awaitsReview, hasEvent, isTerminal } from "../../../shared/view/dispatch-view.ts";
 import { useAnswer, useLive, useLiveState, useLog } from "../../rpc/live-hooks.ts";
 import { Button, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel } from "../parts/basics.tsx";
-import { OrderButton } from "../parts/controls.tsx";
+import { OrderButton } from "../parts/orders.tsx";
 import { Diff, Log } from "../parts/output.tsx";
 import { href } from "../route.ts";
 import { StageChip } from "./dispatches.tsx";
@@ -127,7 +127,7 @@ function Orders({ dispatch, workspace }: { dispatch: Dispatch; workspace: Worksp
     const { changed, reconciliation } = await live.call("dispatch/reconcile", ofDispatch);
     if (!changed) throw new Error(`It was left alone: ${reconciliation.reason.replaceAll("_", " ")}.`);
   };
-  const fail = (message: string): Promise<unknown> =>
+  const fail = ({ message }: { message?: string }): Promise<unknown> =>
     live.call("dispatch/finish", { ...ofDispatch, status: "failed", message, allow_missing_session: true });
   const drops = workspace?.dirty ? " Its uncommitted files are lost." : "";
   return (
@@ -161,7 +161,8 @@ function Orders({ dispatch, workspace }: { dispatch: Dispatch; workspace: Worksp
             label="Finish as failed"
             kind="danger"
             warning="That is final. Its worktree stays."
-            field={{ label: "Why", isRequired: true }}
+            about={dispatch.short_id}
+            fields={{ message: { label: "Why", isRequired: true } }}
             order={fail}
           />
           <OrderButton

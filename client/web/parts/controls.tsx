@@ -1,25 +1,8 @@
-// Ways to give an order. Each shows the daemon's refusal beside itself, and keeps what was typed.
-import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
-import { messageOf } from "../../../shared/protocol/errors.ts";
-import { Button, Failure, type KINDS } from "./basics.tsx";
+// The parts of a form.
 
-export interface Ordering {
-  isBusy: boolean;
-  error: string | null;
-  /** Says whether it went well. */
-  give(order: () => Promise<unknown>): Promise<boolean>;
-}
-
-export function useOrdering(): Ordering {
-  const [state, setState] = useState({ isBusy: false, error: null as string | null });
-  const give = async (order: () => Promise<unknown>): Promise<boolean> => {
-    setState({ isBusy: true, error: null });
-    const error = await order().then(() => null, messageOf);
-    setState({ isBusy: false, error });
-    return error === null;
-  };
-  return { ...state, give };
-}
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { plain } from "../../../shared/util/text.ts";
+import { Button } from "./basics.tsx";
 
 /** The browser keeps the focus inside, and closes it on Esc. */
 export function Dialog({
@@ -48,93 +31,28 @@ export function Dialog({
   );
 }
 
-interface OrderButtonProps {
+interface DrawerProps {
   label: string;
-  kind?: keyof typeof KINDS;
-  disabled?: boolean;
-  /** With this, a dialog asks first. */
-  warning?: string;
-  /** What the dialog asks for. */
-  field?: { label: string; isRequired?: boolean; initial?: string };
-  order(typed: string): Promise<unknown>;
+  title: string;
+  status: ReactNode;
+  onClose(): void;
+  children: ReactNode;
 }
 
-export function OrderButton({ label, kind, disabled, warning, field, order }: OrderButtonProps): ReactNode {
-  const { isBusy, error, give } = useOrdering();
-  const [isAsking, setAsking] = useState(false);
-  const submit = async (event: FormEvent<HTMLFormElement>): Promise<void> => {
-    event.preventDefault();
-    const typed = String(new FormData(event.currentTarget).get("text") ?? "").trim();
-    setAsking(!(await give(() => order(typed))));
-  };
-  const press = async (): Promise<void> => setAsking(Boolean(warning) || !(await give(() => order(""))));
+export function Drawer({ label, title, status, onClose, children }: DrawerProps): ReactNode {
   return (
-    <>
-      <Button kind={kind} disabled={disabled || isBusy} onClick={press}>
-        {label}
-        {isBusy && "…"}
-      </Button>
-      {isAsking && (
-        <Dialog
-          label={label}
-          className="m-auto w-[30rem] max-w-[92vw] rounded-xl border border-line p-5"
-          onClose={() => setAsking(false)}
-        >
-          <form className="flex flex-col gap-4" onSubmit={submit}>
-            <h2 className="font-semibold text-lg">{label}</h2>
-            {warning && <p>{warning}</p>}
-            {field && (
-              <Field label={field.label}>
-                {(id) => <input id={id} name="text" required={field.isRequired} defaultValue={field.initial} />}
-              </Field>
-            )}
-            <Failure error={error} />
-            <div className="flex justify-end gap-2">
-              <Button onClick={() => setAsking(false)}>Close</Button>
-              <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isBusy}>
-                {warning ? "Confirm" : "Try again"}
-              </Button>
-            </div>
-          </form>
-        </Dialog>
-      )}
-    </>
-  );
-}
-
-/** One text, and a button that sends it. */
-export function TextOrder({
-  label,
-  verb,
-  order,
-}: {
-  label: string;
-  verb: string;
-  order(text: string): Promise<unknown>;
-}): ReactNode {
-  const { isBusy, error, give } = useOrdering();
-  const [text, setText] = useState("");
-  const submit = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
-    if (await give(() => order(text))) setText("");
-  };
-  return (
-    <form className="flex flex-col gap-2" onSubmit={submit}>
-      <div className="flex items-start gap-2">
-        <textarea
-          aria-label={label}
-          placeholder={label}
-          rows={1}
-          className="field-sizing-content min-w-0"
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-        />
-        <Button type="submit" disabled={isBusy || !text.trim()}>
-          {verb}
-        </Button>
+    <Dialog {...{ label, onClose }} className="ml-auto h-dvh max-h-none w-[48rem] max-w-full border-line border-l">
+      <div className="flex flex-col gap-4 p-5">
+        <div className="flex items-start justify-between gap-4">
+          <div>
+            {status}
+            <h2 className="font-semibold text-xl tracking-tight">{plain(title)}</h2>
+          </div>
+          <Button onClick={onClose}>Close</Button>
+        </div>
+        {children}
       </div>
-      <Failure error={error} />
-    </form>
+    </Dialog>
   );
 }
 

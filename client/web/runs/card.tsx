@@ -3,11 +3,15 @@ import type { Attempt, Card, Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import { describeUsage, standingOf } from "../../../shared/view/describe.ts";
-import { CELL_SIGNS, cardOrders, cellOf } from "../../../shared/view/standing.ts";
+import { effectOfLastOrder } from "../../../shared/view/orders.ts";
+import { CELL_SIGNS, cardOrders, cellOf, isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { useCardDiff, useLive, useLog } from "../../rpc/live-hooks.ts";
-import { Button, Chip, Code, Facts, Failure, Inline, Notice, Panel, Prose } from "../parts/basics.tsx";
-import { Dialog, OrderButton, Tabs, TextOrder } from "../parts/controls.tsx";
+import { Chip, Code, Facts, Failure, Inline, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
+import { Drawer, Tabs } from "../parts/controls.tsx";
+import { OrderButton, TextOrder } from "../parts/orders.tsx";
 import { Diff, Log } from "../parts/output.tsx";
+import { href } from "../route.ts";
+import { NoteButton } from "./orders.tsx";
 import { CELL_INK } from "./wall.tsx";
 
 interface OfCard {
@@ -19,73 +23,115 @@ export function CardDrawer({ run, card, onClose }: OfCard & { onClose(): void })
   const [view, setView] = useState<"details" | "diff" | "log">("details");
   const View = { details: Details, diff: CardDiff, log: CardLog }[view];
   const cell = cellOf(card, run);
+  const status = (
+    <p className={`${CELL_INK[cell]} font-medium`}>
+      {CELL_SIGNS[cell]} {card.id} · {standingOf(run, card)}
+    </p>
+  );
   return (
-    <Dialog
-      label={`Card ${card.id}`}
-      className="ml-auto h-dvh max-h-none w-[48rem] max-w-full border-line border-l"
-      onClose={onClose}
-    >
-      <div className="flex flex-col gap-4 p-5">
-        <div className="flex items-start justify-between gap-4">
-          <div>
-            <p className={`${CELL_INK[cell]} font-medium`}>
-              {CELL_SIGNS[cell]} {card.id} · {standingOf(run, card)}
-            </p>
-            <h2 className="font-semibold text-xl tracking-tight">{plain(card.title)}</h2>
-          </div>
-          <Button onClick={onClose}>Close</Button>
-        </div>
-        <Stuck {...{ run, card }} />
-        <Tabs names={["details", "diff", "log"]} chosen={view} onChoose={setView} />
-        <View {...{ run, card }} />
-      </div>
-    </Dialog>
+    <Drawer label={`Card ${card.id}`} title={card.title} {...{ status, onClose }}>
+      <Stuck {...{ run, card }} />
+      <CardOrders {...{ run, card }} />
+      <Tabs names={["details", "diff", "log"]} chosen={view} onChoose={setView} />
+      <View {...{ run, card }} />
+    </Drawer>
   );
 }
 
 function Stuck({ run, card }: OfCard): ReactNode {
   const live = useLive();
-  const allowed = cardOrders(run, card);
-  const ofCard = { run: run.id, card: card.id };
-  const { blocked_reason } = card;
+  const { id, blocked_reason, replaced_by } = card;
+  if (replaced_by.length > 0) {
+    return (
+      <Notice tone="quiet" title="The replanner split it, and it lives on in its parts.">
+        <p className="flex gap-3">
+          {replaced_by.map((part) => (
+            <Link key={part} href={href("run", run.id, part)}>
+              {part}
+            </Link>
+          ))}
+        </p>
+      </Notice>
+    );
+  }
   if (!blocked_reason) return null;
-  const isQuestion = blocked_reason.code === "needs_input";
   const [headline = "", ...more] = blocked_reason.message.split("\n");
-  const isGate = blocked_reason.code === "bad_gate";
   return (
-    <Notice tone={isQuestion ? "notable" : "bad"} title={headline}>
+    <Notice
+      tone={blocked_reason.code === "needs_input" || isWaitingForAPlan(card) ? "notable" : "bad"}
+      title={headline}
+    >
       {more.length > 0 && <Log text={more.join("\n")} />}
-      {allowed.includes("answer") && (
+      {cardOrders(run, card).includes("answer") && (
         <TextOrder
           label="Your answer"
+          about={`${run.id} ${id}`}
           verb="Answer"
-          order={(answer) => live.call("run/answer", { ...ofCard, answer })}
+          order={(answer) => live.call("run/answer", { run: run.id, card: id, answer })}
         />
       )}
-      <div className="flex gap-2">
-        {allowed.includes("retry") && (
-          <OrderButton
-            label="Retry"
-            warning="The card gets fresh attempts."
-            field={
-              isGate
-                ? { label: "Its gate", initial: card.test_strategy }
-                : { label: "A hint for the executor, if you have one" }
-            }
-            order={(typed) => live.call("run/retry", { ...ofCard, [isGate ? "gate" : "note"]: typed || undefined })}
-          />
-        )}
-        {allowed.includes("accept") && (
-          <OrderButton
-            label="Accept unproven"
-            kind="danger"
-            warning="Its last work lands on the branch with the grade “accepted”. That cannot be undone."
-            field={{ label: "Why", isRequired: true }}
-            order={(reason) => live.call("run/accept", { ...ofCard, reason })}
-          />
-        )}
-      </div>
     </Notice>
+  );
+}
+
+function CardOrders({ run, card }: OfCard): ReactNode {
+  const live = useLive();
+  const allowed = cardOrders(run, card);
+  const [about, ofCard] = [`${run.id} ${card.id}`, { run: run.id, card: card.id }];
+  const ending = card.phase ? "The attempt under way is ended. " : "";
+  return (
+    <div className="flex flex-wrap gap-2 empty:hidden">
+      {allowed.includes("note") && <NoteButton run={run} card={card.id} />}
+      {allowed.includes("retry") && (
+        <OrderButton
+          label="Retry"
+          about={about}
+          warning={`${ending}The card gets fresh attempts, and keeps its work.`}
+          fields={{
+            note: { label: "A hint for the executor, if you have one", type: "lines" },
+            gate: { label: "Its gate", initial: card.test_strategy },
+            tests: { label: "An existing test file that it may change" },
+            model: { label: "Another model for this card" },
+          }}
+          order={({ gate, tests, ...more }) =>
+            live.call("run/retry", {
+              ...ofCard,
+              ...more,
+              gate: gate === card.test_strategy ? undefined : gate,
+              may_amend: tests ? [tests] : [],
+            })
+          }
+        />
+      )}
+      {allowed.includes("accept") && (
+        <OrderButton
+          label="Accept unproven"
+          about={about}
+          kind="danger"
+          warning={`${ending}Its last work lands on the branch with the grade “accepted”. That cannot be undone.`}
+          fields={{ reason: { label: "Why", isRequired: true } }}
+          order={({ reason = "" }) => live.call("run/accept", { ...ofCard, reason })}
+        />
+      )}
+      {allowed.includes("redo") && (
+        <OrderButton
+          label="Redo"
+          about={about}
+          warning="A new card changes this one's work. Its tests must still pass."
+          fields={{ note: { label: "What to change", type: "lines", isRequired: true } }}
+          order={async ({ note = "" }) => effectOfLastOrder((await live.call("run/redo", { ...ofCard, note })).run)}
+        />
+      )}
+      {card.redoes && allowed.includes("retry") && !card.commit && (
+        <OrderButton
+          label="Drop the redo"
+          about={about}
+          warning={`The work of ${card.redoes} stays as it is.`}
+          fields={{ reason: { label: "Why", isRequired: true } }}
+          order={({ reason = "" }) => live.call("run/drop", { run: run.id, requirement: card.id, reason })}
+        />
+      )}
+    </div>
   );
 }
 

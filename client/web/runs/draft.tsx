@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { Ask } from "../../rpc/live.ts";
 import { useLive } from "../../rpc/live-hooks.ts";
 import { Button, Failure, Panel } from "../parts/basics.tsx";
-import { useOrdering } from "../parts/controls.tsx";
+import { useOrdering } from "../parts/orders.tsx";
 
 const ISSUE = /^(#?\d+|[\w.-]+\/[\w.-]+#\d+|https?:\/\/\S+\/issues\/\d+\S*)$/;
 

@@ -1,17 +1,20 @@
 import { type ReactNode, useState } from "react";
-import type { Run } from "../../../shared/protocol/run.ts";
-import { count, oneLine } from "../../../shared/util/text.ts";
+import type { Order, Run } from "../../../shared/protocol/run.ts";
+import { oneLine } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
-import { describeCost, describeDuration, describeTime, describeTokens } from "../../../shared/view/describe.ts";
-import { nextSteps } from "../../../shared/view/next-steps.ts";
-import { withSection } from "../../../shared/view/requirement.ts";
-import { cardsCovering, isActive } from "../../../shared/view/run-view.ts";
-import { describeRunning } from "../../../shared/view/running.ts";
-import { needOf, runOrders, stuckCards, toneOfGrade } from "../../../shared/view/standing.ts";
-import { useFeed, useLive, useLiveState, useRunning } from "../../rpc/live-hooks.ts";
-import { guarded } from "../connection.ts";
 import {
-  BUTTON,
+  describeCost,
+  describeDuration,
+  describeTally,
+  describeTime,
+  describeTokens,
+} from "../../../shared/view/describe.ts";
+import { nextSteps } from "../../../shared/view/next-steps.ts";
+import { isActive, wantedRequirements } from "../../../shared/view/run-view.ts";
+import { describeRunning } from "../../../shared/view/running.ts";
+import { needOf, stuckCards } from "../../../shared/view/standing.ts";
+import { useFeed, useLiveState, useRunning } from "../../rpc/live-hooks.ts";
+import {
   Chip,
   Code,
   Columns,
@@ -19,29 +22,33 @@ import {
   Facts,
   Heading,
   Inline,
-  KINDS,
   Link,
   Notice,
   Panel,
   Prose,
   Stats,
 } from "../parts/basics.tsx";
-import { OrderButton, Tabs } from "../parts/controls.tsx";
+import { Tabs } from "../parts/controls.tsx";
 import { go, href } from "../route.ts";
 import { CardDrawer } from "./card.tsx";
 import { Graph } from "./graph.tsx";
+import { OrderList, RunOrders } from "./orders.tsx";
+import { Requirements, RunDiff } from "./requirements.tsx";
 import { RunChips } from "./runs.tsx";
 import { LandingQueue, Legend, Wall } from "./wall.tsx";
 
+const LAYOUTS = { wall: Wall, graph: Graph, "whole diff": RunDiff };
+
 export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactNode {
   const run = useLiveState().runs?.find((known) => known.id.startsWith(id));
-  const [layout, setLayout] = useState<"wall" | "graph">("wall");
+  const [layout, setLayout] = useState<keyof typeof LAYOUTS>("wall");
   if (!run) return <Empty title="There is no such run." />;
+  const Layout = LAYOUTS[layout];
   const card = run.cards.find((known) => known.id === cardId);
   return (
     <>
       <Heading title={run.title} above={[["Runs", href()]]} here={run.id} chips={<RunChips run={run} />}>
-        <Orders run={run} />
+        <RunOrders run={run} />
       </Heading>
       <Outlook run={run} />
       <Figures run={run} />
@@ -50,11 +57,11 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
         aside={
           <div className="flex flex-wrap items-center gap-4">
             <Legend run={run} />
-            <Tabs names={["wall", "graph"]} chosen={layout} onChoose={setLayout} />
+            <Tabs names={["wall", "graph", "whole diff"]} chosen={layout} onChoose={setLayout} />
           </div>
         }
       >
-        {layout === "wall" ? <Wall run={run} /> : <Graph run={run} />}
+        <Layout run={run} />
         <LandingQueue run={run} />
         <Running run={run} />
       </Panel>
@@ -63,6 +70,7 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
         side={
           <>
             <Requirements run={run} />
+            <Changes run={run} />
             <Panel title="About">
               <Facts
                 values={{
@@ -101,62 +109,16 @@ function commandFacts(run: Run): Record<string, ReactNode> {
   );
 }
 
-function Orders({ run }: { run: Run }): ReactNode {
-  const live = useLive();
-  const allowed = runOrders(run);
-  const ofRun = { run: run.id };
-  const budget = run.reason?.code === "budget_spent" && {
-    warning: "The run has spent its budget.",
-    field: { label: "New budget, in dollars", isRequired: true, initial: String(Math.ceil(run.ceiling.usd * 2)) },
-  };
-  return (
-    <>
-      {allowed.includes("approve") && (
-        <OrderButton
-          label="Approve the plan"
-          kind="primary"
-          warning={`Agents will start on ${count(run.cards.length, "card")}.`}
-          order={() => live.call("run/approve", ofRun)}
-        />
-      )}
-      {allowed.includes("resume") && (
-        <OrderButton
-          label="Resume"
-          kind="primary"
-          {...budget}
-          order={(typed) => live.call("run/resume", { ...ofRun, options: typed ? { budget: typed } : {} })}
-        />
-      )}
-      {allowed.includes("stop") && <OrderButton label="Stop" order={() => live.call("run/stop", ofRun)} />}
-      {run.head_commit !== run.base_commit && (
-        <a href={guarded(`/api/runs/${run.id}/download`).href} className={`${BUTTON} ${KINDS.plain}`}>
-          Download zip
-        </a>
-      )}
-      {allowed.includes("archive") && (
-        <OrderButton
-          label="Archive"
-          warning="An archived run cannot be resumed. Its branch and its record stay."
-          order={() => live.call("run/archive", ofRun)}
-        />
-      )}
-    </>
-  );
-}
-
 const SHOWN_STUCK = 5;
 
 /** What needs the reader, or what they can do with the result. */
 function Outlook({ run }: { run: Run }): ReactNode {
   const [need, stuck] = [needOf(run), run.archived ? [] : stuckCards(run)];
   if (run.status === "complete") {
-    const weaker = run.requirements.filter(({ proof }) => proof !== "proven").length;
-    const title =
-      weaker > 0
-        ? `Complete, but not proven: ${count(weaker, "requirement")} with a weaker grade.`
-        : "Every requirement is proven.";
+    const isProven = run.requirements.every(({ proof }) => proof === "proven");
+    const title = isProven ? "Every requirement is proven." : `Complete. ${describeTally(run)}.`;
     return (
-      <Notice tone={weaker > 0 ? "notable" : "good"} title={title}>
+      <Notice tone={isProven ? "good" : "notable"} title={title}>
         <Facts
           values={Object.fromEntries(
             nextSteps(run).map(([purpose, command]) => [purpose, <Code key={purpose}>{command}</Code>]),
@@ -190,7 +152,8 @@ function Outlook({ run }: { run: Run }): ReactNode {
 }
 
 function Figures({ run }: { run: Run }): ReactNode {
-  const { requirements, usage, created_at, ended_at, cards, ceiling } = run;
+  const { usage, created_at, ended_at, cards, ceiling } = run;
+  const requirements = wantedRequirements(run);
   const proven = requirements.filter(({ proof }) => proof === "proven").length;
   const attempts = cards.flatMap((card) => card.attempts);
   const tokens = usage.input_tokens + usage.output_tokens;
@@ -220,26 +183,16 @@ function Figures({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Requirements({ run }: { run: Run }): ReactNode {
+function Changes({ run: { orders = [] } }: { run: Run }): ReactNode {
+  const time = ({ at }: Order): ReactNode => (
+    <time className="whitespace-nowrap text-quiet text-xs tabular-nums leading-5">{describeTime(at).slice(5)}</time>
+  );
   return (
-    <Panel title="Requirements">
-      <ul className="flex max-h-[30rem] flex-col gap-2.5 overflow-auto">
-        {run.requirements.map(({ id, proof, ...item }) => {
-          const [card] = cardsCovering(run.cards, id);
-          return (
-            <li key={id} className="flex items-start gap-3">
-              <span className="w-8 shrink-0 text-quiet">
-                {card ? <Link href={href("run", run.id, card.id)}>{id}</Link> : id}
-              </span>
-              <span className="flex-1">
-                <Inline text={withSection(item, run.requirements)} />
-              </span>
-              <Chip tone={toneOfGrade(proof)}>{proof ?? "open"}</Chip>
-            </li>
-          );
-        })}
-      </ul>
-    </Panel>
+    orders.length > 0 && (
+      <Panel title="Changed since the start">
+        <OrderList orders={orders} before={time} />
+      </Panel>
+    )
   );
 }
 

@@ -1,6 +1,13 @@
 import { type ReactNode, useState } from "react";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { describeCost, describeProgress, describeTime } from "../../../shared/view/describe.ts";
+import { plain } from "../../../shared/util/text.ts";
+import {
+  describeCost,
+  describeMerged,
+  describeProgress,
+  describeRebase,
+  describeTime,
+} from "../../../shared/view/describe.ts";
 import { needOf, toneOfRun } from "../../../shared/view/standing.ts";
 import { useLiveState } from "../../rpc/live-hooks.ts";
 import { BUTTON, Chip, Empty, Heading, INK, KINDS, Row, Rows } from "../parts/basics.tsx";
@@ -63,6 +70,7 @@ export function RunChips({ run }: { run: Run }): ReactNode {
           MOCK
         </Chip>
       )}
+      <Chip tone="strong">{plain(describeRebase(run) ?? describeMerged(run) ?? "")}</Chip>
       {run.archived && <Chip tone="quiet">archived</Chip>}
       <span className={`${INK[toneOfRun(run)]} min-w-24 whitespace-nowrap font-medium`}>
         ● {run.status.replace("_", " ")}

@@ -3,7 +3,7 @@ import { clip, oneLine } from "../../../shared/util/text.ts";
 import { sessionFacts } from "../../../shared/view/describe.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { Columns, Facts, Failure, Heading, Link, Panel, Prose } from "../parts/basics.tsx";
-import { TextOrder } from "../parts/controls.tsx";
+import { TextOrder } from "../parts/orders.tsx";
 import { Log } from "../parts/output.tsx";
 import { href } from "../route.ts";
 
@@ -72,6 +72,7 @@ export function SessionPage({ id }: { id: string }): ReactNode {
                 >{`${task_id}/${chunk_id} (${stage})`}</Link>
               ))}
               <TextOrder
+                about={session.id}
                 label="TASK/CHUNK"
                 verb="Link"
                 order={(ref) => live.call("catalog/link", { session: session.id, ref: ref.trim() })}

@@ -3,7 +3,8 @@ import { count } from "../../../shared/util/text.ts";
 import { describeSessionCost, describeSpend, describeTime } from "../../../shared/view/describe.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { Button, Chip, Code, Empty, Failure, Heading, Panel, Row, Rows } from "../parts/basics.tsx";
-import { OrderButton, Tabs, useSettled } from "../parts/controls.tsx";
+import { Tabs, useSettled } from "../parts/controls.tsx";
+import { OrderButton } from "../parts/orders.tsx";
 import { href } from "../route.ts";
 import { DayChart, ShareChart } from "./charts.tsx";
 

@@ -21,6 +21,7 @@ interface Exchange {
  */
 export class History {
   readonly #opening: Answer[];
+  readonly #kept: Answer[] = [];
   #exchanges: Exchange[] = [];
 
   constructor(
@@ -32,7 +33,8 @@ export class History {
   }
 
   get turns(): Turn[] {
-    return [...this.#opening, ...this.#exchanges.flatMap(({ reply, answers }) => [reply, ...answers])];
+    const later: Turn[] = this.#exchanges.flatMap(({ reply, answers }) => [reply, ...answers]);
+    return [...this.#opening, ...this.#kept.filter((turn) => !later.includes(turn)), ...later];
   }
 
   add(reply: Reply, answers: Answer[]): void {
@@ -43,6 +45,13 @@ export class History {
   /** Tells the model something, after all that it has seen. */
   note(text: string): void {
     (this.#exchanges.at(-1)?.answers ?? this.#opening).push({ role: "user", text });
+  }
+
+  /** The same for what a person says, which moves up to the brief when its exchange is dropped. */
+  keep(text: string): void {
+    const turn: Answer = { role: "user", text };
+    this.#exchanges.at(-1)?.answers.push(turn);
+    this.#kept.push(turn);
   }
 
   /** After a provider has said that the conversation is too long. Says whether anything could go. */

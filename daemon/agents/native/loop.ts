@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { HANDOFF_OUTCOMES, Handoff, handoffSaying } from "../../../shared/protocol/handoff.ts";
+import { bullets } from "../../../shared/util/faults.ts";
 import { clip, indent, oneLine } from "../../../shared/util/text.ts";
 import type { Host } from "../../host/host.ts";
 import type { Prompt, Reply, Turn } from "../../models/conversation.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import type { Answer } from "../../models/models.ts";
 import type { Assignment, Call, ExecutorResult } from "../backend.ts";
+import { tag } from "../prompt-text.ts";
 import { RESULT_CHARACTERS } from "../readings.ts";
 import { FILE_TOOLS } from "./file-tools.ts";
 import { History } from "./history.ts";
@@ -53,7 +55,11 @@ export async function toolLoop(parts: LoopParts, assignment: Assignment, call: C
   let leftMs = assignment.limitMs;
   let [silentTurns, refusals] = [0, 0];
 
+  const unread: string[] = [];
+  const hasUnread = async (): Promise<boolean> => unread.push(...((await call.newNotes?.()) ?? [])) > 0;
+
   for (let turnsLeft = assignment.maxTurns; turnsLeft > 0; turnsLeft--) {
+    if (await hasUnread()) history.keep(announce(unread.splice(0), call));
     const answer = await parts.complete({ instructions, turns: history.turns, tools }, call).catch((error: unknown) => {
       if (error instanceof ModelFailure) return error;
       throw error;
@@ -76,7 +82,7 @@ export async function toolLoop(parts: LoopParts, assignment: Assignment, call: C
       call.log.write(`→ ${toolCall.name} ${oneLine(toolCall.arguments, 300)}`);
       const startedMs = parts.host.clock.awakeMs();
       const context = { assignment, children: parts.host.children, signal: call.signal, leftMs, resultCharacters };
-      const done = { spec: DONE, run: async (args: object) => handoffIn(args, reply) };
+      const done = { spec: DONE, run: async (args: object) => handoffIn(args, reply, await hasUnread()) };
       const result = await callTool<string | Handoff>(toolCall, reply, [...own, done], context);
       if (typeof result !== "string") return { ending: "finished", handoff: result };
       leftMs -= parts.host.clock.awakeMs() - startedMs;
@@ -117,7 +123,13 @@ function reminders(reply: Reply, turnsLeft: number): { role: "user"; text: strin
   return text ? [{ role: "user", text }] : [];
 }
 
-function handoffIn(args: object, reply: Reply): Handoff {
+function announce(notes: readonly string[], { log }: Call): string {
+  log.write(notes.map((note) => `← ${note}`).join("\n"));
+  return `${tag("notes", bullets(notes))}\nThis has just come in, and outranks the card. Bring your work in line with it.`;
+}
+
+function handoffIn(args: object, reply: Reply, hasUnreadNotes: boolean): Handoff {
+  if (hasUnreadNotes) throw new ToolError("The user has sent a note meanwhile. Read it before you hand over.");
   if (reply.calls.length === 1) return Handoff.parse(args);
   throw new ToolError("Read the results of your other calls first, then call done on its own.");
 }

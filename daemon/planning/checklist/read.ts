@@ -24,6 +24,18 @@ const BOX = /\[ \]|☐/;
  * `invalid_input` where a guess could lose an item or a gate.
  */
 export function readChecklist(text: string): Checklist {
+  const checklist = readItems(text);
+  if (checklist.requirements.length > 0) return checklist;
+  const advice = isTaskFile(text)
+    ? "The file has no open task, so there is nothing to do."
+    : checklist.skipped.length > 0
+      ? "Every item of the checklist is ticked or cancelled, so there is nothing to do. Untick one, or add one."
+      : 'The checklist has no requirements. Write one a line, such as "- [ ] Reject negative amounts".';
+  throw new ForemanError("empty_checklist", [advice, ...checklist.warnings].join("\n"));
+}
+
+/** The same for a file in which nothing need be left. */
+export function readItems(text: string): Checklist {
   const refuse = (limit: string): ForemanError => new ForemanError("invalid_input", `A checklist may ${limit}.`);
   if (text.length > LIMITS.characters)
     throw refuse(`have at most ${LIMITS.characters} characters. Split it into several runs`);
@@ -48,14 +60,7 @@ function readWithinLimits(text: string): Checklist {
 
   const reading = new Reading(lines, warnings);
   readLayout(reading);
-  const checklist = reading.checklist();
-  if (checklist.requirements.length > 0) return checklist;
-
-  const advice =
-    checklist.skipped.length > 0
-      ? "Every item of the checklist is ticked or cancelled, so there is nothing to do. Untick one, or add one."
-      : 'The checklist has no requirements. Write one a line, such as "- [ ] Reject negative amounts".';
-  throw new ForemanError("empty_checklist", [advice, ...checklist.warnings].join("\n"));
+  return reading.checklist();
 }
 
 /** Reads the first layout that the file has, and warns of what its author may think was read too. */

@@ -49,12 +49,8 @@ export async function checkFreshClone(used: ProofRunner, order: FreshOrder, job:
     return { gates: [], sweep: cause.reason, cause };
   }
 
-  // A second run tells a flaky gate from a broken one.
-  const runGate = async (on: ProofRunner, at: string, gate: string): Promise<CommandResult> => {
-    const run = (): Promise<CommandResult> => on.runGate(at, gate, job, "closing check");
-    const first = await run();
-    return hasFailed(first) && !first.timedOut ? run() : first;
-  };
+  const runGate = (on: ProofRunner, at: string, gate: string): Promise<CommandResult> =>
+    on.runSteadyGate(at, gate, job, "closing check");
   const gates = await failingGates(
     order.gates.map(({ gate }) => gate),
     (gate) => runGate(runner, commit, gate),

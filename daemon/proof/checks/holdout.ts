@@ -28,6 +28,7 @@ export interface HoldoutOrder {
   earlierGates: readonly string[];
   /** The requirements whose tests are due; null for every test. */
   requirements: readonly string[] | null;
+  dropped?: readonly string[];
 }
 
 export interface HoldoutFailure {
@@ -54,7 +55,10 @@ function isTest(file: string): boolean {
 /** A failure names the tests, and never shows their code or output. */
 export async function checkHoldout(runner: ProofRunner, order: HoldoutOrder, job: Job): Promise<HoldoutFailure[]> {
   const files = (await listFiles(order.folder)).map((file) => path.relative(order.folder, file));
-  const isDue = (file: string): boolean => order.requirements?.includes(requirementOf(file) ?? "") ?? true;
+  const isDue = (file: string): boolean => {
+    const id = requirementOf(file) ?? "";
+    return order.requirements?.includes(id) ?? !order.dropped?.includes(id);
+  };
   const laid = files.filter((file) => !isTest(file) || isDue(file));
   const due = laid.filter(isTest);
   if (order.requirements ? due.length === 0 : laid.length === 0) return [];

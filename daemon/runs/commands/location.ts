@@ -20,7 +20,7 @@ export type RunLocation = Pick<RunRecord, "repo_path" | "new_project" | "base_br
 /** Makes the location ready. `spare` is where a new project goes if the user named no folder. */
 export type PrepareLocation = (spare: string) => Promise<RunLocation>;
 
-const DIRTY_MESSAGE =
+export const DIRTY_MESSAGE =
   "Uncommitted work, taken along with --force-dirty\n\nThis is not Foreman's work, and it was not proven.";
 
 /** Makes every refusal that concerns the location, and creates nothing. */

@@ -7,8 +7,9 @@ import type { Params } from "../../../shared/protocol/methods.ts";
 import type { RunOptions } from "../../../shared/protocol/options.ts";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
+import { isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { requirePrices } from "../../agents/budget.ts";
-import { chooseBackends, describeRoles } from "../../agents/role-config.ts";
+import { chooseBackends, describeRoles, withExecutorModel } from "../../agents/role-config.ts";
 import { accessOf, keepAccess } from "../../config/access.ts";
 import { resumedSettings } from "../../config/settings.ts";
 import { Repo } from "../../git/repo.ts";
@@ -16,41 +17,57 @@ import { explained } from "../../host/disk.ts";
 import { remove } from "../../host/files.ts";
 import { runFolder } from "../../host/run-folder.ts";
 import { requireSandbox } from "../../host/sandbox.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
-import type { RunRecord } from "../../ledger/records.ts";
-import { ceilingFor } from "../../models/spending.ts";
+import type { CardRecord, RunRecord } from "../../ledger/records.ts";
+import { ceilingFor, raisedBy } from "../../models/spending.ts";
 import { readPlan } from "../../planning/file.ts";
-import { unplanned } from "../../planning/make.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
 import { withRunLock } from "../jobs/finish.ts";
-import { adoptPlan, commandsOf } from "../jobs/plan.ts";
+import { commandsOf, needsPlanner, unplannedIn } from "../jobs/plan.ts";
+import { abandonRebase } from "../landing/replay.ts";
 import { moveCard, moveRun } from "../moves.ts";
+import { adoptPlan } from "../plan-edits.ts";
 import { salvageRun } from "../scheduler/recovery.ts";
 import type { Services } from "../services.ts";
-import { FRESH_ATTEMPTS, isAnswered } from "../state/card.ts";
+import { FRESH_ATTEMPTS } from "../state/card.ts";
 import { canMoveRun } from "../state/run.ts";
 import { rolesNeeded } from "./start.ts";
 
 /** Gives an order to a run that may go on because of it, and so needs the caller's environment anew. */
-export function giveOrder(
+export function giveOrder<T>(
   { host, ledger }: Parts,
   runId: string,
   caller: Caller,
-  order: (run: RunRecord) => Promise<unknown>,
-): Promise<void> {
+  order: (run: RunRecord) => Promise<T>,
+): Promise<T> {
   const read = (): Promise<RunRecord> => ledger.transact((tx) => tx.runs.get(runId));
   return withRunLock(host, runId, async () => {
     const run = await read();
-    if (run.archived) throw new ForemanError("invalid_state", `${runId} is archived. Start a new run from its branch.`);
+    refuseIfArchived(run);
     if (!isActive(run)) await keepAccess(host.home, runId, await accessOf(caller, host.home));
     try {
-      await order(run);
+      return await order(run);
     } finally {
       if (!isActive(await read())) await remove(runFolder(host.home, runId).access);
     }
   });
+}
+
+export function refuseIfArchived({ id, archived }: RunRecord): void {
+  if (archived) throw new ForemanError("invalid_state", `${id} is archived. Start a new run from its branch.`);
+}
+
+/** More work raises the ceiling that Foreman chose, and never a person's budget. */
+export async function allowFor(tx: Tx, runId: string, requirements: number): Promise<void> {
+  const { settings, ceiling } = await tx.runs.get(runId);
+  if (settings.budget === undefined) await tx.runs.update(runId, { ceiling: raisedBy(ceiling, requirements) });
+}
+
+/** Blocked, and not waiting for an answer or for a new plan. */
+export function isStuck(card: CardRecord): boolean {
+  return card.status === "blocked" && card.blocked_reason?.code !== "needs_input" && !isWaitingForAPlan(card);
 }
 
 /** Without a sandbox this stops mistakes, not an adversary. */
@@ -79,6 +96,7 @@ export async function stop(ledger: Ledger, runId: string, now: boolean): Promise
     const { status } = await ledger.transact(async (tx) => {
       const run = await tx.runs.get(runId);
       if (run.status === "complete" || run.reason?.code === "canceled_by_user") return run;
+      if (now) await abandonRebase(tx, runId, reason.message);
       const move = isActive(run) ? "beginStop" : now ? "cancel" : "stop";
       return canMoveRun(run, move) ? moveRun(tx, run, move, { reason }) : run;
     });
@@ -91,7 +109,11 @@ export async function stop(ledger: Ledger, runId: string, now: boolean): Promise
 /** These shape a run's worktrees and its cards' lives, and would not reach the jobs under way. */
 const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths"] as const;
 
-export function resume(services: Services, runId: string, { caller, options }: Params<"run/resume">): Promise<void> {
+export function resume(
+  services: Services,
+  runId: string,
+  { caller, options, model }: Params<"run/resume">,
+): Promise<void> {
   const { host, ledger } = services;
   refuseInsideAttempt(services, caller, "resume a run");
   return giveOrder(services, runId, caller, async (run) => {
@@ -99,10 +121,10 @@ export function resume(services: Services, runId: string, { caller, options }: P
     refuseChanges(run, options);
     const access = await accessOf(caller, host.home);
     const settings = resumedSettings(run.settings, options, access.models);
-    const outlines = await ledger.transact((tx) => tx.cards.outlines(runId));
-    const hasPlan = run.commands !== null && unplanned(run.checklist.requirements, outlines).length === 0;
+    const hasPlan = !needsPlanner(await ledger.transact((tx) => unplannedIn(tx, runId)));
     const casting = await chooseBackends(rolesNeeded(settings, hasPlan), settings, access, run.casting);
-    await requirePrices(casting, settings, access, host.home.prices);
+    for (const config of new Set([casting, withExecutorModel(casting, model)]))
+      await requirePrices(config, settings, access, host.home.prices);
     if (settings.temporal) await admitRemote(settings, run.repo_path, caller, access);
     else if (settings.sandbox) await requireSandbox(caller.env);
     await keepAccess(host.home, runId, access);
@@ -119,10 +141,14 @@ export function resume(services: Services, runId: string, { caller, options }: P
           `${runId} has spent about $${spent.usd.toFixed(2)}. Resume it with a --budget above that.`,
         );
       }
-      for (const card of await tx.cards.list(runId)) {
-        if (card.status === "blocked" && card.blocked_reason?.code !== "needs_input" && !isAnswered(card))
-          await moveCard(tx, card, "unblock", FRESH_ATTEMPTS);
-      }
+      const stuck = (await tx.cards.list(runId)).filter(isStuck);
+      if (model && stuck.length === 0)
+        throw new ForemanError(
+          "invalid_state",
+          "No card is blocked. To give every card a model, use --executor-model.",
+        );
+      for (const card of stuck)
+        await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, executor_model: model ?? card.executor_model });
       const ceiling = ceilingFor(settings, run.checklist.requirements.length, spent);
       // A command that a person names now replaces what the plan added to it as well.
       const { commands } = await tx.runs.get(runId);
@@ -172,6 +198,7 @@ export function archive({ ledger }: Parts, runId: string): Promise<void> {
   return ledger.transact(async (tx) => {
     const run = await tx.runs.get(runId);
     if (isActive(run)) throw new ForemanError("invalid_state", `${runId} is ${run.status}. Stop or cancel it first.`);
+    await abandonRebase(tx, runId, "The run was archived.");
     for (const card of await tx.cards.list(runId)) if (card.status === "done") await moveCard(tx, card, "archive");
     await tx.runs.update(runId, { archived: true });
   });

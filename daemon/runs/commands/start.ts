@@ -26,10 +26,11 @@ import { admitRemote } from "../../workers/temporal/admission.ts";
 import { filesAt } from "../../workspaces/project/files.ts";
 import { detectFormat } from "../../workspaces/project/format.ts";
 import { finishJob } from "../jobs/finish.ts";
-import { adoptPlan, commandsOf } from "../jobs/plan.ts";
+import { commandsOf } from "../jobs/plan.ts";
 import { requireSigning } from "../landing/commit-message.ts";
 import { publish } from "../landing/tip.ts";
 import { moveRun } from "../moves.ts";
+import { adoptPlan } from "../plan-edits.ts";
 import type { Services } from "../services.ts";
 import { hasExaminer } from "../state/attempt.ts";
 import { inspectLocation } from "./location.ts";
@@ -92,6 +93,7 @@ export async function startRun(
       ...{ status: "planning", reason: null, wake_at: null, waits: 0 },
       ...{ ...location, head_commit: location.base_commit, published_commit: null, branch_note: null },
       ...{ checklist, settings, casting, cast: describeRoles(casting, settings), commands: null },
+      ...{ checklist_file: request.checklist?.path ?? null, orders: [], rebase: null, merged: null },
       ceiling: ceilingFor(settings, checklist.requirements.length),
     };
     await tx.runs.insert(run);

@@ -2,7 +2,7 @@
 
 import type { Card, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { liveCards } from "../../../shared/view/run-view.ts";
+import { isLive, wantedRequirements } from "../../../shared/view/run-view.ts";
 import { codes, text } from "./markdown.ts";
 import type { CardWork } from "./work.ts";
 
@@ -26,16 +26,22 @@ const KINDS: Record<string, Finder> = {
 
 /** Markdown bullets. */
 export function needingAttention(run: Run, work: ReadonlyMap<string, CardWork>): string[] {
-  const cards = liveCards(run.cards);
+  const cards = run.cards.filter((card) => isLive(card) || card.commit);
+  const dropped = run.requirements.flatMap(({ id, dropped }) => (dropped ? id : []));
   const graded = (grade: Card["proof"], label: string): string[] => {
-    const ids = run.requirements.filter(({ proof }) => proof === grade).map(({ id }) => id);
+    const ids = wantedRequirements(run)
+      .filter(({ proof }) => proof === grade)
+      .map(({ id }) => id);
     return ids.length > 0 ? [`- **${label}**: ${ids.join(", ")}`] : [];
   };
   return [
     ...graded(null, "Not done"),
+    ...(dropped.length > 0 ? [`- **Dropped**: ${dropped.join(", ")}`] : []),
     ...Object.entries(KINDS).flatMap(([kind, find]) =>
       cards.flatMap((card) =>
-        find(card, work.get(card.id)).map((found) => `- **${kind}** (${card.covers.join(", ")}): ${found}`),
+        find(card, work.get(card.id)).map(
+          (found) => `- **${kind}** (${[...card.covers, ...(card.covered_before ?? [])].join(", ")}): ${found}`,
+        ),
       ),
     ),
     ...(["accepted", "judged", "checked"] as const).flatMap((grade) => graded(grade, `Only ${grade}`)),

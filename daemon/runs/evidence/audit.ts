@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Caller } from "../../../shared/protocol/methods/params.ts";
 import type { Audit, Grade, Reason, Verification } from "../../../shared/protocol/run.ts";
-import { isActive, liveCards, tipRef } from "../../../shared/view/run-view.ts";
+import { isActive } from "../../../shared/view/run-view.ts";
 import { Repo } from "../../git/repo.ts";
 import type { Host } from "../../host/host.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
@@ -14,6 +14,7 @@ import { projectOf } from "../../workspaces/project/project.ts";
 import { type LandedGate, nearestGates } from "../landing/nearest-gates.ts";
 import { refuseWithoutGit } from "../landing/tip.ts";
 import { type BranchCommit, type CommitClaim, commitsBetween } from "../landing/trailers.ts";
+import { isLiveCard, requirementsToPlan } from "../state/card.ts";
 
 /** Proves each commit of the branch again, by the claim in its message, and then checks the head from nothing. */
 export async function auditRun(
@@ -29,16 +30,23 @@ export async function auditRun(
   // The branch is what gets merged, so it is audited as it is now, unless Foreman had to leave it behind.
   const head =
     (!run.branch_note && (await repo.resolve(`refs/heads/${branchOf(run.id)}`))) ||
-    (await repo.resolve(tipRef(run.id)));
+    (await repo.resolve(run.head_commit));
   if (!head) throw new ForemanError("invalid_state", `${run.repo_path} no longer has ${branchOf(run.id)}.`);
   const { entries, reasons } = await accountFor(repo, run, head);
+  reasons.push(
+    ...requirementsToPlan(run, cards).map(
+      ({ id }): Reason => ({ code: "no_change", message: `${id} has no card yet.` }),
+    ),
+  );
 
   return withProofRunner(host, projectOf(run, caller.env), { signal, purpose: "audit" }, async (runner, job) => {
     const results = new Map<string, { claim: CommitClaim; result: Verification }>();
     const since = new Map<string, string>();
+    // Their commits must hold where they stand, but their gates were for words that have changed since.
+    const isRetired = (id: string): boolean => cards.some((card) => card.id === id && card.spec.covers.length === 0);
     const held = (): LandedGate[] =>
       [...results.values()].flatMap(({ claim: { card, gate, proof } }) =>
-        proof === "accepted" ? [] : { card, gate, commit: since.get(gate) ?? head },
+        proof === "accepted" || isRetired(card) ? [] : { card, gate, commit: since.get(gate) ?? head },
       );
     for (const { commit, parents, claim } of entries) {
       const { gate, kind, may_amend, overturned, waivers = overturned } = claim;
@@ -72,10 +80,15 @@ export async function auditRun(
     const resultOf = (id: string): Verification => {
       const { claim, result = MISSING } = results.get(id) ?? {};
       const failure =
-        result.passed && claim?.proof !== "accepted" && fresh.gates.find(({ gate }) => gate === claim?.gate);
+        result.passed &&
+        claim?.proof !== "accepted" &&
+        !isRetired(id) &&
+        fresh.gates.find(({ gate }) => gate === claim?.gate);
       return failure ? failed(failure.reason) : result;
     };
-    const audited = liveCards(cards).map(({ id }) => ({ id, ...resultOf(id) }));
+    const audited = cards
+      .filter((card) => isLiveCard(card) || (isRetired(card.id) && card.commit))
+      .map(({ id }) => ({ id, ...resultOf(id) }));
     const passed = audited.length > 0 && audited.every((card) => card.passed) && reasons.length === 0;
     return { passed, commit: head, cards: audited, reasons };
   });

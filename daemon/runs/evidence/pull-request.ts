@@ -4,20 +4,21 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
 import { Repo } from "../../git/repo.ts";
-import { userShell } from "../../git/user-shell.ts";
+import { type Shell, userShell } from "../../git/user-shell.ts";
 import { inTempFolder } from "../../host/files.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
 import { refuseInsideAttempt } from "../commands/run.ts";
-import { refuseWithoutGit } from "../landing/tip.ts";
+import { isOwnCommit, refuseWithoutGit } from "../landing/tip.ts";
+import { formerTips } from "../orders.ts";
 import { findRoute, propose } from "./github.ts";
 import { reportOf } from "./report.ts";
 
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_CHARACTERS = 60_000;
 
-/** The one place where Foreman pushes. It sends the tip, which is what the report is about, and never forces. */
+/** The one place where Foreman pushes. It sends the tip, which is what the report is about, and overwrites only its own commits. */
 export async function openPullRequest(
   services: Parts,
   run: RunRecord,
@@ -36,7 +37,8 @@ export async function openPullRequest(
     // Not through `Git`, so that the user's pre-push hook runs.
     const shell = userShell(host, { cwd: run.repo_path, env: caller.env, outputBytes: 4000, signal });
     const route = await findRoute(shell, await repo.git.run(["remote", "get-url", "--push", "--", remote]));
-    const pushed = await shell("git", "push", "--", remote, `${run.head_commit}:refs/heads/${branch}`);
+    const force = await leaseFor(shell, repo, run, remote);
+    const pushed = await shell("git", "push", ...force, "--", remote, `${run.head_commit}:refs/heads/${branch}`);
     if (pushed.code !== 0) throw new ForemanError("git_failed", `git push failed:\n${pushed.output}`);
 
     const body = path.join(folder, "report.md");
@@ -48,6 +50,18 @@ export async function openPullRequest(
     };
     return { pr: { ...(await propose(shell, route, proposal)), branch } };
   });
+}
+
+/** After a rebase the remote has the old commits. They may go, unless somebody has pushed on top of them. */
+async function leaseFor(shell: Shell, repo: Repo, run: RunRecord, remote: string): Promise<string[]> {
+  if (formerTips(run).length === 0) return [];
+  const ref = `refs/heads/${branchOf(run.id)}`;
+  const url = await repo.git.run(["remote", "get-url", "--push", "--", remote]);
+  const there = /^[0-9a-f]{40,64}(?=\s+refs\/heads\/)/m.exec(
+    (await shell("git", "ls-remote", "--", url, ref)).output,
+  )?.[0];
+  const isOwn = there && (await repo.resolve(there)) && (await isOwnCommit(repo, run, there));
+  return isOwn ? [`--force-with-lease=${ref}:${there}`] : [];
 }
 
 async function refuseUnready(run: RunRecord, repo: Repo, remote: string): Promise<void> {

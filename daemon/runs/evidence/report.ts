@@ -1,11 +1,18 @@
 // A run's evidence as Markdown, fit for a pull request. What needs a person comes first.
 
-import type { Card, Run } from "../../../shared/protocol/run.ts";
-import { count } from "../../../shared/util/text.ts";
+import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
+import { count, oneLine } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
-import { describeCost, describeUsage, standingOf } from "../../../shared/view/describe.ts";
-import { cardsCovering, GRADES } from "../../../shared/view/run-view.ts";
+import {
+  describeCost,
+  describeMerged,
+  describeTally,
+  describeUsage,
+  standingOf,
+} from "../../../shared/view/describe.ts";
+import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
+import { cardsCovering, earlierWork, wantedRequirements } from "../../../shared/view/run-view.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { runView } from "../../ledger/views.ts";
@@ -37,10 +44,9 @@ export async function reportOf(ledger: Ledger, reference: string): Promise<strin
 function describeRun(run: Run, work: ReadonlyMap<string, CardWork>): string {
   const attention = needingAttention(run, work);
   const withGrade = (grade: Requirement["proof"]): Requirement[] =>
-    run.requirements.filter(({ proof }) => proof === grade);
-  const tally = [...GRADES, null].flatMap((grade) =>
-    withGrade(grade).length > 0 ? `${withGrade(grade).length} ${grade ?? "not done"}` : [],
-  );
+    wantedRequirements(run).filter(({ proof }) => proof === grade);
+  const dropped = run.requirements.filter((requirement) => requirement.dropped);
+  const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase");
   const sections = SECTIONS.filter(({ grade }) => withGrade(grade).length > 0).map(({ grade, title, meaning }) =>
     compose(
       `## ${title}`,
@@ -55,12 +61,15 @@ function describeRun(run: Run, work: ReadonlyMap<string, CardWork>): string {
   return `${compose(
     `# ${text(run.title)}`,
     run.mock && "> **Scripted model.** The files, tests and commits are real, but no real model wrote or judged them.",
-    `**${count(run.requirements.length, "requirement")}: ${tally.join(", ")}.** The run ${code(run.id)} is ${run.status.replace("_", " ")}` +
-      `${run.branch ? `, on ${code(run.branch)} (${range})` : ""}.`,
+    `**${describeTally(run)}.** The run ${code(run.id)} is ${run.status.replace("_", " ")}` +
+      `${run.branch ? `, on ${code(run.branch)} (${range})` : ""}${run.merged ? `, and ${text(describeMerged(run) ?? "")}` : ""}.`,
     run.reason ? block(run.reason.message) : "",
     run.branch_note ? text(run.branch_note) : "",
     attention.length > 0 && compose("## Look at these first", lines(...attention)),
+    orders.length > 0 && compose("## Changed since the start", lines(...orders.map(orderLine))),
     ...sections,
+    dropped.length > 0 &&
+      compose("## Dropped", "A person took these out.", ...dropped.map((one) => describeRequirement(run, one, work))),
     "## Commands",
     lines(
       ...describeCommands(run).map(
@@ -74,16 +83,26 @@ function describeRun(run: Run, work: ReadonlyMap<string, CardWork>): string {
   )}\n`;
 }
 
+function orderLine(order: Order): string {
+  const when = `${order.at.slice(0, 16).replace("T", " ")} UTC`;
+  return `- ${when}, **${labelOfOrder(order)}** ${text(oneLine(describeOrder(order), 600))}`;
+}
+
 function describeRequirement(
   run: Run,
-  { id, text: words, section }: Requirement,
+  { id, text: words, section, dropped }: Requirement,
   work: ReadonlyMap<string, CardWork>,
 ): string {
-  const cards = cardsCovering(run.cards, id);
+  const [cards, earlier] = [cardsCovering(run.cards, id), earlierWork(run.cards, id)];
+  const describe = (card: Card): string => describeCard(run, card, work.get(card.id));
   return compose(
     `### ${id}. ${text(words)}`,
     section !== undefined && section !== run.title && `Section: ${text(section)}`,
-    ...(cards.length > 0 ? cards.map((card) => describeCard(run, card, work.get(card.id))) : ["No card was planned."]),
+    dropped ? `Why: ${text(dropped.reason)}` : cards.length === 0 && "No card was planned.",
+    ...cards.map(describe),
+    earlier.length > 0 &&
+      `This landed ${dropped ? "before it was dropped, and is still on the branch" : "for its earlier words, and proves nothing of these"}:`,
+    ...earlier.map(describe),
   );
 }
 

@@ -5,6 +5,7 @@ import { currentEnv } from "../../../shared/util/env.ts";
 import { grouped } from "../../../shared/util/lists.ts";
 import { Repo } from "../../git/repo.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
+import { USER_SAYS } from "../../roles/prompt.ts";
 import { dependenciesIn } from "../../workspaces/project/dependencies.ts";
 import { isManifest } from "../../workspaces/project/manifests.ts";
 import { inRepo } from "../../workspaces/project/monorepo.ts";
@@ -55,7 +56,7 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
       ...{ handoff, commits, breaking: breakingChanges(own, handoff) },
       dependencies: (await Promise.all(own.map((commit) => newDependencies(repo, commit)))).flat(),
       unplanned: [...paths].filter((file) => !isExpected(file)),
-      exchanges: notes.filter((note) => /^The user (was asked|says): /.test(note)),
+      exchanges: notes.filter((note) => note.startsWith(USER_SAYS.asked) || note.startsWith(USER_SAYS.card)),
     });
   }
   return work;

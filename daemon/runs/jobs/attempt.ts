@@ -22,12 +22,21 @@ import { subjectOf } from "../../roles/prompt.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { attemptRef, termsOf } from "../../workers/worker.ts";
 import { claimOf, enqueue, isRepair, termsOfProof } from "../landing/queue.ts";
+import { asWorkedOn, workedOn } from "../landing/replay.ts";
 import { earlierGatesAt } from "../landing/tip.ts";
 import { failAttempt, moveAttempt, moveCard } from "../moves.ts";
 import type { Lease } from "../scheduler/leases.ts";
-import { fenced } from "../scheduler/leases.ts";
+import { fenced, LeaseLost } from "../scheduler/leases.ts";
 import type { Setback } from "../state/attempt.ts";
-import { hasExaminer, honestStop, isOwedHearing, mayAppeal, refusalToRepeat, rejection } from "../state/attempt.ts";
+import {
+  hasExaminer,
+  honestStop,
+  isLastAttempt,
+  isOwedHearing,
+  mayAppeal,
+  refusalToRepeat,
+  rejection,
+} from "../state/attempt.ts";
 import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
 import { appeal } from "./appeal.ts";
 import type { Ask } from "./ask.ts";
@@ -65,7 +74,13 @@ export async function carryOut(parts: AttemptParts, lease: Lease): Promise<void>
     const current = await fenced(ledger, lease, async (tx, { run_id, card_id, progress }): Promise<Current> => {
       const earlier = await tx.attempts.list(run_id, card_id);
       const attempt = earlier.pop() as AttemptRecord;
-      return { run: await tx.runs.get(run_id), card: await tx.cards.get(lease.card), progress, attempt, earlier };
+      return {
+        run: asWorkedOn(await tx.runs.get(run_id)),
+        card: await tx.cards.get(lease.card),
+        progress,
+        attempt,
+        earlier,
+      };
     });
     const { submission } = current.attempt;
     // The last daemon ended between recording a remote executor's interruption and acting on it.
@@ -91,25 +106,50 @@ async function execute(parts: AttemptParts, lease: Lease, current: Current): Pro
   // No ref leads to work that held a secret, so Git may have pruned it.
   const carry = last?.submission?.commit
     ? ((await repo.resolve(last.submission.commit)) ?? (await repo.resolve(attemptRef(last))))
-    : null;
+    : (run.rebase?.mending?.commit ?? null);
+  const model = card.executor_model ?? (isLastAttempt(run.settings, card) ? run.settings.escalate_model : undefined);
+  if (model) await job.notice?.(`Attempt ${lease.attempt.number} goes to ${model}.`);
   const order = {
-    ...{ attempt: lease.attempt, base: run.head_commit, carry, brief: await briefFor(parts, current) },
+    ...{ attempt: lease.attempt, base: run.head_commit, carry, model, brief: await briefFor(parts, current) },
     ...{ files: card.spec.files ?? [], claim: termsOfProof(card), terms: termsOf(run.settings) },
   };
-  const { submission, cause } = await worker.execute(order, roles, job);
-  await fenced(ledger, lease, async (tx) => {
-    await tx.attempts.submit(lease.attempt, submission);
-    if (submission.ending === "interrupted") return;
-    await moveCard(tx, card, "submit");
-    await moveAttempt(tx, card, { phase: "proving" });
-  });
+  let told = card.notes.length;
+  const newNotes = async (): Promise<string[]> => {
+    const notes = (await ledger.transact((tx) => tx.cards.get(card))).notes.slice(told);
+    told += notes.length;
+    return notes;
+  };
+  const { submission, cause } = await worker.execute(order, roles.withExecutorModel(model), { ...job, newNotes });
+  try {
+    await fenced(ledger, lease, async (tx) => {
+      await tx.attempts.submit(lease.attempt, submission);
+      if (submission.ending === "interrupted") return;
+      await moveCard(tx, card, "submit");
+      await moveAttempt(tx, card, { phase: "proving" });
+    });
+  } catch (error) {
+    if (error instanceof LeaseLost) await keepWithdrawnWork(ledger, lease, submission);
+    throw error;
+  }
   if (submission.ending === "interrupted") throw cause;
+}
+
+/** The one thing that a late worker may write: its work, for the card's next attempt to start from. */
+function keepWithdrawnWork(ledger: Ledger, { card, attempt }: Lease, submission: Submission): Promise<void> {
+  return ledger.transact(async (tx) => {
+    const latest = await tx.attempts.latest(card);
+    if (latest?.number === attempt.number && latest.outcome === "interrupted" && !latest.submission)
+      await tx.attempts.submit(attempt, submission);
+  });
 }
 
 async function review(parts: AttemptParts, lease: Lease, current: Current, submission: Submission): Promise<Next> {
   const { ledger, repo, ask, job } = parts;
   const { run, card, progress, attempt, earlier } = current;
-  const landed = earlier.flatMap((one) => (one.outcome === "passed" && one.submission) || []);
+  const landed: Submission[] = [];
+  // Once a run's refs are cleared, Git may prune its attempts.
+  for (const { outcome, submission: old } of earlier)
+    if (outcome === "passed" && old && (old.commit === NO_COMMIT || (await repo.resolve(old.commit)))) landed.push(old);
   const exhibits = exhibitsOf(repo, submission, landed, job.log.redact);
   const work = { lease, attempt, subject: subjectOf(run.checklist, card), exhibits };
   const refuse = (proof: Proof, findings: Finding[]): Next =>
@@ -145,9 +185,7 @@ async function proveWork(
   work: Submission,
 ): Promise<Proof> {
   const { ledger, repo, worker, job } = parts;
-  const [now, cards] = await ledger.transact(
-    async (tx) => [await tx.runs.get(run.id), await tx.cards.list(run.id)] as const,
-  );
+  const { run: now, cards } = await ledger.transact((tx) => workedOn(tx, run.id));
   const gates = await earlierGatesAt(repo, now, cards, work.base_commit, { commit: work.commit, cards: [card] });
   const claim = claimOf(card, work, gates);
   const order = { ...claim, mayAppeal: mayAppeal(run.settings, card), isRepair: isRepair(card) };
@@ -184,6 +222,8 @@ async function repeatedRefusal(repo: Repo, { card, earlier }: Current, work: Sub
 /** A keep card's gate may pass already, so an executor that never got to work would pass it too. */
 function idleKeep(card: CardRecord, submission: Submission): Setback | null {
   const { outcome } = submission.handoff;
+  if (card.spec.redoes && !isRepair(card))
+    return rejection(withLastWords([{ code: "no_change", message: "The user asked for a change." }], submission));
   if (card.spec.kind !== "keep" || outcome === "already_satisfied" || outcome === "done") return null;
   const message = 'If nothing needs to change, hand over with the outcome "already_satisfied".';
   return rejection(withLastWords([{ code: "no_change", message }], submission));

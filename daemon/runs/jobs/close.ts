@@ -3,36 +3,49 @@ import type { Job } from "../../host/work-log.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
-import { unplanned } from "../../planning/make.ts";
-import type { Closing, Worker } from "../../workers/worker.ts";
+import type { Closing, ClosingOrder, Worker } from "../../workers/worker.ts";
 import { earlierGatesAt, landedGates } from "../landing/tip.ts";
 import { claimIn } from "../landing/trailers.ts";
 import { moveCard, moveRun } from "../moves.ts";
 import { canMoveOn } from "../scheduler/agenda.ts";
-import { hasLanded } from "../state/card.ts";
+import { hasLanded, requirementsToPlan } from "../state/card.ts";
 import type { Finish } from "./finish.ts";
 
+export interface ClosingParts {
+  ledger: Ledger;
+  repo: Repo;
+  worker: Worker;
+  job: Job;
+  finish: Finish;
+}
+
+/** The requirements that have work ahead of them. */
+function openRequirements(run: RunRecord, cards: readonly CardRecord[]): Set<string> {
+  return new Set([
+    ...cards.filter((card) => !hasLanded(card)).flatMap((card) => card.spec.covers),
+    ...requirementsToPlan(run, cards).map(({ id }) => id),
+  ]);
+}
+
+export async function closingOrder(repo: Repo, run: RunRecord, cards: readonly CardRecord[]): Promise<ClosingOrder> {
+  const { head_commit: commit, checklist } = run;
+  const open = openRequirements(run, cards);
+  const settled = checklist.requirements.flatMap(({ id, dropped }) => (dropped || open.has(id) ? [] : id));
+  return {
+    ...{ base: run.base_commit, commit, gates: landedGates(cards), holdoutFor: open.size === 0 ? null : settled },
+    earlierGates: await earlierGatesAt(repo, run, cards, commit),
+    dropped: checklist.requirements.flatMap(({ id, dropped }) => (dropped ? id : [])),
+  };
+}
+
 /** When no card can move: checks the tip from nothing, and ends the run or sends a card back. */
-export async function closeRun(
-  { ledger, repo, worker, job, finish }: { ledger: Ledger; repo: Repo; worker: Worker; job: Job; finish: Finish },
-  runId: string,
-): Promise<void> {
+export async function closeRun({ ledger, repo, worker, job, finish }: ClosingParts, runId: string): Promise<void> {
   const [run, cards] = await ledger.transact(
     async (tx) => [await tx.runs.get(runId), await tx.cards.list(runId)] as const,
   );
   const commit = run.head_commit;
-  const open = new Set([
-    ...cards.filter((card) => !hasLanded(card)).flatMap((card) => card.spec.covers),
-    ...unplanned(
-      run.checklist.requirements,
-      cards.map(({ spec }) => spec),
-    ).map(({ id }) => id),
-  ]);
-  const holdoutFor =
-    open.size === 0 ? null : run.checklist.requirements.map(({ id }) => id).filter((id) => !open.has(id));
-  const earlierGates = await earlierGatesAt(repo, run, cards, commit);
-  const order = { base: run.base_commit, commit, gates: landedGates(cards), earlierGates, holdoutFor };
-  const closing = await worker.closingCheck(order, job);
+  const open = openRequirements(run, cards);
+  const closing = await worker.closingCheck(await closingOrder(repo, run, cards), job);
   const isClean = !closing.sweep && closing.gates.length + closing.holdout.length === 0;
   if (run.new_project && open.size === 0 && isClean) await showResult(repo, run);
   const culprit =
@@ -40,10 +53,14 @@ export async function closeRun(
     claimIn(await repo.git.run(["log", "-1", "--no-show-signature", "--format=%B", closing.cause.commit]))?.card;
 
   await finish(async (tx, now) => {
-    // A person may have accepted or retried a card during the check, which then says nothing about the run as it is.
+    // A person may have changed the run during the check, which then says nothing about the run as it is.
     const current = await tx.cards.list(run.id);
-    const isStale = now.head_commit !== commit || current.some((card, index) => card.status !== cards[index]?.status);
-    if (now.status !== "running" || isStale || canMoveOn(await tx.cards.outlines(run.id), now.settings)) return;
+    const isStale =
+      now.head_commit !== commit ||
+      now.orders.length !== run.orders.length ||
+      current.some((card, index) => card.status !== cards[index]?.status);
+    if (now.status !== "running" || now.rebase || isStale || canMoveOn(await tx.cards.outlines(run.id), now.settings))
+      return;
     const graded = current.filter(({ status, earned }) => status === "done" && earned !== "accepted");
     const atFault = graded.find(({ id }) => id === culprit);
     if (await regrade(tx, graded, closing, atFault, now.settings.max_attempts)) return;

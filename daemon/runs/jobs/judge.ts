@@ -1,12 +1,11 @@
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { Reason } from "../../../shared/protocol/run.ts";
-import { liveCards } from "../../../shared/view/run-view.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Proof } from "../../ledger/records.ts";
 import { objectionsIn, verdictOf, verifierQuestion } from "../../roles/verifier.ts";
 import { isRepair } from "../landing/queue.ts";
 import { fenced } from "../scheduler/leases.ts";
-import { hasLanded } from "../state/card.ts";
+import { hasLanded, isLiveCard } from "../state/card.ts";
 import { isOverturned } from "./appeal.ts";
 import type { Ask, Case } from "./ask.ts";
 import { withWork } from "./exhibits.ts";
@@ -19,8 +18,10 @@ export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, 
 
   const { card } = subject;
   const cards = await ledger.transact((tx) => tx.cards.list(lease.card.run_id));
-  const siblings = liveCards(cards)
-    .filter((other) => other.id !== card.id && other.spec.covers.some((id) => card.covers.includes(id)))
+  const siblings = cards
+    .filter(
+      (other) => isLiveCard(other) && other.id !== card.id && other.spec.covers.some((id) => card.covers.includes(id)),
+    )
     .map((other) => ({ card: other.spec, landed: hasLanded(other) }));
   const own = cards.find(({ id }) => id === card.id);
   // A repair has no witnesses of its own.

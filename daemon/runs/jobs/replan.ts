@@ -6,14 +6,14 @@ import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import { type CardKey, type CardRecord, NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
 import { runView } from "../../ledger/views.ts";
 import { surveyRun } from "../../planning/survey.ts";
-import { modelAmendFaults, modelCardFaults, type PlanRules, planFaults, rulesOf } from "../../planning/validate.ts";
+import { modelAmendFaults, modelCardFaults, newFaults, type PlanRules, rulesOf } from "../../planning/validate.ts";
 import { subjectOf } from "../../roles/prompt.ts";
 import { type ReplannerReply, replannerQuestion } from "../../roles/replanner.ts";
 import { filesAt, NO_FILES } from "../../workspaces/project/files.ts";
 import { moveCard } from "../moves.ts";
-import { FRESH_ATTEMPTS, isAnswered, newCard } from "../state/card.ts";
+import { plannedOf, repoint, repointed } from "../plan-edits.ts";
+import { FRESH_ATTEMPTS, isAnswered, isForTheReplanner, newCard } from "../state/card.ts";
 import type { Ask } from "./ask.ts";
-import { planOf } from "./plan.ts";
 
 interface ReplanParts {
   ledger: Ledger;
@@ -25,11 +25,14 @@ interface ReplanParts {
 /** Gives a blocked card to the replanner, once. Rewriting it for an answer does not count. */
 export async function replan(parts: ReplanParts, run: RunRecord, key: CardKey): Promise<void> {
   const { ledger } = parts;
-  // A person may retry or accept the card at any moment, and then has the last word.
+  // A person may change the card at any moment, and then has the last word.
+  let asked: string | undefined;
   const whileBlocked = <T>(work: (tx: Tx, card: CardRecord) => Promise<T>): Promise<T | null> =>
     ledger.transact(async (tx) => {
       const card = await tx.cards.get(key);
-      return card.status === "blocked" ? work(tx, card) : null;
+      const now = JSON.stringify([card.blocked_reason, card.notes, card.spec]);
+      asked ??= now;
+      return now === asked && isForTheReplanner(card) ? work(tx, card) : null;
     });
   const card = await whileBlocked((tx, found) => tx.cards.update(found, { replanning: true }));
   if (!card) return;
@@ -39,11 +42,13 @@ export async function replan(parts: ReplanParts, run: RunRecord, key: CardKey): 
   } catch (error) {
     if (!(error instanceof Unanswered)) throw error;
     await whileBlocked((tx, found) =>
-      isAnswered(found) ? moveCard(tx, found, "unblock", FRESH_ATTEMPTS) : tx.cards.update(found, { replanned: true }),
+      isAnswered(found)
+        ? moveCard(tx, found, "unblock", { ...FRESH_ATTEMPTS, noted: false })
+        : tx.cards.update(found, { replanned: true }),
     );
     await ledger.notice(run.id, parts.redact(error.message), card.id);
   } finally {
-    await whileBlocked((tx, found) => tx.cards.update(found, { replanning: false }));
+    await ledger.transact((tx) => tx.cards.update(key, { replanning: false }));
   }
 }
 
@@ -66,7 +71,7 @@ async function consult({ ledger, repo, ask }: ReplanParts, run: RunRecord, card:
       })),
   });
   const { head_commit: commit, settings } = run;
-  const plan = planOf(run, cards).cards;
+  const plan = plannedOf(run, cards);
   const check = async (reply: ReplannerReply): Promise<string[]> => {
     const faults = await replyFaults(reply, card, plan, rulesOf(run.checklist, settings));
     const parts = specsOf(reply, card);
@@ -88,12 +93,10 @@ function specsOf({ cards }: ReplannerReply, { spec }: CardRecord): CardSpec[] {
   return (cards ?? []).map((draft, index) => ({
     ...draft,
     id: idAt(index),
+    ...(spec.redoes && { redoes: spec.redoes }),
+    ...(spec.covered_before && { covered_before: spec.covered_before }),
     depends_on: index === 0 ? spec.depends_on : [...spec.depends_on, idAt(index - 1)],
   }));
-}
-
-function repointed(spec: CardSpec, oldId: string, parts: readonly CardSpec[]): CardSpec {
-  return { ...spec, depends_on: spec.depends_on.flatMap((id) => (id === oldId ? parts.map((part) => part.id) : id)) };
 }
 
 /** Work that has failed is no reason to ask for less. */
@@ -118,7 +121,15 @@ async function replyFaults(
 
   const { id, covers, test_strategy: gate } = card.spec;
   const covered = parts.flatMap((part) => part.covers);
-  const others = plan.filter((spec) => spec.id !== id).map((spec) => repointed(spec, id, parts));
+  const others = plan
+    .filter((spec) => spec.id !== id)
+    .map((spec) =>
+      repointed(
+        spec,
+        id,
+        parts.map((part) => part.id),
+      ),
+    );
   const faults = [
     ...covers.filter((needed) => !covered.includes(needed)).map((needed) => `${needed} is no longer covered.`),
     ...covered.filter((extra) => !covers.includes(extra)).map((extra) => `${extra} belongs to another card.`),
@@ -129,7 +140,7 @@ async function replyFaults(
   ];
   return [
     ...faults.filter((fault) => fault !== false),
-    ...planFaults([...others, ...parts], rules, []),
+    ...newFaults(plan, [...others, ...parts], rules),
     ...(await modelCardFaults(parts, [gate])),
   ];
 }
@@ -137,22 +148,26 @@ async function replyFaults(
 async function apply(tx: Tx, card: CardRecord, reply: ReplannerReply): Promise<void> {
   const parts = specsOf(reply, card);
   const changed = new Set(parts.map((part) => part.id));
-  const replanned = !isAnswered(card);
+  const replanned = card.replanned || !isAnswered(card);
   if (!parts[0]) {
     const blocked_reason = { code: "needs_input", message: `${reply.question}\n(${reply.diagnosis})` } as const;
-    const spec = replanned ? card.spec : { ...card.spec, question: blocked_reason.message };
+    const spec = isAnswered(card) ? { ...card.spec, question: blocked_reason.message } : card.spec;
     await tx.cards.update(card, { replanned, blocked_reason, spec, replanning: false });
-    if (!replanned) changed.add(card.id);
+    changed.add(card.id);
   } else if (parts.length === 1) {
-    await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, replanned, spec: parts[0], earned: null });
+    const isStillARepair = isAnswered(card) && parts[0].test_strategy === card.spec.test_strategy;
+    const earned = isStillARepair ? card.earned : null;
+    await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, replanned, spec: parts[0], earned, noted: false });
   } else {
     await moveCard(tx, card, "replace", { replanned: true, replaced_by: [...changed] });
-    for (const child of (await tx.cards.list(card.run_id)).filter(({ spec }) => spec.depends_on.includes(card.id))) {
-      await tx.cards.update(child, { spec: repointed(child.spec, card.id, parts) });
-      changed.add(child.id);
-    }
+    for (const child of await repoint(tx, card, [...changed])) changed.add(child);
     // The parts inherit what the card has used up, so that splitting is no way round the limits.
-    const inherited = { replanned, lost_appeal: card.lost_appeal, notes: card.notes };
+    const inherited = {
+      replanned,
+      lost_appeal: card.lost_appeal,
+      notes: card.notes,
+      executor_model: card.executor_model,
+    };
     const isOwn = (part: CardSpec): boolean => card.own_gate && part.test_strategy === card.spec.test_strategy;
     await tx.cards.insert(parts.map((part) => newCard(card.run_id, part, { ...inherited, own_gate: isOwn(part) })));
   }

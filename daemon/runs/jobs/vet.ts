@@ -43,9 +43,11 @@ export async function takeBaseline(
 export async function vet(ledger: Ledger, worker: Worker, run: RunRecord, card: CardKey, job: Job): Promise<void> {
   const { spec } = await ledger.transact((tx) => tx.cards.get(card));
   const blocked_reason = await worker.vet({ base: run.head_commit, gate: spec.test_strategy }, job);
-  await ledger.transact((tx) =>
-    blocked_reason
-      ? moveCard(tx, card, "block", { blocked_reason, vetted: true })
-      : tx.cards.update(card, { vetted: true }),
-  );
+  await ledger.transact(async (tx) => {
+    const now = await tx.cards.get(card);
+    // A person has changed it meanwhile.
+    if (now.status !== "ready" || now.spec.test_strategy !== spec.test_strategy) return;
+    if (blocked_reason) await moveCard(tx, card, "block", { blocked_reason, vetted: true });
+    else await tx.cards.update(card, { vetted: true });
+  });
 }

@@ -17,6 +17,7 @@ import { toldOfPackage } from "../../roles/package.ts";
 import { withRoleCheckout } from "../../workspaces/role-checkout.ts";
 import { landQueue } from "../landing/batch.ts";
 import { publish } from "../landing/tip.ts";
+import { attemptLock } from "../scheduler/leases.ts";
 import type { Jobs } from "../scheduler/scheduler.ts";
 import type { Services } from "../services.ts";
 import type { Ask } from "./ask.ts";
@@ -26,6 +27,7 @@ import { closeRun } from "./close.ts";
 import type { Finish } from "./finish.ts";
 import { finishJob, stopRun } from "./finish.ts";
 import { plan } from "./plan.ts";
+import { advanceRebase } from "./rebase.ts";
 import { replan } from "./replan.ts";
 import { takeBaseline, vet } from "./vet.ts";
 
@@ -39,7 +41,7 @@ export function runJobs(services: Services): Jobs {
   return {
     plan: (run, signal) =>
       start(run, WHOLE_RUN, signal, ({ repo, env, ask, job }) =>
-        plan({ ledger, repo, env, ask, redact: job.log.redact, finish: finishOf(run) }, run),
+        plan({ ledger, repo, env, ask, redact: job.log.redact, finish: finishOf(run) }, run.id),
       ),
     baseline: (run, letCardsStart, signal) =>
       start(run, WHOLE_RUN, signal, ({ worker, job }) =>
@@ -48,7 +50,9 @@ export function runJobs(services: Services): Jobs {
     vet: (run, card, signal) =>
       start(run, ofCard(card), signal, ({ worker, job }) => vet(ledger, worker, run, card, job)),
     attempt: (run, lease, signal) =>
-      start(run, lease.attempt, signal, (parts) => carryOut({ ...parts, ledger }, lease)),
+      host.mutex.hold(attemptLock(lease.card), signal, () =>
+        start(run, lease.attempt, signal, (parts) => carryOut({ ...parts, ledger }, lease)),
+      ),
     replan: (run, card, signal) =>
       start(run, ofCard(card), signal, ({ repo, ask, job }) =>
         replan({ ledger, repo, ask, redact: job.log.redact }, run, card),
@@ -60,6 +64,11 @@ export function runJobs(services: Services): Jobs {
           return { ...job, subject: { run: run.id, cards: cardIds }, log: new WorkLog(file, job.log.redact, copies) };
         };
         return landQueue({ ledger, repo, worker, jobFor, publish: () => publish(services, run.id, repo) }, run.id);
+      }),
+    rebase: (run, signal) =>
+      start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {
+        await advanceRebase({ ledger, repo, worker, job, finish: finishOf(run) }, run.id);
+        await publish(services, run.id, repo);
       }),
     close: (run, signal) =>
       start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {

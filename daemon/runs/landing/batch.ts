@@ -18,7 +18,8 @@ import type { CardChange } from "../state/card.ts";
 import { hasLanded } from "../state/card.ts";
 import { commitCard, messageOrDefault } from "./commit-message.ts";
 import type { Queued } from "./queue.ts";
-import { claimOf, isRepair, markBatch, queueOf } from "./queue.ts";
+import { claimOf, isRepair, markBatch, queueOf, stillQueued, whileQueued } from "./queue.ts";
+import { workedOn } from "./replay.ts";
 import { advanceTip, earlierGatesAt, unsweptGates } from "./tip.ts";
 
 export interface LandingParts {
@@ -41,19 +42,16 @@ interface Snapshot {
   cards: CardRecord[];
 }
 
-/** The card at the front always leaves the queue, unless a person moves the tip meanwhile. Others may stay for the next batch. */
+/** The card at the front always leaves the queue, unless a person changes the run meanwhile. Others may stay for the next batch. */
 export async function landQueue(parts: LandingParts, runId: string): Promise<void> {
   await landBatch(parts, runId, await parts.ledger.transact((tx) => queueOf(tx, runId)));
 }
 
 async function landBatch(parts: LandingParts, runId: string, waiting: readonly Queued[]): Promise<void> {
   const { ledger, repo, worker } = parts;
-  const now = await ledger.transact(async (tx) => ({
-    run: await tx.runs.get(runId),
-    cards: await tx.cards.list(runId),
-  }));
+  const now = await ledger.transact((tx) => workedOn(tx, runId));
   const base = now.run.head_commit;
-  const batch = await mergeInOrder(parts, base, waiting);
+  const batch = await mergeInOrder(parts, base, await ledger.transact((tx) => stillQueued(tx, waiting)));
   const last = batch.at(-1);
   if (!last) return;
 
@@ -81,7 +79,7 @@ async function landBatch(parts: LandingParts, runId: string, waiting: readonly Q
     swept.findings,
     batch.flatMap(({ card }) => card.waivers),
   );
-  if (findings.length === 0) return land(parts, now.run, batch, swept);
+  if (findings.length === 0) return land(parts, now, batch, swept);
   if (batch.length === 1) return blame(parts, now, last, findings);
   const half = Math.ceil(batch.length / 2);
   await landBatch(parts, runId, batch.slice(0, half));
@@ -105,7 +103,7 @@ async function mergeInOrder(
     } else if (batch.length === 0) {
       const message = `Another card changed the same lines of ${some(merge.conflicts)} meanwhile.`;
       const setback = rejection([{ code: "conflict", message }], "conflict");
-      await ledger.transact((tx) => failAttempt(tx, card, setback, jobFor([card.id]).log));
+      await whileQueued(ledger, [queued], (tx) => failAttempt(tx, card, setback, jobFor([card.id]).log));
     }
   }
   return batch;
@@ -125,7 +123,12 @@ async function withKeptExamination(repo: Repo, merged: Merged, onto: string): Pr
 }
 
 /** Each card gets its own commit, and the tip moves once, to the tree that was swept. */
-async function land(parts: LandingParts, run: RunRecord, batch: readonly Merged[], swept: Sweep): Promise<void> {
+async function land(
+  parts: LandingParts,
+  { run, cards }: Snapshot,
+  batch: readonly Merged[],
+  swept: Sweep,
+): Promise<void> {
   const landings: { card: CardRecord; heading: string; change: CardChange }[] = [];
   let tip = run.head_commit;
   for (const [index, { card, number, submission, proof, commit, handoff, message }] of batch.entries()) {
@@ -137,10 +140,9 @@ async function land(parts: LandingParts, run: RunRecord, batch: readonly Merged[
       const text = message?.text ?? (await messageOrDefault(parts.repo, run, card, handoff.commit_message));
       tip = await commitCard(parts.repo, commit, tip, { run, card, message: text, conclusion, waived });
     }
-    // A repair keeps the grade and the witnesses of the work that it repairs, unless a finding had to be overturned.
-    const earlier = isRepair(card) && waived.length === 0 ? card : null;
-    const grade = earlier?.earned ?? conclusion.proof;
-    const { witnesses, note, depth, examination } = earlier?.evidence ?? conclusion.evidence;
+    const kept = waived.length === 0 ? gradeKept(card, cards, conclusion.evidence) : null;
+    const grade = kept?.earned ?? conclusion.proof;
+    const { witnesses, note, depth, examination } = kept?.evidence ?? conclusion.evidence;
     const evidence = {
       ...withEarlierTests(conclusion.evidence, card.evidence),
       ...{ witnesses, note, depth, examination, left_out: submission.left_out },
@@ -153,8 +155,9 @@ async function land(parts: LandingParts, run: RunRecord, batch: readonly Merged[
       heading: `attempt ${number}: landed${tip && ` as ${tip.slice(0, 7)}`}, ${conclusion.proof}`,
     });
   }
-  await parts.ledger.transact(async (tx) => {
-    if (!(await advanceTip(tx, run.id, run.head_commit, tip))) return;
+  await whileQueued(parts.ledger, batch, async (tx) => {
+    // A mended commit goes to the rebase that asked for it.
+    if (!run.rebase?.mending && !(await advanceTip(tx, run.id, run.head_commit, tip))) return;
     for (const { card, heading, change } of landings) {
       await endAttempt(tx, card, "passed");
       await moveCard(tx, card, "land", change);
@@ -162,6 +165,20 @@ async function land(parts: LandingParts, run: RunRecord, batch: readonly Merged[
     }
   });
   await parts.publish();
+}
+
+/** A repair keeps the grade and the witnesses of the work that it repairs. So does a redo, if it leaves their tests alone. */
+function gradeKept(
+  card: CardRecord,
+  cards: readonly CardRecord[],
+  own: Evidence,
+): Pick<CardRecord, "earned" | "evidence"> | null {
+  if (isRepair(card)) return card;
+  const first = cards.find(({ id }) => id === card.spec.redoes);
+  if (!first?.evidence || first.spec.test_strategy !== card.spec.test_strategy || own.amended_tests.length > 0)
+    return null;
+  const note = `It has the grade of ${first.id}, whose tests still pass as they were.`;
+  return { earned: first.earned, evidence: { ...own, witnesses: first.evidence.witnesses, note } };
 }
 
 /** What a card's earlier commit did to tests is still on the branch. */
@@ -182,7 +199,7 @@ async function blame(parts: LandingParts, now: Snapshot, queued: Merged, finding
   const isOwn =
     commit === submission.commit || findings.every((one) => isAppealable(one) || one.code === "holdout_failed");
   const setback = isOwn ? rejection(findings) : await blameOnOwnBase(parts, now, queued, findings);
-  await parts.ledger.transact((tx) =>
+  await whileQueued(parts.ledger, [queued], (tx) =>
     findings.every(isAppealable) && mayAppeal(now.run.settings, card)
       ? moveAttempt(tx, card, { phase: "appealing", proof, findings })
       : failAttempt(tx, card, setback, job.log),

@@ -1,7 +1,7 @@
 // The landing queue: the open attempts that are `queued` or `sweeping`. It is in the ledger, so a restart keeps it.
 
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
-import type { Tx } from "../../ledger/ledger.ts";
+import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { CardRecord, CardRow, CommitMessage, Proof, Submission } from "../../ledger/records.ts";
 import type { Claim } from "../../proof/sides.ts";
 import { moveAttempt } from "../moves.ts";
@@ -39,6 +39,20 @@ export async function queueOf(tx: Tx, runId: string): Promise<Queued[]> {
     queue.push({ card, number, submission, proof, message, handoff: wholeHandoff(attempts) });
   }
   return queue;
+}
+
+/** Those that no person's order has withdrawn since the queue was read. */
+export async function stillQueued(tx: Tx, queue: readonly Queued[]): Promise<Queued[]> {
+  const found: Queued[] = [];
+  for (const one of queue) if ((await tx.openAttempts.of(one.card))?.number === one.number) found.push(one);
+  return found;
+}
+
+/** The queue's counterpart of a lease: what a sweep has shown is recorded only if all of its cards are still there. */
+export function whileQueued(ledger: Ledger, batch: readonly Queued[], work: (tx: Tx) => Promise<void>): Promise<void> {
+  return ledger.transact(async (tx) => {
+    if ((await stillQueued(tx, batch)).length === batch.length) await work(tx);
+  });
 }
 
 /** These cards are being swept, and the rest of the queue waits. */

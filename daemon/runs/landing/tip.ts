@@ -2,6 +2,7 @@
 
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import { tipRef } from "../../../shared/view/run-view.ts";
+import { FAST_FORWARD, uncommittedPaths } from "../../git/checkout.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
@@ -11,6 +12,7 @@ import { EARLIER_GATES } from "../../proof/earlier-gates.ts";
 import { runsTests } from "../../proof/gate.ts";
 import { pathsOf } from "../../proof/sides.ts";
 import { sweepOf } from "../../workspaces/project/project.ts";
+import { formerTips } from "../orders.ts";
 import { history, nearestGates } from "./nearest-gates.ts";
 
 /** Moves the tip, unless it is no longer at `from`: a batch and a person's `accept` do not wait for each other. */
@@ -74,24 +76,35 @@ export async function unsweptGates(
 /** Brings the private ref, and the branch if it may move, to the tip. It can be repeated at any time. */
 export function publish({ host, ledger }: Parts, runId: string, repo: Repo): Promise<void> {
   return host.mutex.hold(`publish ${runId}`, undefined, async () => {
-    const { head_commit, published_commit, branch_note: lastNote } = await ledger.transact((tx) => tx.runs.get(runId));
+    const run = await ledger.transact((tx) => tx.runs.get(runId));
+    const { head_commit } = run;
     const hasGit = head_commit !== NO_COMMIT;
     if (hasGit) await repo.setRef(tipRef(runId), head_commit);
-    const obstacle = hasGit
-      ? await moveBranch(repo, branchOf(runId), head_commit, lastNote ? null : published_commit)
-      : null;
+    const obstacle = hasGit ? await moveBranch(repo, run) : null;
     const branch_note = obstacle && `${obstacle}, so Foreman left it alone. The run's work is at ${tipRef(runId)}.`;
     await ledger.transact((tx) => tx.runs.update(runId, { published_commit: head_commit, branch_note }));
   });
 }
 
-/** Says what is in the way, if anything is. `left` is where Foreman last put the branch. */
-async function moveBranch(repo: Repo, branch: string, tip: string, left: string | null): Promise<string | null> {
+/** Says what is in the way, if anything is. */
+async function moveBranch(repo: Repo, run: RunRecord): Promise<string | null> {
+  const [branch, tip] = [branchOf(run.id), run.head_commit];
   const { tip: current, checkout: folder } = await repo.branch(branch);
   if (current === tip) return null;
+  // A new project's folder is Foreman's own, until someone starts to work in it.
+  const isOwnFolder = run.new_project && folder === repo.root && (await uncommittedPaths(repo)).length === 0;
+  if (isOwnFolder && (await repo.git.try([...FAST_FORWARD, tip])).code === 0) return null;
   if (folder) return `${branch} is checked out in ${folder}`;
-  if (current && current !== left && !(await repo.isAncestor(current, tip)))
+  const isAsLeft = current === run.published_commit && !run.branch_note;
+  if (current && !isAsLeft && !(await isOwnCommit(repo, run, current)))
     return `${branch} has commits that are not the run's`;
   await repo.setRef(`refs/heads/${branch}`, tip, current);
   return null;
+}
+
+/** Whether the run's branch holds this commit, or did before a rebase. Nobody else's work is lost by moving on from it. */
+export async function isOwnCommit(repo: Repo, run: RunRecord, commit: string): Promise<boolean> {
+  for (const tip of [run.head_commit, ...formerTips(run)])
+    if ((await repo.resolve(tip)) && (await repo.isAncestor(commit, tip))) return true;
+  return false;
 }

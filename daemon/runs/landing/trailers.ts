@@ -32,6 +32,13 @@ export function trailersOf(runId: string, claim: CommitClaim): string[] {
   return Object.entries(values).flatMap(([name, all]) => all.map((value) => `Foreman-${name}: ${written(value)}`));
 }
 
+/** A card's message with another claim. */
+export function withClaim(message: string, runId: string, claim: CommitClaim): string {
+  const start = message.lastIndexOf("\nForeman-Run: ");
+  const others = message.slice(start).replace(/\nForeman-[\w-]+:.*(\n .*)*/g, "");
+  return `${message.slice(0, start)}\n${trailersOf(runId, claim).join("\n")}${others}`;
+}
+
 /** Null for a commit that Foreman did not make for a card. */
 export function claimIn(message: string): CommitClaim | null {
   const start = message.lastIndexOf("\nForeman-Run: ");

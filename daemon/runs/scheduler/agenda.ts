@@ -1,14 +1,21 @@
 // What a run can do next. Pure.
+
 import path from "node:path";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
+import type { RunRecord } from "../../ledger/records.ts";
 import { isQueued } from "../state/attempt.ts";
-import { hasLanded } from "../state/card.ts";
+import { hasLanded, isForTheReplanner } from "../state/card.ts";
 
 /** `vet` checks a gate before any attempt; `attempt` takes a card from its claim to the landing queue. */
 export interface Step {
   kind: "vet" | "attempt" | "replan";
   card: CardOutline;
+}
+
+/** During a rebase, attempts under way finish, and no card starts but the one that mends a commit. */
+export function cardsInPlay({ rebase }: RunRecord, cards: readonly CardOutline[]): readonly CardOutline[] {
+  return rebase ? cards.filter(({ id, phase }) => phase || id === rebase.mending?.card) : cards;
 }
 
 export function dependenciesMet(cards: readonly CardOutline[]): CardOutline[] {
@@ -22,8 +29,7 @@ export function agenda(cards: readonly CardOutline[], settings: RunSettings): St
   const steps = cards.flatMap((card): Step[] => {
     if (startable.has(card)) return [{ kind: card.vetted ? "attempt" : "vet", card }];
     if (card.phase) return card.lease_token === null && !isQueued(card.phase) ? [{ kind: "attempt", card }] : [];
-    const isStuck = card.status === "blocked" && card.blocked_reason?.code !== "needs_input";
-    return isStuck && !settings.gates_only && !card.replanned ? [{ kind: "replan", card }] : [];
+    return isForTheReplanner(card) && !settings.gates_only ? [{ kind: "replan", card }] : [];
   });
   if (steps.length < 2) return steps;
   const chains = chainLengths(cards);

@@ -1,7 +1,7 @@
 import type { Clock } from "../../host/clock.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { AttemptKey, CardKey, OpenAttempt } from "../../ledger/records.ts";
-import { endAttempt, moveCard } from "../moves.ts";
+import { moveCard, withdrawAttempt } from "../moves.ts";
 import { isQueued } from "../state/attempt.ts";
 
 export const LEASE_TTL_MS = 30_000;
@@ -55,8 +55,12 @@ export async function release(tx: Tx, card: CardKey, goesOn = false): Promise<vo
   if (!open) return;
   if (open.progress.phase !== "executing" || goesOn)
     return tx.openAttempts.put({ ...open, lease_token: null, lease_expires_ms: null });
-  await endAttempt(tx, card, "interrupted");
-  await moveCard(tx, card, "release");
+  await withdrawAttempt(tx, card);
+}
+
+/** An attempt's job holds this key of the mutex, so whoever has withdrawn the attempt can wait for its work. */
+export function attemptLock({ run_id, id }: CardKey): string {
+  return `attempt ${run_id} ${id}`;
 }
 
 /** Renews a lease for as long as `work` runs. A renewal that fails leaves it to expire. */

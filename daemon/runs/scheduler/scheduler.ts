@@ -1,16 +1,16 @@
 import type { RunEvent } from "../../../shared/protocol/events.ts";
 import type { ReasonCode } from "../../../shared/protocol/run.ts";
+import { toPlan } from "../../../shared/view/run-view.ts";
 import { type Clock, pause } from "../../host/clock.ts";
 import { Canceled, Interruption, WorkerLost } from "../../host/interruption.ts";
 import type { Log } from "../../host/log.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { CardKey, RunRecord } from "../../ledger/records.ts";
-import { unplanned } from "../../planning/make.ts";
 import { markBatch } from "../landing/queue.ts";
 import { moveCard, moveRun } from "../moves.ts";
 import { isQueued } from "../state/attempt.ts";
-import { agenda, canMoveOn, dependenciesMet, type Step } from "./agenda.ts";
+import { agenda, canMoveOn, cardsInPlay, dependenciesMet, type Step } from "./agenda.ts";
 import { interrupt } from "./interrupt.ts";
 import { claim, type Lease, LeaseLost, release, renewing } from "./leases.ts";
 
@@ -24,6 +24,8 @@ export interface Jobs {
   replan(run: RunRecord, card: CardKey, signal: AbortSignal): Promise<void>;
   /** Takes one batch from the landing queue. */
   land(run: RunRecord, signal: AbortSignal): Promise<void>;
+  /** Takes a rebase one step further. No attempt is open. */
+  rebase(run: RunRecord, signal: AbortSignal): Promise<void>;
   /** No card can move: run the closing check, and end the run. */
   close(run: RunRecord, signal: AbortSignal): Promise<void>;
   /** A stopping run has no job left. */
@@ -131,12 +133,16 @@ export class Scheduler {
       const jobs = [...this.#running].filter((job) => job.runId === run.id);
       if (ABORTING.includes(run.reason?.code))
         for (const job of jobs) job.abort.abort(new Canceled("The run was canceled."));
+      for (const { lease, abort } of jobs) {
+        if (lease && !cards.some((card) => card.lease_token === lease.token))
+          abort.abort(new Canceled("The attempt was withdrawn."));
+      }
 
       const memory = this.#memories.get(run.id) ?? {};
       this.#memories.set(run.id, memory);
-      const steps = run.status === "running" ? agenda(cards, run.settings) : [];
+      const steps = run.status === "running" ? agenda(cardsInPlay(run, cards), run.settings) : [];
       const isHeld = ({ kind }: Step): boolean => kind === "vet" && !memory.cardsMayStart;
-      const hasMoreToPlan = run.status === "running" && unplanned(run.checklist.requirements, cards).length > 0;
+      const hasMoreToPlan = run.status === "running" && toPlan(run.checklist.requirements, cards).length > 0;
       if (hasMoreToPlan && !jobs.some((job) => job.kind === "plan"))
         orders.push({ kind: "plan", runId: run.id, cardId: null, slot: 0, work: this.#runJob("plan", run, memory) });
       const own = jobs.find((job) => job.cardId === null && job.kind !== "plan")?.kind;
@@ -277,7 +283,7 @@ function isRemote({ settings }: Pick<RunRecord, "settings">): boolean {
   return settings.temporal !== undefined;
 }
 
-type RunJob = "plan" | "baseline" | "land" | "close" | "stop";
+type RunJob = "plan" | "baseline" | "land" | "rebase" | "close" | "stop";
 
 /** Landing needs no model, so it goes on during a wait, and a stopping run finishes it. */
 function nextRunJob(run: RunRecord, cards: CardOutline[], isBusy: boolean, memory: Memory): RunJob | null {
@@ -285,7 +291,8 @@ function nextRunJob(run: RunRecord, cards: CardOutline[], isBusy: boolean, memor
   const mayLand = status !== "stopping" || !(memory.cannotLand || ABORTING.includes(run.reason?.code));
   if (mayLand && cards.some(({ phase }) => isQueued(phase))) return "land";
   if (isBusy) return null;
-  if (status === "running") return canMoveOn(cards, run.settings) ? null : "close";
+  if (status === "running" && canMoveOn(cardsInPlay(run, cards), run.settings)) return null;
+  if (status === "running") return run.rebase ? "rebase" : "close";
   return status === "planning" ? "plan" : status === "stopping" ? "stop" : null;
 }
 
@@ -299,5 +306,5 @@ function gatherLeftMs(cards: CardOutline[], memory: Memory, nowMs: number): numb
 function changesAgenda(event: RunEvent): boolean {
   // An attempt that leaves the queue to appeal keeps its status, and shows no phase until a worker has it.
   if (event.type === "card_changed") return event.from !== event.state.status || event.state.phase === null;
-  return event.type === "run_created" || event.type === "run_changed" || event.type === "planned";
+  return ["run_created", "run_changed", "planned", "ordered"].includes(event.type);
 }

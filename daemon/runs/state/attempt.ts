@@ -100,7 +100,13 @@ export function hasExaminer({ examiner, gates_only, computer_mode }: RunSettings
  * arbiter reads them, whatever the executor says and whatever appeal it has lost.
  */
 export function isOwedHearing(settings: RunSettings, card: CardRow, findings: readonly Finding[]): boolean {
-  return card.attempts_used + 1 >= settings.max_attempts && findings.every(({ code }) => code === "examination_failed");
+  return isLastAttempt(settings, card) && findings.every(({ code }) => code === "examination_failed");
+}
+
+export const TO_BE_REWRITTEN: Reason = { code: "answered", message: "It is to be rewritten to fit what you said." };
+
+export function isLastAttempt({ max_attempts }: RunSettings, card: CardRow): boolean {
+  return card.attempts_used + 1 >= max_attempts;
 }
 
 /** Crashes and time-outs in a row after which a card is blocked. */
@@ -115,6 +121,9 @@ export function cardAfterSetback(
   if (outcome === "conflict") return { move: "reject", change: { conflicts: card.conflicts + 1 } };
   if (outcome === "needs_input" || reason.code === "bad_gate")
     return { move: "block", change: { blocked_reason: reason } };
+  // The objection may be to a criterion that the note has overruled, or the executor may not have seen the note.
+  if (reason.code === "criteria_unmet" && card.noted && !card.spec.replays)
+    return { move: "block", change: { blocked_reason: TO_BE_REWRITTEN } };
   // A failed set-up may be the network's doing. Twice in a row, it is the card's.
   const isFree = reason.code === "setup_failed" && limits.lastReasons[0]?.code !== "setup_failed";
   const change = {

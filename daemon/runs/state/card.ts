@@ -1,21 +1,22 @@
 import type { CardSpec } from "../../../shared/protocol/plan.ts";
-import type { CardStatus } from "../../../shared/protocol/run.ts";
-import type { CardRow } from "../../ledger/records.ts";
+import type { CardStatus, ReasonCode } from "../../../shared/protocol/run.ts";
+import { isLive, toPlan } from "../../../shared/view/run-view.ts";
+import type { CardRow, RequirementRecord, RunRecord } from "../../ledger/records.ts";
 
 /** Every way in which a card's status can change. */
 export const TRANSITIONS = {
   ready: { from: ["pending"], to: "ready" },
   claim: { from: ["ready"], to: "in_progress" },
-  release: { from: ["in_progress"], to: "ready" },
+  release: { from: ["in_progress", "pending_review"], to: "ready" },
   submit: { from: ["in_progress"], to: "pending_review" },
   reject: { from: ["pending_review"], to: "ready" },
   land: { from: ["pending_review"], to: "done" },
-  block: { from: ["ready", "pending_review"], to: "blocked" },
+  block: { from: ["pending", "ready", "pending_review"], to: "blocked" },
   unblock: { from: ["blocked"], to: "pending" },
   accept: { from: ["blocked"], to: "done" },
   reopen: { from: ["done"], to: "pending" },
   replace: { from: ["blocked"], to: "archived" },
-  archive: { from: ["done"], to: "archived" },
+  archive: { from: ["pending", "ready", "blocked", "done"], to: "archived" },
 } as const satisfies Record<string, { from: readonly CardStatus[]; to: CardStatus }>;
 
 export type CardMove = keyof typeof TRANSITIONS;
@@ -29,14 +30,22 @@ export function statusAfter({ id, status }: Pick<CardRow, "id" | "status">, name
   return to;
 }
 
-/** A card that was split is archived too, but nothing depends on it any more. */
+/** A card that was split or withdrawn is archived too, but nothing depends on it any more. */
 export function hasLanded(card: { status: CardStatus }): boolean {
   return card.status === "done" || card.status === "archived";
 }
 
-/** A person has answered the planner's question, and the replanner has yet to rewrite the card. */
+/** A person has spoken, and the replanner has yet to rewrite the card to fit. */
 export function isAnswered(card: Pick<CardRow, "blocked_reason">): boolean {
   return card.blocked_reason?.code === "answered";
+}
+
+const AWAITING_OTHERS: readonly (ReasonCode | undefined)[] = ["needs_input", "outdated", "stopped_by_user"];
+
+/** The replanner gets a blocked card once, and besides whenever a person has spoken. */
+export function isForTheReplanner(card: Pick<CardRow, "status" | "blocked_reason" | "replanned">): boolean {
+  const isStuck = card.status === "blocked" && !AWAITING_OTHERS.includes(card.blocked_reason?.code);
+  return isStuck && (!card.replanned || isAnswered(card));
 }
 
 /** What a card starts with, and gets again when a person or the replanner gives it another chance. */
@@ -53,6 +62,26 @@ export function newCard(runId: string, spec: CardSpec, change: Partial<CardRow> 
     ...{ run_id: runId, id: spec.id, spec, status: "pending", ...FRESH_ATTEMPTS },
     ...{ lost_appeal: false, replanning: false, replanned: false, own_gate: false, waivers: [], notes: [] },
     ...{ proof: null, earned: null, commit: null, evidence: null, handoff: null, replaced_by: [] },
+    ...{ noted: false, executor_model: null },
     ...change,
   };
+}
+
+export function isLiveCard({ spec: { covers }, replaced_by }: CardRow): boolean {
+  return isLive({ covers, replaced_by });
+}
+
+export function requirementsToPlan({ checklist }: RunRecord, cards: readonly CardRow[]): RequirementRecord[] {
+  return toPlan(
+    checklist.requirements,
+    cards.map((card) => ({ ...card, covers: card.spec.covers })),
+  );
+}
+
+/** `wanted`, or that with the lowest number which no card has. */
+export function freeCardId(wanted: string, cards: readonly { id: string }[]): string {
+  const taken = new Set(cards.map(({ id }) => id.toLowerCase()));
+  let id = wanted;
+  for (let number = 2; taken.has(id.toLowerCase()); number++) id = `${wanted}_${number}`;
+  return id;
 }

@@ -18,6 +18,7 @@ export const TRANSITIONS = {
   complete: { from: ["running"], to: "complete" },
   block: { from: ["running"], to: "blocked" },
   resume: { from: [...WORKING, "stopping", ...AT_REST, "canceled"], to: "work" },
+  reopen: { from: ["complete"], to: "work" },
 } as const satisfies Record<string, { from: readonly RunStatus[]; to: RunStatus | "work" }>;
 
 export type RunMove = keyof typeof TRANSITIONS;
@@ -33,11 +34,11 @@ export function runAfter(
   run: RunRecord,
   name: RunMove,
   change: RunChange,
-  now: string,
+  { now, isPlanned }: { now: string; isPlanned: boolean },
 ): RunChange & Pick<RunRecord, "status" | "ended_at"> {
   if (!canMoveRun(run, name)) throw new Error(`${run.id} is ${run.status}, and cannot ${name}.`);
   const { to } = TRANSITIONS[name];
-  const status = to === "work" ? workingStatus({ ...run, ...change }) : to;
+  const status = to === "work" ? workingStatus({ ...run, ...change }, isPlanned) : to;
   const hasEnded = !isActive({ status }) && status !== "awaiting_approval";
   const waits = name === "resume" && { waits: 0 };
   return {
@@ -50,7 +51,9 @@ export function runAfter(
   };
 }
 
-function workingStatus({ commands, settings }: RunRecord): RunStatus {
+/** A plan that is to be reviewed must be whole first. */
+function workingStatus({ commands, settings }: RunRecord, isPlanned: boolean): RunStatus {
   if (commands === null) return "planning";
-  return settings.review_plan ? "awaiting_approval" : "running";
+  if (!settings.review_plan) return "running";
+  return isPlanned ? "awaiting_approval" : "planning";
 }

@@ -68,7 +68,7 @@ export class ExecutorWorkspaces {
   async #work(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution> {
     const { attempt, base, terms, claim } = order;
     const { repo } = this.project;
-    const merge = order.carry ? await repo.merge(base, order.carry) : null;
+    const merge = order.carry ? await repo.pick(base, order.carry) : null;
     const carried = merge && (await repo.changes(base, merge.tree)).length > 0 ? merge : null;
     const brief = compose(
       packageNote(this.project.package),

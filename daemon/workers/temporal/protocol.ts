@@ -42,7 +42,13 @@ export const Work = z.discriminatedUnion("kind", [
     kind: z.literal("execute"),
     order: z.object({
       attempt: z.object({ run_id: Name, card_id: Name, number: z.int() }),
-      ...{ base: Commit, carry: Commit.nullable(), brief: z.string(), files: z.array(z.string()).optional() },
+      ...{
+        base: Commit,
+        carry: Commit.nullable(),
+        model: z.string().optional(),
+        brief: z.string(),
+        files: z.array(z.string()).optional(),
+      },
       claim: Claim.pick({ gate: true, kind: true, may_amend: true, waivers: true }).optional(),
       terms: z.object({ limitMs: z.number(), maxTurns: z.number(), webSearch: z.boolean(), policed: z.boolean() }),
     }),
@@ -69,7 +75,7 @@ export const Work = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("closingCheck"),
     order: z.object({
-      ...{ base: Commit, commit: Commit, earlierGates: Texts, holdoutFor: Texts.nullable() },
+      ...{ base: Commit, commit: Commit, earlierGates: Texts, holdoutFor: Texts.nullable(), dropped: Texts.optional() },
       gates: z.array(z.object({ gate: z.string(), since: Commit })).readonly(),
     }),
   }),

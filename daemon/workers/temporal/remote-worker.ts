@@ -27,7 +27,8 @@ export class RemoteWorker implements Worker {
     this.#send({ kind: "closingCheck", order }, RESULTS.closingCheck, job);
 
   async execute(order: ExecuteOrder, _: unknown, job: Job): Promise<Execution> {
-    const { backend, agent_command, executor_model, idle_timeout, mock, mock_delay } = this.settings;
+    const { backend, agent_command, idle_timeout, mock, mock_delay } = this.settings;
+    const executor_model = order.model ?? this.settings.executor_model;
     const options = { backend, agent_command, executor_model, idle_timeout, mock, mock_delay };
     const { submission, cause } = await this.#send({ kind: "execute", order, options }, RESULTS.execute, job);
     await this.connection.exchange.collect(order.attempt);

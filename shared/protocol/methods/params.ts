@@ -1,6 +1,8 @@
 // What many methods' parameters have in common.
+
 import * as z from "zod";
 import type { ErrorCode } from "../errors.ts";
+import { Run } from "../run.ts";
 
 export const Path = z.string().startsWith("/", "must be an absolute path");
 export const Words = z.string().trim().min(1, "must not be blank");
@@ -9,6 +11,15 @@ export const Nothing = z.object({});
 /** The daemon starts with a bare environment, so a client sends its own with any work that it asks for. */
 export const Caller = z.object({ cwd: Path, env: z.record(z.string(), z.string()) });
 export type Caller = z.infer<typeof Caller>;
+
+/** A file's text, with where it came from. */
+export const Document = z.object({ text: z.string(), path: Path.optional() });
+export type Document = z.infer<typeof Document>;
+
+export const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`.") });
+export const RunOrder = RunRef.extend({ caller: Caller });
+export const CardOrder = RunOrder.extend({ card: Words });
+export const OneRun = z.object({ run: Run });
 
 /** The caller's folder decides which repository is meant. */
 export const InRepo = z.object({ caller: Caller });

@@ -90,8 +90,6 @@ export function readTaskFile(text: string): Checklist {
   });
   const cycle = findCycle(open.map(({ id, needs }) => ({ id, depends_on: needs.filter((other) => other !== id) })));
   if (cycle) throw refusal(`Its tasks depend on each other in a cycle: ${cycle.join(" → ")}.`);
-  if (requirements.length === 0)
-    throw new ForemanError("empty_checklist", "The file has no open task, so there is nothing to do.");
   const skipped = entries
     .filter((entry) => entry.isClosed)
     .map((entry) => ({ text: oneLine(entry.title), line: lineOf(entry) }));

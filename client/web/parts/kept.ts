@@ -1,0 +1,24 @@
+import { useSyncExternalStore } from "react";
+
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function readKept<Value>(key: string, initial: Value): Value {
+  const kept = sessionStorage.getItem(`kept ${key}`);
+  return kept === null ? initial : (JSON.parse(kept) as Value);
+}
+
+/** State that outlasts its component, a reload and a look at another page, in this tab. Setting `undefined` forgets it. */
+export function useKept<Value>(key: string, initial: Value): [Value, (value: Value | undefined) => void] {
+  useSyncExternalStore(subscribe, () => sessionStorage.getItem(`kept ${key}`));
+  const keep = (value: Value | undefined): void => {
+    if (value === undefined) sessionStorage.removeItem(`kept ${key}`);
+    else sessionStorage.setItem(`kept ${key}`, JSON.stringify(value));
+    for (const listener of listeners) listener();
+  };
+  return [readKept(key, initial), keep];
+}

@@ -1,0 +1,169 @@
+// What a person can order of a run as a whole.
+import type { ReactNode } from "react";
+import type { Order, Run } from "../../../shared/protocol/run.ts";
+import { count } from "../../../shared/util/text.ts";
+import { describeMerge, describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
+import { liveCards } from "../../../shared/view/run-view.ts";
+import { runOrders } from "../../../shared/view/standing.ts";
+import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
+import { guarded } from "../connection.ts";
+import { BUTTON, Chip, Code, Failure, Inline, KINDS, Prose } from "../parts/basics.tsx";
+import { OrderButton } from "../parts/orders.tsx";
+
+export function RunOrders({ run }: { run: Run }): ReactNode {
+  const live = useLive();
+  const allowed = runOrders(run);
+  const ofRun = { run: run.id };
+  const budget = run.reason?.code === "budget_spent" && {
+    warning: "The run has spent its budget.",
+    fields: {
+      budget: { label: "New budget, in dollars", isRequired: true, initial: String(Math.ceil(run.ceiling.usd * 2)) },
+    },
+  };
+  return (
+    <>
+      {allowed.includes("approve") && (
+        <OrderButton
+          label="Approve the plan"
+          kind="primary"
+          warning={`Agents will start on ${count(liveCards(run.cards).length, "card")}.`}
+          order={() => live.call("run/approve", ofRun)}
+        />
+      )}
+      {allowed.includes("resume") && (
+        <OrderButton
+          label="Resume"
+          about={run.id}
+          kind="primary"
+          {...budget}
+          order={(options) => live.call("run/resume", { ...ofRun, options })}
+        />
+      )}
+      {allowed.includes("stop") && <OrderButton label="Stop" order={() => live.call("run/stop", ofRun)} />}
+      {allowed.includes("note") && <NoteButton run={run} />}
+      {allowed.includes("rebase") && (
+        <OrderButton
+          label="Rebase"
+          about={run.id}
+          warning="Each commit is replayed and proven again, and a conflict goes to the executor. The branch moves only if all of that succeeds."
+          fields={{ onto: { label: "Onto", placeholder: "The branch that the run started from" } }}
+          order={async ({ onto }) =>
+            (await live.call("run/rebase", { ...ofRun, onto })).run.rebase ?? "It stands there already."
+          }
+        />
+      )}
+      {allowed.includes("merge") && <MergeButton run={run} />}
+      {run.head_commit !== run.base_commit && (
+        <a href={guarded(`/api/runs/${run.id}/download`).href} className={`${BUTTON} ${KINDS.plain}`}>
+          Download zip
+        </a>
+      )}
+      {allowed.includes("archive") && (
+        <OrderButton
+          label="Archive"
+          warning="An archived run cannot be resumed. Its branch and its record stay."
+          order={() => live.call("run/archive", ofRun)}
+        />
+      )}
+    </>
+  );
+}
+
+export function NoteButton({ run, card }: { run: Run; card?: string }): ReactNode {
+  const live = useLive();
+  return (
+    <OrderButton
+      label="Give a note"
+      about={card ? `${run.id} ${card}` : run.id}
+      warning={`Every later prompt of ${card ?? "this run"} carries it, and it outranks the plan.`}
+      fields={{
+        text: { label: "Your note", type: "lines", isRequired: true },
+        now: { label: "Restart what is under way, with its work kept", type: "box" },
+      }}
+      order={({ text = "", now }) => live.call("run/note", { run: run.id, card, text, now: Boolean(now) })}
+    />
+  );
+}
+
+function MergeButton({ run }: { run: Run }): ReactNode {
+  const live = useLive();
+  const send = async ({ tick, clear }: { tick?: string; clear?: string }): Promise<string> => {
+    const { run: now, merge } = await live.call("run/merge", {
+      run: run.id,
+      tick: Boolean(tick),
+      clear: Boolean(clear),
+    });
+    if (!merge.merged) throw new Error(describeMerge(now, merge));
+    return describeMerge(now, merge);
+  };
+  return (
+    <OrderButton
+      label="Merge"
+      about={run.id}
+      kind={run.status === "complete" && run.merged?.commit !== run.head_commit ? "primary" : "plain"}
+      warning={<MergePreview run={run} />}
+      fields={{
+        tick: { label: "Tick what is done in the checklist", type: "box" },
+        clear: { label: "Remove the run's branch and its private refs", type: "box" },
+      }}
+      order={send}
+    />
+  );
+}
+
+function MergePreview({ run }: { run: Run }): ReactNode {
+  const { value, error } = useAnswer("run/merge", { run: run.id, dry_run: true }, run.head_commit);
+  if (!value) return <Failure error={error} />;
+  const { into, merged, reasons } = value.merge;
+  if (reasons[0]) return <Failure error={`${reasons[0].message} Rebase it first.`} />;
+  return (
+    <p>
+      {merged ? "It is already in " : "Once the merged tree has passed the gates and the sweep, it goes into "}
+      <Code>{into}</Code>. Nothing is pushed.
+    </p>
+  );
+}
+
+export function SyncButton({ run }: { run: Run }): ReactNode {
+  const live = useLive();
+  return (
+    <OrderButton
+      label="Sync"
+      warning={<SyncPreview run={run} />}
+      order={() => live.call("run/sync", { run: run.id })}
+    />
+  );
+}
+
+function SyncPreview({ run }: { run: Run }): ReactNode {
+  const { value, error } = useAnswer("run/sync", { run: run.id, dry_run: true });
+  if (!value) return <Failure error={error} />;
+  const { changes, warnings } = value;
+  return (
+    <div className="flex flex-col gap-2">
+      <Prose
+        text={`${run.checklist_file} has ${changes.length > 0 ? "these edits" : "nothing new"}.\n${warnings.join("\n")}`}
+      />
+      <OrderList orders={changes} />
+    </div>
+  );
+}
+
+export function OrderList({
+  orders,
+  before,
+}: {
+  orders: readonly Order[];
+  before?(order: Order): ReactNode;
+}): ReactNode {
+  const row = (order: Order, index: number): ReactNode => (
+    <li key={index} className="flex items-start gap-3">
+      {before?.(order)}
+      <Chip tone={order.kind === "rebase_failed" ? "bad" : "notable"}>{labelOfOrder(order)}</Chip>
+      <span className="line-clamp-6 flex-1">
+        <Inline text={describeOrder(order)} />
+      </span>
+    </li>
+  );
+  return <ol className="flex max-h-80 flex-col gap-2 overflow-auto">{orders.map(row)}</ol>;
+}

@@ -1,0 +1,89 @@
+// What has been done to a checklist file since a run read it. Pure. A file has no ids, so its items are known by their words.
+
+import type { Checklist, Requirement } from "../../../shared/protocol/checklist.ts";
+import type { RequirementRecord } from "../../ledger/records.ts";
+import { isSameWording, listedWording, numberedAfter, reworded, wordingOf } from "./revise.ts";
+import { bareWords } from "./status.ts";
+
+/** Two texts that share less of their words are two items. */
+const LEAST_LIKENESS = 0.5;
+
+/** The file's open item for each requirement that still has its words there. */
+export function itemsByWords(requirements: readonly RequirementRecord[], file: Checklist): Map<string, Requirement> {
+  const found = new Map<string, Requirement>();
+  const left = new Set(file.requirements);
+  const tests: ((known: RequirementRecord, item: Requirement) => boolean)[] = [
+    (known, item) => listedWording(known)?.text === item.text && known.section === item.section,
+    (known, item) => listedWording(known)?.text === item.text,
+    (known, item) => !known.dropped && known.text === item.text,
+  ];
+  for (const matches of tests) {
+    for (const known of requirements.filter(({ id }) => !found.has(id))) {
+      const item = [...left].find((one) => matches(known, one));
+      if (item && left.delete(item)) found.set(known.id, item);
+    }
+  }
+  return found;
+}
+
+/** Only the file's own edits count, so what was ordered by hand since is not undone. `graded` have a grade. */
+export function syncedRequirements(
+  requirements: readonly RequirementRecord[],
+  file: Checklist,
+  graded: ReadonlySet<string>,
+): RequirementRecord[] {
+  const items = itemsByWords(requirements, file);
+  const closed = new Set(file.skipped.map(({ text }) => text));
+  const isClosed = (known: RequirementRecord): boolean => closed.has(listedWording(known)?.text ?? "");
+  const missing = requirements.filter((known) => !items.has(known.id) && listedWording(known) && !isClosed(known));
+  const taken = new Set(items.values());
+  for (const [id, item] of byLikeness(
+    missing,
+    file.requirements.filter((one) => !taken.has(one)),
+  ))
+    items.set(id, item);
+
+  const next = requirements.map((known): RequirementRecord => {
+    const [item, listed] = [items.get(known.id), listedWording(known)];
+    if (item && known.dropped && listed && !isSameWording(listed, item)) items.delete(known.id);
+    else if (item) {
+      const isEdited = listed !== null && !isSameWording(listed, item);
+      const now = isEdited ? reworded(known, item) : known;
+      return { ...now, listed: isSameWording(now, item) ? undefined : wordingOf(item) };
+    }
+    // A tick says that the words in the file are done, which is news only if they are the run's and it has not done them.
+    const isSettled = isClosed(known) && (graded.has(known.id) || known.listed !== undefined);
+    if (!listed || known.dropped || isSettled) return { ...known, listed: null };
+    const reason = `It was ${isClosed(known) ? "ticked or cancelled in" : "taken out of"} the checklist.`;
+    return { ...known, listed: null, dropped: { reason } };
+  });
+  const known = new Map([...items].map(([id, item]) => [item.id, id]));
+  return [
+    ...next,
+    ...numberedAfter(
+      next,
+      file.requirements.filter(({ id }) => !known.has(id)),
+      known,
+    ),
+  ];
+}
+
+/** Pairs each with the item that shares the most words with it, the likeliest first. */
+function byLikeness(missing: readonly RequirementRecord[], fresh: readonly Requirement[]): Map<string, Requirement> {
+  const wordsOf = (text: string): Set<string> => new Set(bareWords(text).split(" "));
+  const news = fresh.map((item) => ({ item, words: wordsOf(item.text) }));
+  const pairs = missing.flatMap((known) => {
+    const old = wordsOf(listedWording(known)?.text ?? "");
+    return news.flatMap(({ item, words }) => {
+      const likeness = (2 * [...old].filter((word) => words.has(word)).length) / (old.size + words.size);
+      return likeness >= LEAST_LIKENESS ? { id: known.id, item, likeness } : [];
+    });
+  });
+  const [found, taken] = [new Map<string, Requirement>(), new Set<Requirement>()];
+  for (const { id, item } of pairs.sort((a, b) => b.likeness - a.likeness)) {
+    if (found.has(id) || taken.has(item)) continue;
+    found.set(id, item);
+    taken.add(item);
+  }
+  return found;
+}
