@@ -6,7 +6,7 @@ const SLOW = [
   "test/e2e/**/*.test.ts",
   "test/{demo/demo,evals/exam,evals/referee,ledger/released}.test.ts",
   "test/proof/{cost,holdout,square}.test.ts",
-  "test/runs/{examiner,faults,isolation,review,simulation,soundness,workspaces}.test.ts",
+  "test/runs/{examiner,faults,isolation,review,simulated-orders,simulation,soundness,steering,workspaces}.test.ts",
 ];
 /** Its server counts requests in real time, so other tests' load would decide its result. */
 const ALONE = ["test/e2e/rate-limit.test.ts"];

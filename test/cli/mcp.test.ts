@@ -3,7 +3,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, onTestFinished, test } from "vitest";
 import { ownWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
-test("an MCP client can start, watch, stop and resume a run, and verify, but cannot accept a card", async () => {
+test("an MCP client can start, watch, stop, resume, change and merge a run, and verify, but cannot accept a card", async () => {
   const world = ownWorld();
   const client = new Client({ name: "test", version: "0" });
   await client.connect(
@@ -29,6 +29,8 @@ test("an MCP client can start, watch, stop and resume a run, and verify, but can
     "answer_card",
     "run_report",
     "verify",
+    ...["add_requirement", "edit_requirement", "drop_requirement", "sync_checklist", "note_run", "retry_card"],
+    ...["redo_card", "rebase_run", "merge_run", "run_diff"],
   ]);
 
   const latch = world.latch();
@@ -49,6 +51,14 @@ test("an MCP client can start, watch, stop and resume a run, and verify, but can
   });
   await call("resume_run", { run });
   expect(await call("watch_run", { run })).toMatchObject({ status: "complete", open_cards: [] });
+
+  await call("add_requirement", { run, text: "Three", verify: "test -f T03.txt" });
+  await call("drop_requirement", { run, requirement: "R3", reason: "Not now" });
+  expect((await call("watch_run", { run })).requirements[2].dropped).toEqual({ reason: "Not now" });
+  expect((await client.callTool({ name: "run_diff", arguments: { run, of: "R2" } })).content[0].text).toContain(
+    "+done",
+  );
+  expect(await call("merge_run", { run })).toMatchObject({ merged: { into: "trunk" }, merge: { merged: true } });
 
   writeFiles(project_dir, { "mine.txt": "" });
   expect(await call("verify", { project_dir, gate: "test -f mine.txt" })).toMatchObject({

@@ -70,6 +70,24 @@ test("a run that is not complete is a draft, and another base gets a pull reques
   ]);
 });
 
+test("after a rebase the pull request gets the new commits, unless somebody has pushed to it", async () => {
+  const { world, env, run, pulls, pr, tipIn } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
+  const rebased = async () => {
+    world.git(run.repo_path, "commit", "-q", "--allow-empty", "-m", "Meanwhile");
+    await world.foreman(["run", "rebase", run.id]);
+    return (await world.wait(run)).head_commit;
+  };
+  await pr();
+  const tip = await rebased();
+  expect([(await pr()).pr.created, tipIn("acme", run.branch)]).toEqual([false, tip]);
+  expect(pulls).toMatchObject([{ body: expect.stringContaining("**rebased** onto trunk") }]);
+
+  const theirs = world.git(run.repo_path, "commit-tree", "-p", tip, "-m", "A reviewer's fix", `${tip}^{tree}`);
+  await world.exec("git", ["push", "origin", `${theirs}:refs/heads/${run.branch}`], { cwd: run.repo_path, env });
+  await rebased();
+  expect([(await pr()).error.code, tipIn("acme", run.branch)]).toEqual(["git_failed", theirs]);
+});
+
 test("a draft is made from an issue, however that is named", async () => {
   const { world, env, run } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
   const model = await scriptedModel({ planner: () => ({ json: { items: [{ text: "It is fast" }] } }) });

@@ -45,7 +45,9 @@ test("resume and retry give a blocked card fresh attempts, and a note reaches th
   });
   await world.foreman(["run", "retry", run.id, "T1", "--note", "use the blue one"]);
   expect((await world.wait(run)).status).toBe("complete");
-  expect((await world.foreman(["run", "retry", run.id, "T1"])).error.message).toBe("T1 is done, not blocked.");
+  expect((await world.foreman(["run", "retry", run.id, "T1"])).error.message).toMatch(
+    /^T1 is done\..*foreman run redo/,
+  );
 });
 
 test("a bad gate costs no attempt, and a person can replace it", async () => {

@@ -1,4 +1,4 @@
-// What `run pr` refuses before it pushes. test/e2e/pull-request.test.ts has the rest, with the real `gh`.
+// What `run pr` refuses before it pushes. test/e2e/github.test.ts has the rest, with the real `gh`.
 import { expect, test } from "vitest";
 import { standIns } from "../support/stand-ins.ts";
 import { card, sharedWorld, WRITE_FILE } from "../support/world.ts";

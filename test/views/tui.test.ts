@@ -78,6 +78,28 @@ test("a question and a blocked card show at once, and are answered and accepted 
   await press("esc", /● complete +2\/3 proven \+1 weaker/);
 });
 
+test("a run is added to, reworded, dropped from, read and merged by key", async () => {
+  const { run } = await world.run({ cards: [card(1)], agent: WRITE_FILE });
+  const { sees, press } = open();
+  const type = async (text: string, then: RegExp) => {
+    await press(text, new RegExp(`${text}▏`));
+    return press("enter", then);
+  };
+  await sees(/› ● complete +1\/1 proven/);
+  await press("+", /The new requirement:/);
+  await type("Pears", /Its gate/);
+  await type("test -f T02.txt", /› ● complete +2\/2 proven/);
+  await press("e", /R1: Item 1▏/);
+  await type("b", /A new gate/);
+  await type("test -f T03.txt", /› ● complete +2\/2 proven.*R1 +proven +Item 1b.*proven Item 1b/s);
+  await press("x", /Why drop R2\?/);
+  expectFit(await type("Sour", /› ● complete +1\/1 proven.*R2 +dropped +\(Sour\) Pears/s));
+  await press("d", /b\/T02\.txt/);
+  await press("M", /merge into trunk\? \[y\/N\]/);
+  await press("y", /Merged into trunk/);
+  expect(world.git(run.repo_path, "ls-files")).toBe("T02.txt\nT03.txt\nT1.txt\nnotes.txt");
+});
+
 test("500 cards fit, can be searched, and follow a resize; the help lists every key", async () => {
   await world.run({
     cards: Array.from({ length: 500 }, (_, index) => card(index + 1)),
