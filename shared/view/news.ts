@@ -6,7 +6,7 @@ import { fromFirstFailure } from "../util/output.ts";
 import { count, some } from "../util/text.ts";
 import { describeDuration } from "./describe.ts";
 import { describeOrder, labelOfOrder } from "./orders.ts";
-import { leftToPlan, liveCards, wantedRequirements } from "./run-view.ts";
+import { liveCards, wantedRequirements } from "./run-view.ts";
 import { isWaitingForAPlan } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
@@ -24,13 +24,10 @@ export function newsOf(run: Run, event: RunEvent): News | null {
   const title = ("card_id" in event && run.cards.find(({ id }) => id === event.card_id)?.title) || "";
   switch (event.type) {
     case "planned": {
-      const [all, left] = [wantedRequirements(run).length, leftToPlan(run)];
-      const covered = `${left > 0 ? `${all - left} of ` : ""}${count(all, "requirement")}`;
-      return {
-        tone: "strong",
-        label: "planned",
-        text: `${count(liveCards(event.cards).length, "card")} for ${covered}`,
-      };
+      const cards = liveCards(event.cards);
+      const [all, planned] = [wantedRequirements(run).length, new Set(cards.flatMap(({ covers }) => covers)).size];
+      const covered = planned < all ? `${planned} of ${count(all, "requirement")}` : count(planned, "requirement");
+      return { tone: "strong", label: "planned", text: `${count(cards.length, "card")} for ${covered}` };
     }
     case "attempt_started":
       return {

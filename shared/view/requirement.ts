@@ -8,9 +8,9 @@ interface Item {
 
 const SHOWN_SECTION = 30;
 
-/** An item's text for a list of `all`, after its section if they are not all in the same one, and after why it was dropped. */
+/** An item's text for a list of `all`, after its section if others are in another, and after why it was dropped. */
 export function withSection({ text, section, dropped }: Item, all: readonly Item[]): string {
-  const tellsApart = section !== undefined && all.some((other) => other.section !== section);
+  const tellsApart = section !== undefined && all.some((other) => (other.section ?? section) !== section);
   const words = tellsApart ? `${oneLine(section, SHOWN_SECTION)} › ${text}` : text;
   return dropped ? `(${dropped.reason}) ${words}` : words;
 }

@@ -54,7 +54,7 @@ export function Requirements({ run }: { run: Run }): ReactNode {
             <span className={`flex-1 ${item.dropped ? "text-quiet" : ""}`}>
               <Inline text={withSection(item, run.requirements)} />
               {cardsCovering(run.cards, item.id).map(({ id }) => (
-                <span key={id} className="text-xs">
+                <span key={id} className="text-xs [&>a]:whitespace-nowrap">
                   {" "}
                   <Link href={href("run", run.id, id)}>{id}</Link>
                 </span>
