@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { PACKAGE_ROOT } from "../shared/package.ts";
 import { oneLine } from "../shared/util/text.ts";
+import { PLACEHOLDER_SUMMARY } from "../shared/view/run-view.ts";
 import type { Scene, Script } from "./script.ts";
 import { FULL } from "./scripts/full.ts";
 import { MINI } from "./scripts/mini.ts";
@@ -38,7 +39,7 @@ export function placeholder(id: string, requirement: string, body: string): Scen
       test_strategy: gate ?? `node --test ${test}`,
     },
     first: {
-      summary: "Wrote a placeholder. The requirement itself is not carried out.",
+      summary: PLACEHOLDER_SUMMARY,
       files: {
         [`placeholders/${name}.mjs`]: `${notice}export function ${name}() {\n  return ${text};\n}\n`,
         [test]: `${notice}import assert from "node:assert/strict";

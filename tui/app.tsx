@@ -17,6 +17,7 @@ type Tab = keyof typeof TABS;
 const CONNECTIONS: Record<LiveState["connection"], Span> = {
   connecting: ["quiet", "○ connecting"],
   live: ["good", "● live"],
+  silent: ["bad", "○ no answer; out of date"],
   lost: ["bad", "○ reconnecting…"],
   stopped: ["notable", "○ daemon stopped; waiting"],
 };

@@ -68,8 +68,10 @@ function ChunkPage({ taskId, chunk, back }: { taskId: string; chunk: Chunk; back
     ...wrapped(chunk.verify ? `Gate: ${chunk.verify}` : "", frame.width),
     ...titled(
       "Questions",
-      chunk.questions.flatMap(({ body, answer }) =>
-        answer ? inset(`${body}\n→ ${answer}`) : inset(`? ${body}`, "notable"),
+      chunk.questions.flatMap(({ status, body, answer }) =>
+        status === "open"
+          ? inset(`? ${body}${answer ? `\nEarlier answer: ${answer}` : ""}`, "notable")
+          : inset(`${body}\n→ ${answer}`),
       ),
     ),
     ...sections(texts, frame.width),

@@ -27,6 +27,7 @@ const KEYS = {
   search: { keys: ["/"], help: "Search" },
   stuck: { keys: ["n"], help: "The next blocked card", hint: "blocked" },
   stop: { keys: ["s"], help: "Stop the run or the dispatch", hint: "stop" },
+  cancel: { keys: ["X"], help: "Cancel the run now" },
   resume: { keys: ["r"], help: "Resume the run", hint: "resume" },
   approve: { keys: ["p"], help: "Approve the plan", hint: "approve" },
   answer: { keys: ["a"], help: "Answer the question", hint: "answer" },

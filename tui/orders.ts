@@ -26,6 +26,11 @@ export function orderActions(live: Live, frame: Frame, run: Run, card: Card | un
     );
   const orders: Actions = {
     stop: () => report(frame, live.call("run/stop", ofRun), "It stops once the attempts under way have finished."),
+    cancel: () =>
+      ask({
+        text: "End the attempts under way? Their work is kept.",
+        onAnswer: () => report(frame, live.call("run/cancel", ofRun), "It is canceled."),
+      }),
     resume: () => report(frame, live.call("run/resume", ofRun), "It goes on."),
     approve: () =>
       ask({

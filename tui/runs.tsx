@@ -13,7 +13,7 @@ import {
   describeLanding,
   needOf,
   stateOfRequirement,
-  toneOfGrade,
+  toneOfRequirement,
   toneOfRun,
 } from "../shared/view/standing.ts";
 import { CardPage, DiffPage } from "./card.tsx";
@@ -199,7 +199,7 @@ function requirementLines({ requirements }: Run): Line[] {
   return aligned(
     requirements.map((item) => [
       item.id,
-      [toneOfGrade(item.proof), stateOfRequirement(item)],
+      [toneOfRequirement(item), stateOfRequirement(item)],
       withSection(item, requirements),
     ]),
   );

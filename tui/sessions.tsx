@@ -1,7 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { useAnswer, useLiveState } from "../client/rpc/live-hooks.ts";
 import type { Cost, Grouping } from "../shared/protocol/sessions.ts";
+import { localTimeZone } from "../shared/util/days.ts";
 import { count, oneLine } from "../shared/util/text.ts";
+import { conversationOf } from "../shared/view/conversation.ts";
 import {
   costBar,
   describeGroup,
@@ -26,7 +28,7 @@ export function SessionsTab({ cover }: TabProps): ReactNode {
   const search = useSearch();
   const [turn, setTurn] = useState(0);
   const by = GROUPINGS[turn % GROUPINGS.length];
-  const { value, error } = useAnswer("session/cost", { by }, sessionsVersion);
+  const { value, error } = useAnswer("session/cost", { by, timezone: localTimeZone() }, sessionsVersion);
   const sessions = useAnswer("session/list", { limit: LISTED, text: search.text || undefined }, sessionsVersion).value
     ?.sessions;
 
@@ -77,8 +79,13 @@ function SessionPage({ id, back }: { id: string; back(): void }): ReactNode {
     ?.session;
   const about = (): Line[] => {
     if (!session) return [];
-    const { source, model, project_path, usage, summary, prompts } = session;
-    const texts = { Summary: [summary?.summary_md ?? ""], Prompts: prompts?.map(({ content }) => `› ${content}`) };
+    const { source, model, project_path, usage, summary } = session;
+    const texts = {
+      Summary: [summary?.summary_md ?? ""],
+      Conversation: conversationOf(session).map(({ who, content, calls }) =>
+        [`${who}:`, content, calls.length > 0 && `(${count(calls.length, "tool call")})`].filter(Boolean).join(" "),
+      ),
+    };
     return [
       [["quiet", `${source} · ${model ?? "no model"} · ${project_path}`]],
       [usage ? `${describeSessionCost(usage)} · ${describeSessionTokens(usage)}` : ""],

@@ -5,8 +5,9 @@ import { inPages } from "../shared/util/lists.ts";
 import { CELL_SIGNS, type Cell, cellOf, tally } from "../shared/view/standing.ts";
 import { type Line, type Span, windowed } from "./lines.tsx";
 
-export const SIGNS: Record<Cell, readonly ["good" | "active" | "bad" | "quiet", string]> = {
+export const SIGNS: Record<Cell, readonly ["good" | "notable" | "active" | "bad" | "quiet", string]> = {
   done: ["good", CELL_SIGNS.done],
+  unproven: ["notable", CELL_SIGNS.unproven],
   active: ["active", CELL_SIGNS.active],
   blocked: ["bad", CELL_SIGNS.blocked],
   waiting: ["quiet", CELL_SIGNS.waiting],

@@ -1,12 +1,12 @@
 // React's view of `Live`, for the TUI and the console alike.
 import { type Context, createContext, useContext, useEffect, useMemo, useState, useSyncExternalStore } from "react";
-import { messageOf } from "../../shared/protocol/errors.ts";
+import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
 import type { RunEvent } from "../../shared/protocol/events.ts";
 import type { Method, Result } from "../../shared/protocol/methods.ts";
 import type { Card, Run } from "../../shared/protocol/run.ts";
 import type { RunningCommand } from "../../shared/protocol/running.ts";
 import { plain } from "../../shared/util/text.ts";
-import { readableOutput } from "../../shared/view/agent-output.ts";
+import { readableOutput, readableRest } from "../../shared/view/agent-output.ts";
 import { type News, newsOf } from "../../shared/view/news.ts";
 import type { Ask, Live, LiveState } from "./live.ts";
 
@@ -26,6 +26,10 @@ export function useLiveState(): LiveState {
   return useSyncExternalStore(live.subscribe, live.state);
 }
 
+export function useIsLive(): boolean {
+  return useLiveState().connection === "live";
+}
+
 export interface Answer<Value> {
   /** Null until the first answer to these parameters. */
   value: Value | null;
@@ -39,7 +43,7 @@ export function useAnswer<M extends Method>(
   version: unknown = null,
 ): Answer<Result<M>> {
   const live = useLive();
-  const isLive = useLiveState().connection === "live";
+  const isLive = useIsLive();
   const question = JSON.stringify(params);
   const [answer, setAnswer] = useState<Answer<Result<M>> & { question: string }>();
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` is there to ask again.
@@ -50,7 +54,8 @@ export function useAnswer<M extends Method>(
     if (isWanted)
       live.call(method, JSON.parse(question)).then(
         (value) => settle(value, null),
-        (error) => settle(null, messageOf(error)),
+        // The last answer stays on show, and the question is asked again on the next connection.
+        (error) => ForemanError.from(error).code === "daemon_unreachable" || settle(null, messageOf(error)),
       );
     return () => {
       isWanted = false;
@@ -117,7 +122,7 @@ export function useFeed(run: Run): FeedItem[] {
 /** A run's commands that are taking a while: the stalled ones, and then the oldest first. */
 export function useRunning(id: string): RunningCommand[] {
   const live = useLive();
-  const isLive = useLiveState().connection === "live";
+  const isLive = useIsLive();
   const [heard, setHeard] = useState<{ id: string; commands: RunningCommand[] }>();
   useEffect(
     () =>
@@ -137,7 +142,7 @@ export function useLog(id: string, card?: string): string {
   const [log, setLog] = useState<{ source: string; text: string }>();
   useEffect(() => {
     let [offset, text, unfinished, isWanted] = [0, "", "", true];
-    const draw = (): void => void (isWanted && setLog({ source, text: plain(text) }));
+    const draw = (): void => void (isWanted && setLog({ source, text: plain(text + readableRest(unfinished)) }));
     const stop = live.follow({
       start: (client, subscription) =>
         card

@@ -10,8 +10,8 @@ import { reduce } from "../../shared/view/run-view.ts";
 import type { Client } from "./client.ts";
 
 export interface LiveState {
-  /** `stopped`: someone ended the daemon, and it is waited for. */
-  connection: "connecting" | "live" | "lost" | "stopped";
+  /** `stopped`: someone ended the daemon, and it is waited for. `silent`: the connection is open, but nothing answers. */
+  connection: "connecting" | "live" | "silent" | "lost" | "stopped";
   /** Why the last try to connect failed. */
   trouble: string | null;
   /** Newest first, archived ones included. Null before the first snapshot. */
@@ -30,6 +30,8 @@ interface Follower {
 }
 
 const RETRY_MS = 500;
+/** How often the daemon is asked for a sign of life, how soon that is missed, and when the connection is given up. */
+const HEARTBEAT = { everyMs: 1500, missedMs: 3000, lostMs: 20_000 };
 /** A busy run sends hundreds of events a second, and a view need not be drawn for each. */
 const FRAME_MS = 40;
 
@@ -59,7 +61,9 @@ export class Live {
   };
 
   async call<M extends Method>(method: M, params: Ask<M>): Promise<Result<M>> {
-    if (!this.#client) throw new ForemanError("daemon_unreachable", "There is no connection to the daemon.");
+    // An order that waited in a hanging connection could be carried out long after it was given.
+    if (!this.#client || this.#state.connection === "silent")
+      throw new ForemanError("daemon_unreachable", "There is no connection to the daemon.");
     return this.#client.call(method, { caller: this.caller, ...params } as ParamsIn<M>);
   }
 
@@ -107,6 +111,7 @@ export class Live {
       try {
         const client = await this.connect(lost);
         if (this.#isClosed) return client.close();
+        this.#expectHeartbeat(client);
         await this.#enter(client).catch((error: unknown) => {
           client.close();
           throw error;
@@ -120,6 +125,29 @@ export class Live {
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }
+  }
+
+  #expectHeartbeat(client: Client): void {
+    let [timers, isOpen]: [ReturnType<typeof setTimeout>[], boolean] = [[], true];
+    const turn = (from: LiveState["connection"], to: LiveState["connection"]): void =>
+      void (this.#state.connection === from && this.#set({ connection: to }));
+    const ask = async (): Promise<void> => {
+      timers = [
+        setTimeout(() => turn("live", "silent"), HEARTBEAT.missedMs),
+        setTimeout(() => client.close(), HEARTBEAT.lostMs),
+      ];
+      await client.call("daemon/status", {}).then(
+        () => turn("silent", "live"),
+        () => {},
+      );
+      timers.forEach(clearTimeout);
+      if (isOpen) timers = [setTimeout(ask, HEARTBEAT.everyMs)];
+    };
+    void ask();
+    void client.closed.then(() => {
+      isOpen = false;
+      timers.forEach(clearTimeout);
+    });
   }
 
   async #enter(client: Client): Promise<void> {

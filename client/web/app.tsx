@@ -6,8 +6,9 @@ import { ChunkPage } from "./backlog/chunk.tsx";
 import { DispatchPage } from "./backlog/dispatch.tsx";
 import { DispatchesPage } from "./backlog/dispatches.tsx";
 import { HealthPage } from "./health.tsx";
-import { Button, Chip, Empty, Notice } from "./parts/basics.tsx";
-import { href, useRoute } from "./route.ts";
+import { Button, Chip, Empty } from "./parts/basics.tsx";
+import { OfflineBanner } from "./parts/offline.tsx";
+import { href, useRoute, useScrollMemory } from "./route.ts";
 import { NewRunPage } from "./runs/new-run.tsx";
 import { RunPage } from "./runs/run.tsx";
 import { RunsPage } from "./runs/runs.tsx";
@@ -43,12 +44,14 @@ function pageFor([name = "", first = "", second]: string[]): ReactNode {
 
 export function App(): ReactNode {
   const route = useRoute();
-  const { connection, trouble, runs, board } = useLiveState();
+  const { connection, runs, board } = useLiveState();
   const needs: Partial<Record<string, number>> = needsOf(runs ?? [], board);
   const total = Object.values(needs).reduce((sum: number, count = 0) => sum + count, 0);
   useEffect(() => {
     document.title = total > 0 ? `(${total}) Foreman` : "Foreman";
   }, [total]);
+  // A card opens over its run's page.
+  useScrollMemory(route.slice(0, route[0] === "run" ? 2 : undefined).join("/") || "runs");
 
   return (
     <>
@@ -86,19 +89,10 @@ export function App(): ReactNode {
         </div>
       </header>
       <main className="mx-auto flex max-w-7xl flex-col gap-4 px-4 py-6">
-        {connection !== "live" && (runs || trouble) && (
-          <Notice
-            tone="bad"
-            title={
-              connection === "stopped"
-                ? "The daemon was stopped. Waiting for it to start again."
-                : "The connection is lost. Reconnecting…"
-            }
-          >
-            What you see may be out of date. {connection === "stopped" ? "" : trouble}
-          </Notice>
-        )}
-        {runs && pageFor(route)}
+        <OfflineBanner />
+        <div className={`flex flex-col gap-4 ${connection === "live" ? "" : "opacity-60 grayscale"}`}>
+          {runs && pageFor(route)}
+        </div>
       </main>
     </>
   );

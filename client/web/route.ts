@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from "react";
+import { useLayoutEffect, useSyncExternalStore } from "react";
 
 export function href(...parts: string[]): string {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
@@ -18,4 +18,17 @@ export function useRoute(): string[] {
   return useSyncExternalStore(subscribe, () => location.hash)
     .split("/")
     .slice(1);
+}
+
+const scrolls = new Map<string, number>();
+history.scrollRestoration = "manual";
+
+/** A page opens where it was left, and at its top the first time. */
+export function useScrollMemory(page: string): void {
+  useLayoutEffect(() => {
+    scrollTo(0, scrolls.get(page) ?? 0);
+    const note = (): void => void scrolls.set(page, scrollY);
+    addEventListener("scroll", note);
+    return () => removeEventListener("scroll", note);
+  }, [page]);
 }

@@ -64,11 +64,7 @@ export class Changes {
       ...{ created_at: this.now, updated_at: this.now, notes: [] },
     };
     const task = await this.folder.change(task_id, ({ chunks }) => {
-      if (chunks.some((chunk) => chunk.id === id))
-        throw new ForemanError(
-          "chunk_exists",
-          `${task_id}/${id} exists already. Change it with \`foreman chunk edit\`.`,
-        );
+      refuseIfTaken(chunks, { task_id, chunk_id: id });
       return [{ path: ["chunks"], value, append: true }, this.#touch()];
     });
     return chunkIn(task, id);
@@ -76,6 +72,36 @@ export class Changes {
 
   editChunk(ref: ChunkRef, { verify, ...fields }: Fields<"chunk/edit">): Promise<Chunk> {
     return this.#changeChunk(ref, (chunk) => differences(chunk, { ...fields, verify: verify === "" ? null : verify }));
+  }
+
+  renameTask(id: string, newId: string): Promise<Task> {
+    return this.folder.rename(id, newId, [{ path: ["id"], value: newId }, this.#touch()]);
+  }
+
+  async renameChunk({ task_id, chunk_id }: ChunkRef, newId: string): Promise<Chunk> {
+    const changed = await this.folder.change(task_id, (task) => {
+      const place = ["chunks", task.chunks.indexOf(chunkIn(task, chunk_id))];
+      refuseIfTaken(task.chunks, { task_id, chunk_id: newId });
+      return [
+        { path: [...place, "id"], value: newId },
+        { path: [...place, "updated_at"], value: this.now },
+        this.#touch(),
+      ];
+    });
+    return chunkIn(changed, newId);
+  }
+
+  /** Gives a copy of the task's file as it was. Without `chunk_id`, the whole task goes. */
+  async remove(task_id: string, chunk_id?: string): Promise<string> {
+    if (chunk_id) chunkIn(await this.folder.read(task_id), chunk_id);
+    const copy = await this.folder.keepCopy(task_id, this.now);
+    if (!chunk_id) await this.folder.remove(task_id);
+    else
+      await this.folder.change(task_id, (task) => [
+        { path: ["chunks"], remove: task.chunks.indexOf(chunkIn(task, chunk_id)) },
+        this.#touch(),
+      ]);
+    return copy;
   }
 
   clear(ref: ChunkRef, fields: Partial<Clearance>): Promise<Chunk> {
@@ -112,7 +138,10 @@ export class Changes {
       if (question.status === "answered")
         throw new ForemanError("question_already_answered", `That question has its answer: ${question.answer}`);
       const place = ["questions", before.questions.indexOf(question)];
-      return differences(question, { status: "answered", answered_at: this.now, answer }, place);
+      const edits = differences(question, { status: "answered", answered_at: this.now, answer }, place);
+      if (!question.answer?.trim() || question.answer === answer) return edits;
+      const body = `An earlier answer to "${question.body.trim()}": ${question.answer}`;
+      return [...edits, { path: ["notes"], value: { ts: this.now, body }, append: true }];
     });
     return { chunk, question: questionIn(chunk, id) };
   }
@@ -131,6 +160,14 @@ export class Changes {
   #touch(): Edit {
     return { path: ["updated_at"], value: this.now };
   }
+}
+
+function refuseIfTaken(chunks: readonly Chunk[], { task_id, chunk_id }: ChunkRef): void {
+  if (chunks.some(({ id }) => id === chunk_id))
+    throw new ForemanError(
+      "chunk_exists",
+      `${task_id}/${chunk_id} exists already. Change it with \`foreman chunk edit\`.`,
+    );
 }
 
 function differences<Item extends object>(item: Item, values: Partial<Item>, place: Key[] = []): Edit[] {

@@ -41,7 +41,10 @@ const StoredQuestion = Question.extend({
   asked_at: Time,
   answered_at: orElse(Time.nullable(), null),
   answer: OptionalText,
-}).refine(({ status, answer }) => status === "open" || answer !== null, "an answered question needs its answer");
+})
+  .refine(({ status, answer }) => status === "open" || answer !== null, "an answered question needs its answer")
+  // Who types an answer seldom sets the status too. One with its time has been opened again on purpose.
+  .transform((one) => (one.answer?.trim() && !one.answered_at ? { ...one, status: "answered" as const } : one));
 
 const StoredChunk = Chunk.extend({
   title: Title,

@@ -1,12 +1,12 @@
 // One repository's task files. They are the source of truth: what is held here only saves parsing them again.
 import { existsSync, statSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, rename } from "node:fs/promises";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { FileWarning, Task } from "../../shared/protocol/backlog.ts";
 import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
 import { naturally } from "../../shared/util/text.ts";
-import { nullIfMissing, replaceFile } from "../host/files.ts";
+import { nullIfMissing, remove, replaceFile, writePrivate } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { type Edit, editYaml, toYaml } from "../host/yaml-edit.ts";
 import { BrokenFile, parseTask } from "./task-file.ts";
@@ -62,13 +62,39 @@ export class TaskFolder {
   create(id: string, content: object): Promise<Task> {
     this.#requireInitialized();
     return this.#alone(async () => {
-      // On a file system that ignores case, the second file would replace the first in a colleague's checkout.
-      const names = (await readdir(this.path).catch(nullIfMissing)) ?? [];
-      const twin = names.find((name) => name.toLowerCase() === `${id}.yaml`.toLowerCase());
-      if (twin) throw new ForemanError("task_exists", `${path.join(this.path, twin)} exists already.`);
+      await this.#refuseIfTaken(id);
       await replaceFile(this.#fileOf(id), toYaml(content));
       return this.read(id);
     });
+  }
+
+  /** `edits` must give it the new id. A crash in between leaves a file whose name and id differ, which is reported. */
+  rename(id: string, newId: string, edits: readonly Edit[]): Promise<Task> {
+    return this.#alone(async () => {
+      const edited = withEdits(this.#fileOf(id), (await this.#open(id)).bytes.toString(), edits);
+      await this.#refuseIfTaken(newId, id);
+      await rename(this.#fileOf(id), this.#fileOf(newId));
+      await replaceFile(this.#fileOf(newId), edited);
+      return this.read(newId);
+    });
+  }
+
+  /** In Foreman's home, as the file may not be committed. */
+  async keepCopy(id: string, now: string): Promise<string> {
+    const copy = path.join(this.host.home.removed, now.replaceAll(":", ""), `${id}.yaml`);
+    await writePrivate(copy, (await this.#open(id)).bytes.toString());
+    return copy;
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#alone(() => remove(this.#fileOf(id)));
+  }
+
+  /** On a file system that ignores case, the second file would replace the first in a colleague's checkout. */
+  async #refuseIfTaken(id: string, except?: string): Promise<void> {
+    const names = (await readdir(this.path).catch(nullIfMissing)) ?? [];
+    const twin = names.find((name) => name.toLowerCase() === `${id}.yaml`.toLowerCase() && name !== `${except}.yaml`);
+    if (twin) throw new ForemanError("task_exists", `${path.join(this.path, twin)} exists already.`);
   }
 
   /** Applies the edits that `plan` makes of the task as it is now, all or none. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import type { Cleanup, Dispatch } from "../../shared/protocol/dispatch.ts";
+import type { Cleanup, Dispatch, Workspace } from "../../shared/protocol/dispatch.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { hasEvent, isTerminal } from "../../shared/view/dispatch-view.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { type NamedRepo, record, refusal, standing } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
-import { inspectFor, recovered, refuseIfDirty, successorIn, unchangedStep } from "./git-step.ts";
+import { inspectFor, recovered, refuseIfLoose, unchangedStep } from "./git-step.ts";
 import { endAgent } from "./keeping.ts";
 
 type BranchFate = Pick<Cleanup, "branch_deleted" | "branch_delete_skipped_reason">;
@@ -34,7 +34,8 @@ export async function cleanup(
     return { dispatch_run, changed: true, cleanup: { ...done, cleaned_at: dispatch_run.updated_at } };
   };
 
-  const successor = await successorIn(parts, dispatch, folder);
+  const { taken_over_by } = dispatch;
+  const successor = taken_over_by && (await parts.ledger.transact((tx) => tx.dispatches.get(taken_over_by)));
   if (hasEvent(dispatch, "cleaned_up") || (successor && hasEvent(successor, "cleaned_up") && !existsSync(folder)))
     return { dispatch_run: dispatch, changed: false, cleanup: untouched };
   if (successor)
@@ -48,20 +49,23 @@ export async function cleanup(
       ...recovered("cleanup"),
     });
   }
-  // --force also clears Git's record of a worktree whose folder someone has deleted.
-  const workspace = force && !existsSync(folder) ? null : await inspectFor(dispatch, caller.env, refuse);
-  if (workspace && !force) {
-    refuseIfDirty(dispatch, workspace, refuse, ", or drop it with --force");
+  const check = async (): Promise<Workspace | null> => {
+    // --force also clears Git's record of a worktree whose folder someone has deleted.
+    const found = force && !existsSync(folder) ? null : await inspectFor(dispatch, caller.env, refuse);
+    if (!found || force) return found;
+    refuseIfLoose(dispatch, found.loose_files, refuse, ", or drop it with --force");
     if (dispatch.status === "succeeded" && !(await repo.isAncestor(`refs/heads/${branch}`, "HEAD")))
       throw refuse("branch_not_merged", `${branch} is not merged. Merge it, or pass --force, which keeps the branch.`);
-  }
-  await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id));
+    return found;
+  };
+  let workspace = await check();
+  if (await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id))) workspace = await check();
   await record(parts, dispatch, {
     type: "cleanup_started",
     message: "Removing the worktree.",
     data: { ...step, force },
   });
-  await repo.git.run(["worktree", "remove", ...(force ? ["--force"] : []), folder]);
+  await repo.git.run(["worktree", "remove", ...(force || workspace?.dirty ? ["--force"] : []), folder]);
   return close({ ...(await deleteBranch(repo, branch, "branch_missing")), changed: true });
 }
 
@@ -69,9 +73,24 @@ function kept(reason: string): BranchFate {
   return { branch_deleted: false, branch_delete_skipped_reason: reason };
 }
 
-/** Git refuses to delete a branch whose commits would be lost. */
+/** To Git a detached HEAD would do, but that keeps the commits only until the next checkout. */
+async function isOnAnotherBranch({ git }: Repo, branch: string): Promise<boolean> {
+  const own = `refs/heads/${branch}`;
+  const holders = await git.run([
+    "for-each-ref",
+    "--format=%(refname)",
+    "--contains",
+    own,
+    "refs/heads",
+    "refs/remotes",
+  ]);
+  return holders.split("\n").some((ref) => ref !== own);
+}
+
+/** Only if no commit would be lost. */
 async function deleteBranch(repo: Repo, branch: string, ifMissing: string): Promise<BranchFate> {
   if (!(await repo.resolve(`refs/heads/${branch}`))) return kept(ifMissing);
+  if (!(await isOnAnotherBranch(repo, branch))) return kept("branch_delete_unsafe");
   const { yes } = await repo.git.ask(["branch", "-d", branch], /not fully merged|checked out at|used by worktree/);
   return yes ? { branch_deleted: true, branch_delete_skipped_reason: null } : kept("branch_delete_unsafe");
 }

@@ -35,6 +35,7 @@ export async function finish(parts: Parts, request: Params<"dispatch/finish">): 
       throw refuse("missing_session", `No session of ${dispatch.id} has been captured. ${advice}`);
     }
     if (!attempt.session_id && !message) throw refuse("missing_failure_message", "Say why it failed, with --message.");
+    if (status === "failed") await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id));
     return { dispatch_run: await end(parts, dispatch, status, message || null), changed: true };
   });
 }

@@ -2,11 +2,13 @@
 import type { Dispatch, Merge, Workspace } from "../../shared/protocol/dispatch.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
-import type { Parts } from "../ledger/parts.ts";
 import { attemptOf, type NamedRepo, type Refuse } from "./context.ts";
 import { inspect } from "./workspace.ts";
 
-export type GitStep = Omit<Merge, "previous_head" | "new_head" | "merged_sha" | "fast_forward" | "merged_at">;
+export type GitStep = Omit<
+  Merge,
+  "outcome" | "previous_head" | "new_head" | "merged_sha" | "fast_forward" | "merged_at"
+>;
 
 /** The fields of a step that changed nothing. */
 export async function unchangedStep(
@@ -33,24 +35,7 @@ export function inspectFor(dispatch: Dispatch, env: Env, refuse: Refuse): Promis
   return inspect(dispatch, env, (reason, message) => refuse(`workspace_${reason}`, message));
 }
 
-export function refuseIfDirty(
-  dispatch: Dispatch,
-  { dirty, changed_files }: Workspace,
-  refuse: Refuse,
-  otherwise = "",
-): void {
-  const files = some(changed_files.map(({ path }) => path));
+export function refuseIfLoose(dispatch: Dispatch, files: readonly string[], refuse: Refuse, otherwise = ""): void {
   const advice = `Commit it with \`foreman dispatch commit ${dispatch.short_id}\`${otherwise}.`;
-  if (dirty) throw refuse("workspace_dirty", `The worktree has uncommitted work: ${files}. ${advice}`);
-}
-
-/** The dispatch that has taken the worktree over, if any. What is there now is that one's. */
-export async function successorIn(
-  { ledger }: Parts,
-  dispatch: Dispatch,
-  folder: string,
-): Promise<Dispatch | undefined> {
-  const startOf = (one: Dispatch): string => attemptOf(one)?.started_at ?? "";
-  const users = await ledger.transact((tx) => tx.dispatches.inWorkspace(folder));
-  return users.find((other) => startOf(other) > startOf(dispatch));
+  if (files.length > 0) throw refuse("workspace_dirty", `The worktree has uncommitted work: ${some(files)}. ${advice}`);
 }

@@ -1,13 +1,14 @@
 import type { Dispatch, Merge } from "../../shared/protocol/dispatch.ts";
-import type { Result } from "../../shared/protocol/methods.ts";
+import type { Params, Result } from "../../shared/protocol/methods.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { shellWord, some } from "../../shared/util/text.ts";
-import { FAST_FORWARD, refuseIfBusy, uncommittedPaths } from "../git/checkout.ts";
-import type { Repo } from "../git/repo.ts";
+import { describeDispatchMerge, hasEvent } from "../../shared/view/dispatch-view.ts";
+import { FAST_FORWARD, refuseIfBusy } from "../git/checkout.ts";
 import { isInside } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { eventData, gitFailsAs, type NamedRepo, type Refuse, record, refusal, standing } from "./context.ts";
-import { inspectFor, recovered, refuseIfDirty, successorIn, unchangedStep } from "./git-step.ts";
+import { inspectFor, recovered, refuseIfLoose, unchangedStep } from "./git-step.ts";
+import { looseFiles } from "./workspace.ts";
 
 interface Intent {
   previous_head: string;
@@ -18,82 +19,89 @@ export async function merge(
   parts: Parts,
   dispatch: Dispatch,
   control: NamedRepo,
-  env: Env,
+  { caller, dry_run }: Params<"dispatch/merge">,
 ): Promise<Result<"dispatch/merge">> {
-  const { repo } = control;
   const refuse = refusal("dispatch_run_not_mergeable", dispatch);
   if (dispatch.status !== "succeeded")
     throw refuse(
       "run_status_not_succeeded",
       `${standing(dispatch)}. Only one that you have finished as succeeded is merged.`,
     );
+  let merge = await foresee(parts, dispatch, control, { env: caller.env, refuse });
+  const { previous_head, merged_sha: tip, worktree_branch, control_branch } = merge;
+  const unchanged = { dispatch_run: dispatch, changed: false, merge };
+  if (dry_run) return unchanged;
+  if (merge.outcome === "nothing" && !hasEvent(dispatch, "nothing_to_merge")) {
+    const step = { type: "nothing_to_merge", message: describeDispatchMerge(merge), data: {} } as const;
+    return { ...unchanged, dispatch_run: await record(parts, dispatch, step) };
+  }
+  if (merge.outcome === "mergeable") {
+    const data = { previous_head, expected_new_head: tip, merged_sha: tip, worktree_branch };
+    await record(parts, dispatch, { type: "merge_started", message: `Merging ${tip.slice(0, 7)}.`, data });
+    await control.repo.git.run([...FAST_FORWARD, tip]).catch(gitFailsAs("dispatch_merge_failed"));
+    merge = { ...merge, outcome: "merged", new_head: tip, changed: true };
+  } else if (!merge.audit_recovered) return unchanged;
+  const message = `${worktree_branch} was merged into ${control_branch}.`;
+  const dispatch_run = await record(parts, dispatch, {
+    type: "merged",
+    message,
+    data: { ...merge, merged_at: undefined },
+  });
+  return { dispatch_run, changed: true, merge: { ...merge, merged_at: dispatch_run.updated_at } };
+}
+
+/** What a merge would come to. It changes nothing. */
+async function foresee(
+  { ledger }: Parts,
+  dispatch: Dispatch,
+  control: NamedRepo,
+  { env, refuse }: { env: Env; refuse: Refuse },
+): Promise<Merge> {
+  const { repo } = control;
   const head = await repo.git.run(["rev-parse", "HEAD"]);
   const step = await unchangedStep(dispatch, control, refuse);
-  const nothingNew = (merged_sha: string): Merge => ({
-    ...step,
-    previous_head: head,
-    new_head: head,
-    merged_sha,
-    fast_forward: true,
-    merged_at: null,
+  const { control_branch: into, worktree_branch: branch } = step;
+  const ending = (outcome: Merge["outcome"], merged_sha: string): Merge => ({
+    ...{ ...step, outcome, merged_sha, previous_head: head, new_head: head, fast_forward: true, merged_at: null },
   });
-  const close = async (outcome: Merge): Promise<Result<"dispatch/merge">> => {
-    const message = `${step.worktree_branch} was merged into ${step.control_branch ?? "HEAD"}.`;
-    const dispatch_run = await record(parts, dispatch, {
-      type: "merged",
-      message,
-      data: { ...outcome, merged_at: undefined },
-    });
-    return { dispatch_run, changed: true, merge: { ...outcome, merged_at: dispatch_run.updated_at } };
-  };
-
   const [done, intent] = [eventData<Merge>(dispatch, "merged"), eventData<Intent>(dispatch, "merge_started")];
-  const successor = await successorIn(parts, dispatch, step.workspace_path);
-  const branchTip = successor ? null : await repo.resolve(`refs/heads/${step.worktree_branch}`);
+  const branchTip = dispatch.taken_over_by ? null : await repo.resolve(`refs/heads/${branch}`);
   // Git may have pruned a recorded commit since a rebase or a reset.
   const isInHead = async (commit: string): Promise<boolean> =>
     (await repo.resolve(commit)) !== null && repo.isAncestor(commit, head);
   // Commits that were added to the branch since a merge are merged like the first.
   if (done && (branchTip ?? done.merged_sha) === done.merged_sha && (await isInHead(done.merged_sha)))
-    return { dispatch_run: dispatch, changed: false, merge: nothingNew(done.merged_sha) };
+    return ending("already_merged", done.merged_sha);
+  await refuseIfBusy(repo, (message) => refuse("control_repo_dirty", message));
+  if (!into)
+    throw refuse(
+      "control_repo_detached",
+      `${repo.root} is on no branch, where the work would be lost. Switch to the branch to merge into.`,
+    );
   if (!done && intent && (await isInHead(intent.expected_new_head)))
-    return close({
-      ...nothingNew(intent.expected_new_head),
+    return {
+      ...ending("already_merged", intent.expected_new_head),
       previous_head: intent.previous_head,
       ...recovered("merge"),
-    });
-  if (successor)
-    throw refuse(
-      "workspace_taken_over",
-      `${successor.id} has taken ${step.worktree_branch} over, with any work that was on it. Merge that one.`,
-    );
+    };
 
-  refuseIfDirty(dispatch, await inspectFor(dispatch, env, refuse), refuse);
-  const tip = await repo.git.run(["rev-parse", `refs/heads/${step.worktree_branch}`]);
+  const { loose_files } = await inspectFor(dispatch, env, refuse);
+  refuseIfLoose(
+    dispatch,
+    loose_files.filter((file) => !file.endsWith("/")),
+    refuse,
+  );
+  const tip = await repo.git.run(["rev-parse", `refs/heads/${branch}`]);
   if (await repo.isAncestor(tip, head)) {
-    const base = (await parts.ledger.transact((tx) => tx.dispatches.attemptOf(dispatch.id)))?.base_commit;
+    if (done) return ending("already_merged", tip);
+    const base = (await ledger.transact((tx) => tx.dispatches.attemptOf(dispatch.id)))?.base_commit;
     // Either the agent committed nothing, or someone has merged the branch by hand.
-    return done || tip === base
-      ? { dispatch_run: dispatch, changed: false, merge: nothingNew(tip) }
-      : close({ ...nothingNew(tip), ...recovered("merge") });
+    return tip === base ? ending("nothing", tip) : { ...ending("already_merged", tip), ...recovered("merge") };
   }
-  await requireClean(repo, refuse);
-  if (!(await repo.isAncestor(head, tip))) {
-    const rebase = `git -C ${shellWord(step.workspace_path)} rebase ${shellWord(step.control_branch ?? head)}`;
-    throw refuse(
-      "non_fast_forward",
-      `${step.control_branch ?? "HEAD"} has moved on since the branch point. Rebase, then merge again: ${rebase}`,
-    );
-  }
-  const data = { previous_head: head, expected_new_head: tip, merged_sha: tip, worktree_branch: step.worktree_branch };
-  await record(parts, dispatch, { type: "merge_started", message: `Merging ${tip.slice(0, 7)}.`, data });
-  await repo.git.run([...FAST_FORWARD, tip]).catch(gitFailsAs("dispatch_merge_failed"));
-  return close({ ...nothingNew(tip), new_head: tip, changed: true });
-}
-
-async function requireClean(repo: Repo, refuse: Refuse): Promise<void> {
-  await refuseIfBusy(repo, (message) => refuse("control_repo_dirty", message));
-  const paths = (await uncommittedPaths(repo)).filter((file) => !isInside(".foreman", file));
+  const paths = (await looseFiles(repo)).filter((file) => !isInside(".foreman", file));
   if (paths.length > 0)
     throw refuse("control_repo_dirty", `${repo.root} has uncommitted work: ${some(paths)}. Commit or stash it.`);
+  if (await repo.isAncestor(head, tip)) return ending("mergeable", tip);
+  const rebase = `git -C ${shellWord(step.workspace_path)} rebase ${shellWord(into)}`;
+  throw refuse("non_fast_forward", `${into} has moved on since the branch point. Rebase, then merge again: ${rebase}`);
 }

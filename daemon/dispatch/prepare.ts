@@ -8,11 +8,12 @@ import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { Tool } from "../../shared/protocol/sessions.ts";
 import type { Env } from "../../shared/util/env.ts";
-import { uncommittedPaths } from "../git/checkout.ts";
+import { hasEvent } from "../../shared/view/dispatch-view.ts";
 import { Repo } from "../git/repo.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { eventData, gitFailsAs, type NamedRepo, refusal, standing, withWorktrees } from "./context.ts";
 import { isAgentAlive } from "./keeping.ts";
+import { looseFiles } from "./workspace.ts";
 
 type Spot = Pick<Place, "workspace_path" | "worktree_branch">;
 
@@ -29,6 +30,7 @@ export function prepare(parts: Parts, request: Params<"dispatch/prepare">): Prom
     const failed = gitFailsAs("dispatch_worktree_failed");
     const spot = await freeSpot(parts, dispatch, control, env).catch(failed);
     const created = await checkOut(control.repo, spot, env).catch(failed);
+    const carries_on = await hasUnmergedWork(control.repo, spot, env).catch(failed);
     const base_commit = await control.repo.forkPoint("HEAD", `refs/heads/${spot.worktree_branch}`).catch(failed);
     const dispatch_run = await parts.ledger.transact(async (tx) => {
       await tx.dispatches.insertAttempt({
@@ -45,6 +47,7 @@ export function prepare(parts: Parts, request: Params<"dispatch/prepare">): Prom
           ...spot,
           repo_name: dispatch.repo_name,
           workspace_created: created,
+          carries_on,
         },
         dispatch: { status: "running", control_repo_root: control.repo_root },
       });
@@ -54,7 +57,7 @@ export function prepare(parts: Parts, request: Params<"dispatch/prepare">): Prom
   });
 }
 
-/** The task's worktree, unless another dispatch holds it. */
+/** Where a failed try at the chunk has left work. Or else the task's worktree, unless another dispatch holds it. */
 async function freeSpot(parts: Parts, dispatch: Dispatch, control: NamedRepo, env: Env): Promise<Spot> {
   const folder = path.join(path.dirname(control.repo_root), "foreman-worktrees", control.repo_name);
   await mkdir(folder, { recursive: true }).catch((error: unknown) => {
@@ -69,11 +72,15 @@ async function freeSpot(parts: Parts, dispatch: Dispatch, control: NamedRepo, en
     parts.ledger.transact((tx) => tx.dispatches.inWorkspace(workspace_path));
   const isAtWork = (other: Dispatch): boolean => other.status === "running" || isAgentAlive(parts.host.home, other);
 
-  const shared = spotFor(dispatch.task_id);
+  const [shared, own] = [spotFor(dispatch.task_id), spotFor(`${dispatch.task_id}--${dispatch.chunk_id}`)];
+  for (const spot of [own, shared]) {
+    const last = (await usersOf(spot)).find(({ taken_over_by }) => !taken_over_by);
+    const isLeft = last?.chunk_id === dispatch.chunk_id && last.status === "failed" && !hasEvent(last, "cleaned_up");
+    if (isLeft && !isAtWork(last) && (await hasUnmergedWork(control.repo, spot, env))) return spot;
+  }
   const users = await usersOf(shared);
   if (users.length === 0 || !(users.some(isAtWork) || (await hasUnmergedWork(control.repo, shared, env))))
     return shared;
-  const own = spotFor(`${dispatch.task_id}--${dispatch.chunk_id}`);
   const holder = (await usersOf(own)).find(isAtWork);
   if (!holder) return own;
   throw new ForemanError(
@@ -85,9 +92,7 @@ async function freeSpot(parts: Parts, dispatch: Dispatch, control: NamedRepo, en
 async function hasUnmergedWork(repo: Repo, { workspace_path, worktree_branch }: Spot, env: Env): Promise<boolean> {
   const tip = await repo.resolve(`refs/heads/${worktree_branch}`);
   if (tip && !(await repo.isAncestor(tip, "HEAD"))) return true;
-  return (
-    existsSync(path.join(workspace_path, ".git")) && (await uncommittedPaths(new Repo(workspace_path, env))).length > 0
-  );
+  return existsSync(path.join(workspace_path, ".git")) && (await looseFiles(new Repo(workspace_path, env))).length > 0;
 }
 
 /** Says whether the worktree is new. */

@@ -3,13 +3,16 @@ import { briefingOf } from "../backlog/briefing.ts";
 import { chunkIn } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import type { Host } from "../host/host.ts";
-import { attemptOf, type NamedRepo, refusal, standing } from "./context.ts";
+import { attemptOf, eventData, type NamedRepo, refusal, standing } from "./context.ts";
 
 const STAGES: Partial<Record<string, string>> = {
   plan: "Write a plan for this chunk. Do not implement it.",
   implement: "Implement this chunk, with tests.",
   review: "Review the work on this chunk against its spec, and report what you find.",
 };
+
+const CARRIES_ON =
+  "The workspace holds earlier work that is not merged. See `git status` and `git log`, and go on from it.";
 
 const RULES = `- Work only in the workspace, and only on this chunk.
 - Keep to the allowed actions, if any are listed, and take none of the blocked ones.
@@ -43,6 +46,7 @@ export async function promptFor(host: Host, dispatch: Dispatch, control: NamedRe
   ];
   const sections = [
     STAGES[requested_stage],
+    eventData(dispatch, "attempt_prepared")?.carries_on && CARRIES_ON,
     facts.filter(Boolean).join("\n"),
     task.description?.trim() && `## The task\n\n${task.description.trim()}`,
     `## The chunk\n\n${briefingOf(chunk)}`,

@@ -1,5 +1,7 @@
 // A dispatch before it has a worktree.
+
 import { v7 as uuid } from "uuid";
+import type { Readiness } from "../../shared/protocol/backlog.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { bullets } from "../../shared/util/faults.ts";
@@ -8,17 +10,26 @@ import { readinessOf } from "../../shared/view/readiness.ts";
 import { chunkIn, parseRef } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import type { Parts } from "../ledger/parts.ts";
-import { namedRepo, record, refusal, standing, withDispatch } from "./context.ts";
+import { type NamedRepo, namedRepo, record, refusal, standing, withDispatch } from "./context.ts";
 
-export async function create(parts: Parts, request: Params<"dispatch/create">): Promise<Result<"dispatch/create">> {
+export async function requireReady(parts: Parts, request: Params<"dispatch/create">): Promise<[NamedRepo, Readiness]> {
   const { task_id, chunk_id } = parseRef(request.ref);
-  const { repo_root, repo_key, repo_name } = await namedRepo(parts, request.caller);
-  const readiness = readinessOf(task_id, chunkIn(await new TaskFolder(parts.host, repo_root).read(task_id), chunk_id));
+  const control = await namedRepo(parts, request.caller);
+  const readiness = readinessOf(
+    task_id,
+    chunkIn(await new TaskFolder(parts.host, control.repo_root).read(task_id), chunk_id),
+  );
   if (!readiness.ready) {
     const blockers = bullets(readiness.blockers.map(({ message }) => message));
     const advice = `\`foreman chunk ready ${request.ref}\` says how to mend each.`;
     throw new ForemanError("dispatch_not_ready", `${request.ref} is not ready:\n${blockers}\n${advice}`, { readiness });
   }
+  return [control, readiness];
+}
+
+export async function create(parts: Parts, request: Params<"dispatch/create">): Promise<Result<"dispatch/create">> {
+  const [{ repo_root, repo_key, repo_name }, readiness] = await requireReady(parts, request);
+  const { task_id, chunk_id } = readiness;
   const id = `run_${uuid()}`;
   const data = { task_id, chunk_id, repo_name, requested_stage: request.stage ?? readiness.chunk.stage, source: "cli" };
   const dispatch_run = await parts.ledger.transact(async (tx) => {

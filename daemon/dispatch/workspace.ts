@@ -1,6 +1,7 @@
 // Looking at a dispatch's worktree, and what a reviewer does there.
+
 import { stat } from "node:fs/promises";
-import type { Dispatch, Workspace } from "../../shared/protocol/dispatch.ts";
+import type { Dispatch, Merge, Workspace } from "../../shared/protocol/dispatch.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import type { Env } from "../../shared/util/env.ts";
@@ -10,13 +11,20 @@ import { chunkIn } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import { nullIfNoRepo, openCheckout, refuseIfBusy, workingTree } from "../git/checkout.ts";
 import { Repo } from "../git/repo.ts";
+import { untrackedIn } from "../git/snapshot.ts";
 import { nullIfMissing, realOrSame } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { verifyTree } from "../proof/verify.ts";
-import { attemptOf, gitFailsAs, type Refuse, record, refusal, standing, withDispatch } from "./context.ts";
+import { attemptOf, eventData, gitFailsAs, type Refuse, record, refusal, standing, withDispatch } from "./context.ts";
 
 /** An untracked .env holds keys, which belong in no diff and no commit. */
-const NEVER_ADDED = [".env"];
+const NEVER_ADDED = [".env", ".env.local", ".env.*.local"];
+
+/** What is uncommitted, less what a commit would leave out. A repository inside ends in a slash. */
+export async function looseFiles({ git }: Repo): Promise<string[]> {
+  const tracked = await git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
+  return [...tracked.map((entry) => entry.slice(3)), ...(await untrackedIn(git, NEVER_ADDED))];
+}
 
 export async function inspect(
   dispatch: Dispatch,
@@ -26,6 +34,14 @@ export async function inspect(
   const attempt = attemptOf(dispatch);
   if (!attempt?.workspace_path || !attempt.worktree_branch)
     throw refuse("missing_attempt", `${standing(dispatch)}, and has no worktree.`);
+  if (dispatch.taken_over_by) {
+    const merge = eventData<Merge>(dispatch, "merged");
+    const own = merge ? ` Its own work is in ${merge.merged_sha.slice(0, 10)}.` : "";
+    throw refuse(
+      "taken_over",
+      `${dispatch.taken_over_by} has taken the worktree over, and what is there is that one's.${own}`,
+    );
+  }
   const { workspace_path, worktree_branch: expected_branch } = attempt;
   const info = await stat(workspace_path).catch(nullIfMissing);
   if (!info) throw refuse("workspace_missing", `The worktree ${workspace_path} is gone.`);
@@ -40,15 +56,16 @@ export async function inspect(
       `${workspace_path} is on ${branch ?? "no branch"}. Switch it back to ${expected_branch}.`,
     );
 
-  const [changed_files, tracking, recent_commits] = await Promise.all([
+  const [changed_files, loose_files, tracking, recent_commits] = await Promise.all([
     changedFiles(repo),
+    looseFiles(repo),
     trackingOf(repo, branch),
     recentCommits(repo),
   ]);
   return {
     ...{ run_id: dispatch.id, attempt_id: attempt.id, attempt_number: attempt.attempt_number },
     ...{ workspace_path, expected_branch, git_root: repo.root, branch, branch_matches: true },
-    ...{ dirty: changed_files.length > 0, changed_files, ...tracking, recent_commits },
+    ...{ dirty: changed_files.length > 0, changed_files, loose_files, ...tracking, recent_commits },
     untracked_files: changed_files.filter(({ index_status }) => index_status === "?").map(({ path }) => path),
   };
 }

@@ -19,11 +19,12 @@ import {
 
 export type Key = string | number;
 
-/** Sets the value at `path`, or with `append` adds it to the list there. */
+/** Sets the value at `path`, or with `append` adds it to the list there. `remove` takes that item from the list. */
 export interface Edit {
   path: readonly Key[];
-  value: unknown;
+  value?: unknown;
   append?: boolean;
+  remove?: number;
 }
 
 interface Splice {
@@ -82,12 +83,13 @@ export function editYaml(text: string, edit: Edit): string | null {
   return inAnyStyle(text) ?? inAnyStyle(withoutAliases(text));
 }
 
-function intended(text: string, { path, value, append }: Edit): unknown {
+function intended(text: string, { path, value, append, remove }: Edit): unknown {
   // The detour through JSON parts the copies that aliases share.
   const data = JSON.parse(JSON.stringify(parseAsText(text).toJS()));
   const parent = path.slice(0, -1).reduce((node, key) => node[key], data);
   const key = path.at(-1) as Key;
-  parent[key] = append ? [...(parent[key] ?? []), value] : value;
+  if (remove !== undefined) parent[key].splice(remove, 1);
+  else parent[key] = append ? [...(parent[key] ?? []), value] : value;
   return data;
 }
 
@@ -103,13 +105,14 @@ function withoutAliases(text: string): string {
   return result + text.slice(done);
 }
 
-function spliceFor(text: string, { path, value, append }: Edit, style: Style): Splice | null {
+function spliceFor(text: string, { path, value = [], append, remove }: Edit, style: Style): Splice | null {
   const document = parseAsText(text);
   const map = document.getIn(path.slice(0, -1), true);
   if (!isMap(map)) return null;
   const key = String(path.at(-1));
   const pair = map.items.find((item) => isScalar(item.key) && item.key.value === key);
   const old = pair?.value;
+  if (remove !== undefined && isSeq(old) && old.items.length > 1) return takeFrom(old, text, remove);
   if (append && isSeq(old) && old.items.length > 0)
     return addTo(old, text, old.flow ? JSON.stringify(value) : render([value], style));
   const whole = append ? [value] : value;
@@ -124,6 +127,16 @@ function addTo(collection: YAMLMap | YAMLSeq, text: string, entry: string): Spli
   const margin = " ".repeat(columnOf(startOf(collection), text));
   const start = lineEnd(end, text);
   return { start, end: start, text: `\n${margin}${indented(entry, margin)}` };
+}
+
+function takeFrom(list: YAMLSeq, text: string, index: number): Splice {
+  const [before, item, after] = [-1, 0, 1].map((step) => list.items[index + step]) as [Node | undefined, Node, Node];
+  if (list.flow)
+    return before
+      ? { start: endOf(before, text), end: endOf(item, text), text: "" }
+      : { start: startOf(item), end: startOf(after), text: "" };
+  const dash = text.lastIndexOf(`\n${" ".repeat(columnOf(startOf(list), text))}-`, startOf(item));
+  return { start: text[dash - 1] === "\r" ? dash - 1 : dash, end: lineEnd(endOf(item, text), text), text: "" };
 }
 
 /** With no style, the pair stands in braces. */

@@ -1,9 +1,20 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Cost, CostGroup, Grouping } from "../../shared/protocol/sessions.ts";
+import { allOf } from "./matching.ts";
 import { Store } from "./schema.ts";
-import type { SessionRecord } from "./supervised-records.ts";
+import type { CostRecord, SessionRecord } from "./supervised-records.ts";
 
-const SPEND = sql`count(*) AS session_count, round(total(cost_usd), 6) AS total_cost_usd, total(priced IS NOT 1) AS unpriced_count`;
+export interface Period {
+  /** Of sessions that started then or later. */
+  started_since?: string;
+  /** Of requests that were made on that day or later. */
+  first_day?: string;
+  timezone: string;
+}
+
+const SPEND = sql`
+  count(DISTINCT id) AS session_count, round(total(cost_usd), 6) AS total_cost_usd,
+  count(DISTINCT iif(priced, NULL, id)) AS unpriced_count`;
 const REPO = "coalesce(repo_key, repo_root) AS repo";
 
 /** For each grouping, its keys, and the links' columns that they come from. */
@@ -17,19 +28,27 @@ const GROUPS: Record<Grouping, { keys: string; ofLinks?: string }> = {
 };
 
 export class CostStore extends Store {
-  async overall(since: string): Promise<Cost["overall"]> {
-    const { rows } = await sql<Cost["overall"]>`SELECT ${SPEND} FROM ${startedSince(since)}`.execute(this.db);
+  async overall(period: Period): Promise<Cost["overall"]> {
+    const { rows } = await sql<Cost["overall"]>`SELECT ${SPEND} FROM ${spentIn(period)}`.execute(this.db);
     return rows[0] as Cost["overall"];
   }
 
   /** A session counts in full in every group that it is linked to. */
-  async groups(by: Grouping, since: string): Promise<CostGroup[]> {
+  async groups(by: Grouping, period: Period): Promise<CostGroup[]> {
     const { keys, ofLinks } = GROUPS[by];
     const links = ofLinks ? `LEFT JOIN (SELECT DISTINCT session_id AS id, ${ofLinks} FROM links) USING (id)` : "";
     const { rows } = await sql<CostGroup>`
-      SELECT ${sql.raw(keys)}, ${SPEND} FROM ${startedSince(since)} ${sql.raw(links)}
+      SELECT ${sql.raw(keys)}, ${SPEND} FROM ${spentIn(period)} ${sql.raw(links)}
       GROUP BY ${sql.raw(keys)} ORDER BY ${sql.raw(keys)}`.execute(this.db);
     return rows;
+  }
+
+  async replace(sessionId: string, costs: readonly CostRecord[]): Promise<void> {
+    await this.db.deleteFrom("session_costs").where("session_id", "=", sessionId).execute();
+    await sql`
+      INSERT INTO session_costs (session_id, slot, model, cost_usd, priced)
+      SELECT ${sessionId}, value ->> 'slot', value ->> 'model', value ->> 'cost_usd', value ->> 'priced'
+      FROM jsonb_each(${JSON.stringify(costs)})`.execute(this.db);
   }
 
   stale(limit: number): Promise<SessionRecord[]> {
@@ -45,8 +64,14 @@ export class CostStore extends Store {
   }
 }
 
-function startedSince(since: string): RawBuilder<unknown> {
+/** A session with no request on record has one row: what an imported database says, under its last model and its start. */
+function spentIn({ started_since, first_day, timezone }: Period): RawBuilder<unknown> {
+  const day = sql`day_in(${timezone}, coalesce(slot, unixepoch(started_at)))`;
   return sql`(
-    SELECT id, source, project_path, model, substr(started_at, 1, 10) AS day, cost_usd, priced
-    FROM sessions LEFT JOIN session_usage ON session_id = id WHERE +started_at >= ${since})`;
+    SELECT id, source, project_path, coalesce(nullif(part.model, ''), sessions.model) AS model, ${day} AS day,
+      coalesce(part.cost_usd, whole.cost_usd) AS cost_usd, coalesce(part.priced, whole.priced) AS priced
+    FROM sessions
+      LEFT JOIN session_usage whole ON whole.session_id = id
+      LEFT JOIN session_costs part ON part.session_id = id
+    WHERE ${allOf([started_since && sql`+started_at >= ${started_since}`, first_day && sql`${day} >= ${first_day}`])})`;
 }

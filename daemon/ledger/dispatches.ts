@@ -28,6 +28,11 @@ export interface Step {
   attempt?: Partial<DispatchAttemptRecord>;
 }
 
+const SUCCESSOR = sql<string | null>`(
+  SELECT run_id FROM dispatch_attempts later
+  WHERE later.workspace_path = dispatch_attempts.workspace_path AND later.started_at > dispatch_attempts.started_at
+  ORDER BY later.started_at DESC LIMIT 1)`;
+
 export class DispatchStore extends Store {
   async insert(dispatch: DispatchRecord): Promise<void> {
     await this.db.insertInto("dispatches").values(dispatch).execute();
@@ -35,6 +40,8 @@ export class DispatchStore extends Store {
 
   async insertAttempt(attempt: DispatchAttemptRecord): Promise<void> {
     await this.db.insertInto("dispatch_attempts").values(attempt).execute();
+    for (const { id } of await this.inWorkspace(attempt.workspace_path ?? ""))
+      this.scope.announce({ type: "dispatch", id });
   }
 
   async insertEvent({ run_id, ts, ...body }: DispatchEvent): Promise<void> {
@@ -115,6 +122,7 @@ export class DispatchStore extends Store {
     const attempts = await db
       .selectFrom("dispatch_attempts")
       .selectAll()
+      .select(SUCCESSOR.as("successor"))
       .where(theirs)
       .orderBy("attempt_number")
       .execute();
@@ -132,7 +140,8 @@ export class DispatchStore extends Store {
       .map(({ before, after, repo_key: _, ...dispatch }) => ({
         ...dispatch,
         short_id: shortId({ id: dispatch.id, before, after }),
-        attempts: (attemptsOf.get(dispatch.id) ?? []).map(({ base_commit: _, ...attempt }) => ({
+        taken_over_by: attemptsOf.get(dispatch.id)?.at(-1)?.successor ?? undefined,
+        attempts: (attemptsOf.get(dispatch.id) ?? []).map(({ base_commit: _, successor: __, ...attempt }) => ({
           ...attempt,
           session: sessions.get(attempt.session_id ?? "") ?? null,
         })),

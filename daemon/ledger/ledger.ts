@@ -3,6 +3,7 @@ import type Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
 import PQueue from "p-queue";
 import type { EventBody, RunEvent } from "../../shared/protocol/events.ts";
+import { dayIn } from "../../shared/util/days.ts";
 import type { ChildRegistry } from "../host/children.ts";
 import type { Clock } from "../host/clock.ts";
 import { AttemptStore } from "./attempts.ts";
@@ -77,6 +78,9 @@ export class Ledger {
     try {
       sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
       migrate(sqlite);
+      sqlite.function("day_in", { deterministic: true }, (zone: string, seconds: number) =>
+        dayIn(zone, seconds * 1000),
+      );
     } catch (error) {
       sqlite.close();
       throw withDamageNamed(error, file);
@@ -122,8 +126,10 @@ export class Ledger {
     list: () => this.#alone((db) => db.selectFrom("children").selectAll().execute()),
   };
 
-  close(): Promise<void> {
-    return this.#alone((db) => db.destroy(), this.#isDurable);
+  async close(): Promise<void> {
+    await this.#alone((db) => db.destroy(), this.#isDurable);
+    // Until then, it slows every promise of the process.
+    this.#origin.disable();
   }
 
   async #alone<T>(work: (db: Db) => Promise<T>, durable = false): Promise<T> {

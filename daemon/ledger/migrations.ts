@@ -198,6 +198,23 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE cards ADD COLUMN noted INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE cards ADD COLUMN executor_model TEXT;
   `,
+
+  // Costs are split from the requests on record. Replies need another look at the transcript, if it still exists.
+  `
+  CREATE TABLE session_costs (
+    session_id TEXT NOT NULL REFERENCES sessions, slot INTEGER NOT NULL, model TEXT NOT NULL,
+    cost_usd REAL NOT NULL, priced INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX session_costs_by_session ON session_costs (session_id);
+  UPDATE sessions SET stale = 1;
+
+  CREATE TABLE replies (
+    id TEXT NOT NULL, session_id TEXT NOT NULL REFERENCES sessions, ts TEXT NOT NULL,
+    content_hash TEXT NOT NULL, content TEXT NOT NULL,
+    UNIQUE (session_id, ts, content_hash)
+  ) STRICT;
+  UPDATE transcripts SET memory = json_set(memory, '$.lacks_replies', json('true')) WHERE is_main = 1;
+  `,
 ];
 
 export function migrate(sqlite: Database.Database): void {

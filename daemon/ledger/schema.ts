@@ -34,7 +34,9 @@ export interface Tables {
   session_usage: supervised.SessionUsageRecord;
   summaries: supervised.SummaryRecord;
   transcripts: supervised.TranscriptRecord;
+  session_costs: supervised.CostRecord & { session_id: string };
   prompts: supervised.PromptRecord;
+  replies: supervised.PromptRecord;
   call_packs: { session_id: string; calls: Uint8Array };
   requests: supervised.RequestRecord;
   links: supervised.LinkRecord;

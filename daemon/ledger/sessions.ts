@@ -1,21 +1,21 @@
 import { type RawBuilder, sql } from "kysely";
 import { ForemanError } from "../../shared/protocol/errors.ts";
-import type { Link, Session, Tool } from "../../shared/protocol/sessions.ts";
+import type { Link, Prompt, Session, Tool } from "../../shared/protocol/sessions.ts";
 import { grouped } from "../../shared/util/lists.ts";
 import { naturally, some } from "../../shared/util/text.ts";
 import { unpack } from "./call-packs.ts";
+import type { Period } from "./costs.ts";
 import { allOf, idStartsWith, isAmong, neighbour, shortId } from "./matching.ts";
 import { Store, stored } from "./schema.ts";
+import { matches } from "./session-search.ts";
 import type { SessionKey, SessionRecord, SessionUsageRecord, SummaryRecord } from "./supervised-records.ts";
 
-export interface SessionFilter {
+export interface SessionFilter extends Partial<Period> {
   ids?: readonly string[];
-  started_since?: string;
   project_path?: string;
   repo_key?: string;
   source?: Tool;
   unattached?: boolean;
-  /** Words that one prompt, or the summary, holds. */
   text?: string;
   limit?: number;
 }
@@ -112,9 +112,12 @@ export class SessionStore extends Store {
     return sessions;
   }
 
-  async #contents(id: string): Promise<Pick<Session, "prompts" | "tool_calls">> {
+  async #contents(id: string): Promise<Pick<Session, "prompts" | "replies" | "tool_calls">> {
     const { db } = this;
-    const prompts = db.selectFrom("prompts").select(["id", "ts", "content", "content_hash"]);
+    const messages = (table: "prompts" | "replies"): Promise<Prompt[]> => {
+      const all = db.selectFrom(table).select(["id", "ts", "content", "content_hash"]);
+      return all.where("session_id", "=", id).orderBy("ts").orderBy(sql`rowid`).execute();
+    };
     const packs = await db
       .selectFrom("call_packs")
       .select("calls")
@@ -122,7 +125,8 @@ export class SessionStore extends Store {
       .orderBy(sql`rowid`)
       .execute();
     return {
-      prompts: await prompts.where("session_id", "=", id).orderBy("ts").orderBy(sql`rowid`).execute(),
+      prompts: await messages("prompts"),
+      replies: await messages("replies"),
       tool_calls: unpack(
         id,
         packs.map(({ calls }) => calls),
@@ -137,26 +141,15 @@ function bySession<Row extends { session_id: string }>(rows: Row[]): (id: string
 }
 
 function conditionOf(filter: SessionFilter): RawBuilder<boolean> {
-  const { ids, started_since, project_path, repo_key, source, unattached, text } = filter;
+  const { ids, started_since, first_day, timezone, project_path, repo_key, source, unattached, text } = filter;
   return allOf([
     ids && isAmong("id", ids),
     started_since && sql`started_at >= ${started_since}`,
+    first_day && sql`day_in(${timezone}, unixepoch(ended_at)) >= ${first_day}`,
     project_path && sql`project_path = ${project_path}`,
     repo_key && sql`repo_key = ${repo_key}`,
     source && sql`source = ${source}`,
     unattached && sql`id NOT IN (SELECT session_id FROM links)`,
-    text &&
-      sql`id IN (SELECT session_id FROM prompts WHERE ${holdsWords("content", text)}
-        UNION SELECT session_id FROM summaries WHERE ${holdsWords("summary_md", text)})`,
+    text && matches(text),
   ]);
-}
-
-/** LIKE ignores case only in ASCII, so each letter becomes a set of its cases. No other character has a meaning. */
-function holdsWords(column: string, text: string): RawBuilder<boolean> {
-  const anyCase = (letter: string): string => {
-    const cases = new Set([letter, letter.toLowerCase(), letter.toUpperCase()].filter((one) => [...one].length === 1));
-    return cases.size > 1 || "*?[".includes(letter) ? `[${[...cases].join("")}]` : letter;
-  };
-  const patterns = text.split(/\s+/).map((word) => `*${[...word].map(anyCase).join("")}*`);
-  return allOf(patterns.map((pattern) => sql`${sql.ref(column)} GLOB ${pattern}`));
 }

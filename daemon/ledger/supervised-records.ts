@@ -34,7 +34,7 @@ export interface Reported {
 }
 
 export interface SessionRecord
-  extends Omit<Session, "short_id" | "usage" | "summary" | "linked_chunks" | "prompts" | "tool_calls"> {
+  extends Omit<Session, "short_id" | "usage" | "summary" | "linked_chunks" | "prompts" | "replies" | "tool_calls"> {
   repo_key: string | null;
   reported: Reported | null;
   /** Its requests or the prices have changed since its usage was added up. */
@@ -45,6 +45,13 @@ export interface SessionRecord
 
 export interface SessionUsageRecord extends SessionUsage {
   session_id: string;
+}
+
+/** A part of a session's cost. */
+export interface CostRecord extends Pick<SessionUsage, "cost_usd" | "priced"> {
+  /** The start of its quarter of an hour, in seconds. Every time zone's days begin with one. */
+  slot: number;
+  model: string;
 }
 
 export interface SummaryRecord extends Summary {
@@ -76,7 +83,7 @@ export interface TranscriptRecord {
   read_bytes: number;
   /** A digest of the last bytes read, which tells a file that grew from one that was replaced. */
   tail: string;
-  /** What the reader must remember of earlier lines. */
+  /** What the reader must remember of earlier lines. `lacks_replies`: they were read before replies were kept. */
   memory: object;
 }
 
@@ -87,7 +94,7 @@ export interface LinkRecord extends ChunkKey {
   linked_by: Link["linked_by"];
 }
 
-export interface DispatchRecord extends Omit<Dispatch, "short_id" | "attempts" | "events"> {
+export interface DispatchRecord extends Omit<Dispatch, "short_id" | "attempts" | "events" | "taken_over_by"> {
   repo_key: string | null;
 }
 

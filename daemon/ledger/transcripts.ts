@@ -2,12 +2,13 @@
 import { sql } from "kysely";
 import type { Prompt } from "../../shared/protocol/sessions.ts";
 import { Store, stored } from "./schema.ts";
-import type { RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
+import type { CostRecord, RequestRecord, SessionKey, TranscriptRecord } from "./supervised-records.ts";
 import { TOKEN_KINDS, type Tokens } from "./tokens.ts";
 
-/** Requests that are priced alike. */
-export interface RequestSum extends Tokens {
-  model: string;
+const SLOT_SECONDS = 900;
+
+/** Requests of one slot that are priced alike. */
+export interface RequestSum extends Tokens, Pick<CostRecord, "slot" | "model"> {
   requests: number;
   /** They are the session's own, from before the given time. */
   listed: boolean;
@@ -29,6 +30,12 @@ export class TranscriptStore extends Store {
     return (await theirs.where(sql`is_main`, "=", 1).orderBy(sql`rowid`, "desc").executeTakeFirst())?.path ?? null;
   }
 
+  /** The main file, if it was read before replies were kept. */
+  async lackingReplies(sessionId: string): Promise<string | null> {
+    const theirs = this.db.selectFrom("transcripts").select("path").where("session_id", "=", sessionId);
+    return (await theirs.where(sql<boolean>`memory ->> 'lacks_replies'`).executeTakeFirst())?.path ?? null;
+  }
+
   /** The main files of the sessions that were last heard from. */
   recent(since: string, limit: number): Promise<(SessionKey & { path: string })[]> {
     const files = this.db.selectFrom("transcripts").innerJoin("sessions", "sessions.id", "session_id");
@@ -36,11 +43,11 @@ export class TranscriptStore extends Store {
     return recent.select(["source", "source_session_id", "path"]).limit(limit).execute();
   }
 
-  async addPrompts(session_id: string, prompts: readonly Prompt[]): Promise<void> {
+  async addMessages(table: "prompts" | "replies", session_id: string, messages: readonly Prompt[]): Promise<void> {
     await sql`
-      INSERT OR IGNORE INTO prompts (session_id, id, ts, content_hash, content)
+      INSERT OR IGNORE INTO ${sql.table(table)} (session_id, id, ts, content_hash, content)
       SELECT ${session_id}, value ->> 'id', value ->> 'ts', value ->> 'content_hash', value ->> 'content'
-      FROM jsonb_each(${JSON.stringify(prompts)})`.execute(this.db);
+      FROM jsonb_each(${JSON.stringify(messages)})`.execute(this.db);
   }
 
   async addCalls(session_id: string, calls: Uint8Array | null): Promise<void> {
@@ -65,13 +72,13 @@ export class TranscriptStore extends Store {
   }
 
   /**
-   * A session's requests, added up for each tier. One that several sessions hold is counted for one: the original, or
+   * A session's requests, added up for each slot and tier. One that several sessions hold is counted for one: the original, or
    * else the first read. An id alone does not make two requests one, as a local server may give out the same id twice.
    */
   async sumsOf(sessionId: string, tierStarts: readonly number[], until: string | null): Promise<RequestSum[]> {
     const tier = tierStarts.map((start) => sql`(input + cache_read + cache_write > ${start})`);
     const { rows } = await sql<RequestSum>`
-      SELECT model, count(*) AS requests,
+      SELECT model, count(*) AS requests, unixepoch(ts) / ${sql.lit(SLOT_SECONDS)} * ${sql.lit(SLOT_SECONDS)} AS slot,
         NOT copied AND coalesce(ts < ${until}, true) AS listed,
         NOT iif(copied,
           EXISTS (SELECT 1 FROM requests other WHERE other.id = own.id AND (NOT other.copied OR other.rowid < own.rowid)),
@@ -80,7 +87,7 @@ export class TranscriptStore extends Store {
               AND other.input = own.input AND other.cache_read = own.cache_read AND NOT other.copied)
         ) AS counted,
         ${sql.raw(TOKEN_KINDS.map((count) => `sum(${count}) AS ${count}`).join())}
-      FROM requests own WHERE session_id = ${sessionId} GROUP BY model, listed, counted, ${sql.join(tier, sql` + `)}`.execute(
+      FROM requests own WHERE session_id = ${sessionId} GROUP BY slot, model, listed, counted, ${sql.join(tier, sql` + `)}`.execute(
       this.db,
     );
     return rows;

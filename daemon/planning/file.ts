@@ -12,25 +12,28 @@ import { type PlanRules, planFaults } from "./validate.ts";
 const PlanFile = z.strictObject({ ...PlanDraft.shape, cards: z.array(z.strictObject(CardDraft.shape)) });
 
 /** Reads a plan in YAML or JSON, and refuses it with all of its faults. */
-export function readPlan(file: Document, checklist: PlanRules): Plan {
-  const refuse = (faults: string[]): ForemanError =>
-    new ForemanError("invalid_plan", `${file.path ?? "The plan"} cannot be run:\n${bullets(faults.slice(0, 30))}`, {
-      faults,
-    });
+export function readPlan(file: Document, rules: PlanRules): Plan {
+  const { plan, faults } = checkPlan(file, rules);
+  if (plan) return plan;
+  const message = `${file.path ?? "The plan"} cannot be run:\n${bullets(faults.slice(0, 30))}`;
+  throw new ForemanError("invalid_plan", message, { faults });
+}
+
+/** Gives the plan only if it has no fault. */
+export function checkPlan(file: Document, rules: PlanRules): { plan?: Plan; faults: string[] } {
   let data: unknown;
   try {
     data = parseYaml(file.text);
   } catch (error) {
-    throw refuse([messageOf(error).trim()]);
+    return { faults: [messageOf(error).trim()] };
   }
-  if (typeof data !== "object" || data === null || Array.isArray(data)) {
-    throw refuse(["It must be YAML or JSON with a list of `cards`. `foreman plan CHECKLIST -o FILE` writes one."]);
-  }
+  if (typeof data !== "object" || data === null || Array.isArray(data))
+    return { faults: ["It must be YAML or JSON with a list of `cards`. `foreman plan CHECKLIST -o FILE` writes one."] };
   const parsed = PlanFile.safeParse(data);
-  if (!parsed.success) throw refuse(faultsOf(parsed.error).map(withQuotingAdvice));
-  const faults = planFaults(parsed.data.cards, checklist);
-  if (faults.length > 0) throw refuse(faults);
-  return { ...parsed.data, cards: inRequiredOrder(parsed.data.cards, checklist.requirements) };
+  if (!parsed.success) return { faults: faultsOf(parsed.error).map(withQuotingAdvice) };
+  const faults = planFaults(parsed.data.cards, rules);
+  if (faults.length > 0) return { faults };
+  return { plan: { ...parsed.data, cards: inRequiredOrder(parsed.data.cards, rules.requirements) }, faults };
 }
 
 function withQuotingAdvice(fault: string): string {

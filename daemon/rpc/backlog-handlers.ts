@@ -3,7 +3,8 @@ import type { Caller } from "../../shared/protocol/methods/params.ts";
 import { readinessOf } from "../../shared/view/readiness.ts";
 import { startWork, stopWork, workStatus } from "../backlog/active-work.ts";
 import { Changes } from "../backlog/changes.ts";
-import { controlRoot } from "../backlog/control-repo.ts";
+import { controlRepo, controlRoot } from "../backlog/control-repo.ts";
+import { refuseIfInWork, refuseIfOnRecord } from "../backlog/in-use.ts";
 import { type ChunkRef, chunkIn, parseRef } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import { passAnswerOn } from "../runs/commands/questions.ts";
@@ -37,6 +38,7 @@ export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
     "task/edit": async ({ caller, task, ...fields }) => ({
       task: await (await changesOf(caller)).editTask(task, fields),
     }),
+    ...idHandlers(supervisor),
     "task/read": async ({ caller, task }) => ({ task: await (await folderOf(caller)).read(task) }),
     "task/list": async ({ caller, status }) => {
       const { tasks, warnings } = await (await folderOf(caller)).list();
@@ -68,6 +70,37 @@ export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
       return session.subscribe(subscription, (signal) =>
         feedBoard(supervisor, folder, signal, (change) => session.notify("board", { subscription, change })),
       );
+    },
+  };
+}
+
+function idHandlers({ host, ledger }: Supervisor): Pick<Handlers, `${"task" | "chunk"}/${"rename" | "remove"}`> {
+  const unless = async (
+    refuse: typeof refuseIfInWork,
+    caller: Caller,
+    ids: ChunkRef | { task_id: string },
+  ): Promise<Changes> => {
+    const { repo_root, repo_key } = await controlRepo({ host, ledger }, caller);
+    await ledger.transact((tx) => refuse(tx, { repo_root, repo_key, ...ids }));
+    return new Changes(new TaskFolder(host, repo_root), host.clock.now().toISOString());
+  };
+  return {
+    "task/rename": async ({ caller, task, new_id }) => ({
+      task: await (await unless(refuseIfOnRecord, caller, { task_id: task })).renameTask(task, new_id),
+    }),
+    "task/remove": async ({ caller, task }) => ({
+      copy: await (await unless(refuseIfInWork, caller, { task_id: task })).remove(task),
+    }),
+    "chunk/rename": async ({ caller, ref: text, new_id }) => {
+      const ref = parseRef(text);
+      return {
+        task_id: ref.task_id,
+        chunk: await (await unless(refuseIfOnRecord, caller, ref)).renameChunk(ref, new_id),
+      };
+    },
+    "chunk/remove": async ({ caller, ref: text }) => {
+      const ref = parseRef(text);
+      return { copy: await (await unless(refuseIfInWork, caller, ref)).remove(ref.task_id, ref.chunk_id) };
     },
   };
 }

@@ -49,11 +49,17 @@ export function dispatchHandlers(supervisor: Supervisor): Pick<Handlers, keyof t
     "dispatch/diff": (params) => diff(supervisor, params).catch(lookingFailed),
     "dispatch/verify": (params, { signal }) => verify(supervisor, params, signal),
     "dispatch/commit": (params) => commit(supervisor, params),
-    "dispatch/finish": current(supervisor, (params) => finish(supervisor, params)),
+    "dispatch/finish": current(supervisor, async (params) => {
+      const { dispatch_run, changed } = await finish(supervisor, params);
+      return {
+        dispatch_run: changed && params.status === "failed" ? await afterExit(dispatch_run.id) : dispatch_run,
+        changed,
+      };
+    }),
     "dispatch/merge": (params) =>
-      withWorktrees(supervisor, params, (dispatch, control) =>
-        merge(supervisor, dispatch, control, params.caller.env),
-      ).catch(gitFailsAs("dispatch_merge_git_failed")),
+      withWorktrees(supervisor, params, (dispatch, control) => merge(supervisor, dispatch, control, params)).catch(
+        gitFailsAs("dispatch_merge_git_failed"),
+      ),
     "dispatch/cleanup": (params) =>
       withWorktrees(supervisor, params, (dispatch, control) => cleanup(supervisor, dispatch, control, params)).catch(
         gitFailsAs("dispatch_cleanup_git_failed"),

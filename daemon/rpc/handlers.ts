@@ -11,8 +11,9 @@ import { runFolder } from "../host/run-folder.ts";
 import { runView } from "../ledger/views.ts";
 import { readChecklist } from "../planning/checklist/read.ts";
 import { draftChecklist } from "../planning/draft.ts";
-import { planAsYaml } from "../planning/file.ts";
+import { checkPlan, planAsYaml } from "../planning/file.ts";
 import { previewPlan } from "../planning/preview.ts";
+import { rulesOf } from "../planning/validate.ts";
 import { verifyTree } from "../proof/verify.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
 import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
@@ -77,7 +78,7 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
 
 function readingHandlers(
   services: Services,
-): Pick<Handlers, `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff"}`> {
+): Pick<Handlers, `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff"}` | "plan/check"> {
   const { ledger } = services;
   return {
     "run/list": async ({ all }) => {
@@ -99,6 +100,10 @@ function readingHandlers(
       if (!run.commands) throw new ForemanError("invalid_state", `${run.id} has no plan yet.`);
       const plan = planOf(run, await ledger.transact((tx) => tx.cards.list(run.id)));
       return { plan, yaml: planAsYaml(plan) };
+    },
+    "plan/check": async ({ run, plan }) => {
+      const { checklist, settings } = await find(services, run);
+      return { faults: checkPlan(plan, rulesOf(checklist, settings)).faults };
     },
     "run/export": async ({ run, file }) => {
       const record = await find(services, run);

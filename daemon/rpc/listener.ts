@@ -32,7 +32,7 @@ export interface Listener extends Address {
 }
 
 const REFUSALS = {
-  401: "This needs the token. Open the address that `foreman ui` printed.\n",
+  401: "The token is missing or old. Open the address that the running `foreman ui` printed last, or end this one with ?token=TOKEN.\nTOKEN is FOREMAN_TOKEN if the listener was started with that, and otherwise stands in the file `token` in FOREMAN_HOME (~/.foreman).\n",
   403: "Only the console's own pages may call it, at the address that `foreman ui` printed or under an --allow-host name.\n",
 };
 

@@ -1,3 +1,4 @@
+import type { Params } from "../../shared/protocol/methods.ts";
 import type { Run } from "../../shared/protocol/run.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
@@ -5,6 +6,7 @@ import { accept, answer, retry } from "../runs/commands/card.ts";
 import { sync } from "../runs/commands/checklist-file.ts";
 import { merge } from "../runs/commands/merge.ts";
 import { note, redo } from "../runs/commands/notes.ts";
+import { takeTypedAnswers } from "../runs/commands/questions.ts";
 import { rebase } from "../runs/commands/rebase.ts";
 import { add, drop, edit } from "../runs/commands/requirements.ts";
 import { approve, archive, resume, stop } from "../runs/commands/run.ts";
@@ -45,7 +47,10 @@ export function orderHandlers(services: Services): Pick<Handlers, `run/${Verb}`>
     },
     "run/stop": order((_, id) => stop(services.ledger, id, false)),
     "run/cancel": order((_, id) => stop(services.ledger, id, true)),
-    "run/resume": order(resume),
+    "run/resume": order(async (_, id, params: Params<"run/resume">) => {
+      await resume(services, id, params);
+      await takeTypedAnswers(services, id, params.caller);
+    }),
     "run/approve": order(approve),
     "run/archive": order(archive),
     "run/retry": order(retry),

@@ -10,21 +10,23 @@ import { current, type Supervisor } from "./supervisor.ts";
 
 export function sessionHandlers(supervisor: Supervisor): Pick<Handlers, keyof typeof sessionMethods> {
   const { host, ledger, intake } = supervisor;
+  const read = async (id: string, full: boolean): Promise<Session> => {
+    if (full) await intake.addMissingReplies(id);
+    return (await ledger.transact((tx) => tx.sessions.list({ ids: [id] }, full)))[0] as Session;
+  };
   return {
     "hook/install": (params) => installHooks(host, params),
     "hook/uninstall": (params) => uninstallHooks(host, params),
     "hook/post": async (stop) => ({ guarded: Boolean((await intake.accept(stop))?.guard_base) }),
     "hook/guard": async (stop, { signal }) => ({ reason: await guard(supervisor, stop, signal) }),
     "session/list": current(supervisor, async (params) => ({ sessions: await listSessions(supervisor, params) })),
-    "session/read": current(supervisor, ({ session, full }) =>
-      ledger.transact(async (tx) => {
-        const [found] = await tx.sessions.list({ ids: [await tx.sessions.find(session)] }, full);
-        return { session: found as Session };
-      }),
-    ),
-    "session/last": current(supervisor, ({ full }) =>
-      ledger.transact(async (tx) => ({ session: (await tx.sessions.list({ limit: 1 }, full))[0] ?? null })),
-    ),
+    "session/read": current(supervisor, async ({ session, full }) => ({
+      session: await read(await ledger.transact((tx) => tx.sessions.find(session)), full),
+    })),
+    "session/last": current(supervisor, async ({ full }) => {
+      const [last] = await ledger.transact((tx) => tx.sessions.list({ limit: 1 }));
+      return { session: last ? await read(last.id, full) : null };
+    }),
     "session/cost": current(supervisor, async (params) => ({ cost: await costOf(supervisor, params) })),
     "session/import": ({ caller, since }, { signal }) =>
       importPast(supervisor, { env: caller.env, since: ago(host.clock, since) }, signal),

@@ -30,8 +30,17 @@ export async function adoptPlan(
   { commands, byHand }: { commands: ProjectCommands; byHand: boolean },
 ): Promise<RunRecord> {
   const run = await tx.runs.update(runId, { commands, waits: 0 });
+  // What a person has told a card outlasts an edit of the plan.
+  const told = new Map((await tx.cards.list(runId)).map(({ id, notes }) => [id, notes.filter(isFromUser)]));
+  const isAnswered = ({ id, question }: CardSpec): boolean =>
+    run.orders.some(({ kind, about, before }) => kind === "answer" && about === id && before === question);
   await tx.cards.clear(runId);
-  await addPart(tx, runId, plan.cards, { byHand });
+  const specs = plan.cards.map((spec) => (isAnswered(spec) ? { ...spec, question: "" } : spec));
+  await addPart(tx, runId, specs, { byHand });
+  for (const card of await tx.cards.list(runId)) {
+    const notes = told.get(card.id) ?? [];
+    if (notes.length > 0) await tx.cards.update(card, { notes: [...new Set([...card.notes, ...notes])] });
+  }
   return run;
 }
 

@@ -36,9 +36,11 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
     );
     const { size } = statSync(path);
     const goesOn = cursor && cursor.session_id === known?.id && cursor.tail === (await tailOf(path, cursor.read_bytes));
-    let bookmark: Bookmark = goesOn
-      ? { file, offset: cursor.read_bytes, memory: cursor.memory }
-      : { file, offset: 0, memory: {} };
+    const storedBytes = goesOn ? cursor.read_bytes : 0;
+    let bookmark: Bookmark =
+      goesOn && !("lacks_replies" in cursor.memory)
+        ? { file, offset: storedBytes, memory: cursor.memory }
+        : { file, offset: 0, memory: {} };
     let [session, hasRead] = [known, false];
     while (bookmark.offset < size) {
       const piece = await extractOffThread(bookmark, size - bookmark.offset);
@@ -53,14 +55,15 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
       await ledger.transact(
         async (tx) => {
           await (session ? tx.sessions.update(before.id, change) : tx.sessions.insert({ ...before, ...change }));
-          await tx.transcripts.addPrompts(before.id, piece.prompts);
-          await tx.transcripts.addCalls(before.id, piece.calls);
+          await tx.transcripts.addMessages("prompts", before.id, piece.prompts);
+          await tx.transcripts.addMessages("replies", before.id, piece.replies);
+          if (offset > storedBytes) await tx.transcripts.addCalls(before.id, piece.calls);
           await tx.transcripts.addRequests(before.id, piece.requests);
           await tx.transcripts.put({ path, session_id: before.id, is_main, read_bytes: offset, tail, memory });
         },
         { durable: false },
       );
-      [session, hasRead] = [{ ...before, ...change }, true];
+      [session, hasRead] = [{ ...before, ...change }, offset > storedBytes];
     }
     return hasRead;
   });

@@ -71,7 +71,7 @@ async function storeSession(tx: Tx, old: OldSession, repo_root: string): Promise
   if (!known) {
     const title = titleOf(prompts[0]?.content);
     await tx.sessions.insert({ ...session, ...remote, title, reported: null, stale: false, summary_env: null });
-    await tx.transcripts.addPrompts(session_id, prompts);
+    await tx.transcripts.addMessages("prompts", session_id, prompts);
     const mended = calls.map((call) => ({
       ...call,
       is_error: Boolean(call.is_error),

@@ -93,6 +93,18 @@ export class Intake {
     return this.#capture(key, main, env, cwd);
   }
 
+  /** For a session that was captured before replies were kept. Its transcript may be gone. */
+  async addMissingReplies(id: string): Promise<void> {
+    const [session, main] = await this.parts.ledger.transact(
+      async (tx) => [await tx.sessions.get(id), await tx.transcripts.lackingReplies(id)] as const,
+    );
+    if (!main) return;
+    const { source, source_session_id } = session;
+    await this.#capture({ source, source_session_id }, main, currentEnv()).catch((error: unknown) =>
+      isFileFault(error) ? null : Promise.reject(error),
+    );
+  }
+
   close(): void {
     this.#queue.pause();
     this.#stopWatchingSpool?.();

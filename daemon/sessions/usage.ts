@@ -2,11 +2,10 @@
 
 import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
-import type { SessionUsage } from "../../shared/protocol/sessions.ts";
 import { digest } from "../../shared/util/paths.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Parts } from "../ledger/parts.ts";
-import type { Reported, SessionRecord } from "../ledger/supervised-records.ts";
+import type { CostRecord, Reported, SessionRecord } from "../ledger/supervised-records.ts";
 import { isNothing, minus, NO_TOKENS, plus, type Tokens } from "../ledger/tokens.ts";
 import type { RequestSum } from "../ledger/transcripts.ts";
 import { fastModeOf } from "../models/fast-mode.ts";
@@ -14,6 +13,8 @@ import { loadCatalogue, type PriceList, priceOf, readPrices } from "../models/pr
 import { type Consumption, TIER_STARTS, unsized } from "../models/usage.ts";
 
 const SESSIONS_A_TRANSACTION = 25;
+
+type Spent = Consumption & Pick<CostRecord, "slot">;
 
 /** Brings every session's usage up to date with its requests and with today's prices. */
 export function settleUsage({ host, ledger }: Parts): Promise<void> {
@@ -39,7 +40,7 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
       for (const session of sessions) {
         const spent = await spentBy(tx, session);
         // With no request on record, an imported database's figures stand.
-        if (spent) await tx.sessions.setUsage({ session_id: session.id, ...(await usageOf(spent, prices)) });
+        if (spent) await book(tx, session.id, spent, prices);
         await tx.costs.setFresh(session.id);
       }
       return sessions.length === SESSIONS_A_TRANSACTION;
@@ -48,25 +49,32 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
   });
 }
 
-async function spentBy(tx: Tx, { id, source, reported }: SessionRecord): Promise<Consumption[] | null> {
+async function spentBy(tx: Tx, { id, source, reported }: SessionRecord): Promise<Spent[] | null> {
   const requests = await tx.transcripts.sumsOf(id, TIER_STARTS, reported?.until ?? null);
   if (requests.length === 0) return null;
   const own = requests
     .filter(({ counted }) => counted)
-    .map((sum) => ({ model: sum.model, tokens: sum, requests: sum.requests }));
+    .map((sum) => ({ model: sum.model, tokens: sum, requests: sum.requests, slot: sum.slot }));
   if (!reported) return own;
   const parent = reported.parent ? await tx.sessions.byKey({ source, source_session_id: reported.parent }) : null;
   const inherited = reported.parent ? parent?.reported?.models : {};
   return inherited ? [...own, ...unlisted(reported, requests, inherited)] : own;
 }
 
-/** The same for a model's requests and its total, whose names differ by a date, a size of context or a speed. */
-function plainName(model: string): string {
-  return (fastModeOf(model)?.standard ?? model).replace(/\[.*\]$/, "").replace(/-\d{8}$/, "");
+function standardName(model: string): string {
+  return (fastModeOf(model)?.standard ?? model).replace(/\[.*\]$/, "");
 }
 
-/** The calls that left no message, such as a compaction's: what Claude Code reports beyond the known requests. */
-function unlisted(reported: Reported, requests: readonly RequestSum[], inherited: Reported["models"]): Consumption[] {
+/** The same for a model's requests and its total, whose names differ by a date, a size of context or a speed. */
+function plainName(model: string): string {
+  return standardName(model).replace(/-\d{8}$/, "");
+}
+
+/**
+ * The calls that left no message, such as a compaction's: what Claude Code reports beyond the known requests.
+ * Their time is not known, so they stand with the last request before that report.
+ */
+function unlisted(reported: Reported, requests: readonly RequestSum[], inherited: Reported["models"]): Spent[] {
   const remaining = new Map<string, Tokens>();
   for (const [model, tokens] of Object.entries(reported.models))
     remaining.set(plainName(model), plus(remaining.get(plainName(model)) ?? NO_TOKENS, tokens));
@@ -77,22 +85,32 @@ function unlisted(reported: Reported, requests: readonly RequestSum[], inherited
     if (!before) return [];
     remaining.set(plainName(model), minus(before, tokens));
   }
-  return [...remaining].map(([model, tokens]) => unsized(model, tokens));
+  const slot = (listed.length > 0 ? listed : requests).reduce((last, sum) => Math.max(last, sum.slot), 0);
+  const names = [...listed.map(({ model }) => model), ...Object.keys(reported.models)].map(standardName);
+  return [...remaining].map(([plain, tokens]) => ({
+    ...unsized(names.find((name) => plainName(name) === plain) ?? plain, tokens),
+    slot,
+  }));
 }
 
-async function usageOf(spent: readonly Consumption[], prices: PriceList): Promise<SessionUsage> {
-  let [total, dollars, priced] = [NO_TOKENS, 0, true];
+async function book(tx: Tx, session_id: string, spent: readonly Spent[], prices: PriceList): Promise<void> {
+  const costs: CostRecord[] = [];
+  let total = NO_TOKENS;
   for (const consumption of spent) {
-    const tokens = consumption.tokens ?? NO_TOKENS;
-    const price = isNothing(tokens) ? 0 : await priceOf(consumption, prices);
-    [total, dollars, priced] = [plus(total, tokens), dollars + (price ?? 0), priced && price !== null];
+    const { slot, model, tokens } = consumption;
+    if (!tokens || isNothing(tokens)) continue;
+    const price = await priceOf(consumption, prices);
+    costs.push({ slot, model, cost_usd: price ?? 0, priced: price !== null });
+    total = plus(total, tokens);
   }
-  return {
+  await tx.costs.replace(session_id, costs);
+  await tx.sessions.setUsage({
+    session_id,
     input_tokens: total.input,
     output_tokens: total.output,
     cache_read_tokens: total.cache_read,
     cache_creation_tokens: total.cache_write,
-    cost_usd: Number(dollars.toFixed(10)),
-    priced,
-  };
+    cost_usd: Number(costs.reduce((sum, { cost_usd }) => sum + cost_usd, 0).toFixed(10)),
+    priced: costs.every(({ priced }) => priced),
+  });
 }

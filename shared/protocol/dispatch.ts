@@ -31,6 +31,7 @@ export type DispatchEventType =
   | `${"merge" | "cleanup"}_started`
   | `agent_${"launched" | "exited"}`
   | ("queued" | "claimed" | "canceled" | "attempt_prepared" | "prompt_built" | "launch_failed" | "session_attached")
+  | ("start_failed" | "nothing_to_merge")
   | ("succeeded" | "failed" | "committed" | "verified" | "merged" | "cleaned_up" | "reconciled_failed");
 
 export const DispatchEvent = z.object({
@@ -60,6 +61,7 @@ export const Dispatch = z.object({
   finished_at: z.string().nullable(),
   attempts: z.array(DispatchAttempt),
   events: z.array(DispatchEvent),
+  taken_over_by: z.string().optional().describe("The later dispatch whose work is in its worktree now."),
   warnings: z
     .array(z.string())
     .optional()
@@ -125,6 +127,9 @@ export const Workspace = z.object({
       original_path: z.string().nullable(),
     }),
   ),
+  loose_files: z
+    .array(z.string())
+    .describe("The changed files that count as work: no untracked `.env`, dependency or cache."),
   untracked_files: z.array(z.string()),
   upstream: z.string().nullable(),
   ahead: z.number().nullable(),
@@ -147,6 +152,9 @@ const GitStep = z.object({
 });
 
 export const Merge = GitStep.extend({
+  outcome: z
+    .enum(["merged", "already_merged", "nothing", "mergeable"])
+    .describe("`nothing`: the agent committed nothing. `mergeable` comes only from a dry run."),
   previous_head: z.string(),
   new_head: z.string(),
   merged_sha: z.string(),

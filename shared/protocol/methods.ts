@@ -184,6 +184,11 @@ export const methods = {
     params: RunRef,
     result: z.object({ plan: Plan, yaml: z.string() }),
   },
+  "plan/check": {
+    doc: "Say what `run/approve` would find wrong with a plan.",
+    params: RunRef.extend({ plan: Document }),
+    result: z.object({ faults: z.array(z.string()) }),
+  },
   "run/stop": { doc: "Stop a run once the attempts under way have finished.", params: RunRef, result: OneRun },
   "run/cancel": { doc: "End a run's attempts now. Their work is kept.", params: RunRef, result: OneRun },
   "run/resume": {

@@ -197,11 +197,26 @@ export type RunCommand = z.infer<typeof RunCommand>;
 
 /** What a person changed in a run after its start, or what came of it. */
 export const Order = z.object({
-  kind: z.enum(["add", "edit", "drop", "context", "note", "redo", "rebase", "rebased", "rebase_failed", "merge"]),
+  kind: z.enum([
+    "add",
+    "edit",
+    "drop",
+    "context",
+    "note",
+    "answer",
+    "redo",
+    "rebase",
+    "rebased",
+    "rebase_failed",
+    "merge",
+  ]),
   at: z.string(),
   about: z.string().nullable().describe("A requirement or a card; null for the whole run."),
   text: z.string().describe("The words, the note, or the revision or branch."),
-  before: z.string().optional().describe("The words that an edit replaced, or the tip that a rebase did."),
+  before: z
+    .string()
+    .optional()
+    .describe("The words that an edit replaced, the tip that a rebase did, or an answer's question."),
   reason: z.string().optional(),
 });
 export type Order = z.infer<typeof Order>;
@@ -211,6 +226,10 @@ export const RunRequirement = z.object({
   text: z.string(),
   section: z.string().optional(),
   proof: Grade.nullable(),
+  placeholder: z
+    .boolean()
+    .optional()
+    .describe("The scripted model built nothing for it. Its grade is a placeholder's."),
   revision: z.number().optional().describe("From 2, once it has been reworded. Its grade is for these words."),
   dropped: z.object({ reason: z.string() }).optional(),
 });

@@ -60,6 +60,7 @@ export const Session = z.object({
   summary: Summary.nullable(),
   linked_chunks: z.array(Link),
   prompts: z.array(Prompt).optional().describe("With `full`."),
+  replies: z.array(Prompt).optional().describe("With `full`: what the agent said."),
   tool_calls: z.array(ToolCall).optional().describe("With `full`."),
 });
 export type Session = z.infer<typeof Session>;
@@ -90,6 +91,8 @@ export type CostGroup = z.infer<typeof CostGroup>;
 export const Cost = z.object({
   by: Grouping,
   since: z.string().nullable(),
+  first_day: z.string().nullable().describe("With `days`."),
+  timezone: z.string(),
   overall: Spend,
   groups: z.array(CostGroup),
 });

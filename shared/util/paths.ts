@@ -25,6 +25,8 @@ export interface Home {
   spool: string;
   hookErrors: string;
   dispatches: string;
+  /** Copies of task files from before a removal. */
+  removed: string;
   /** A database from before the ledger, which is imported once. */
   oldDatabase: string;
 }
@@ -58,6 +60,7 @@ export function homeAt(folder: string | undefined, env: NodeJS.ProcessEnv = proc
     activeWork: at("active.json"),
     spool: at("spool"),
     hookErrors: at("logs", "hook-errors.log"),
+    removed: at("removed"),
     dispatches: at("dispatches"),
     oldDatabase: at("foreman.db"),
   };

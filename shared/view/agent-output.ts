@@ -33,6 +33,12 @@ export function readableOutput(lines: string): string {
   });
 }
 
+/** A last line that has no newline. One that starts like an event and is not whole yet is held back. */
+export function readableRest(rest: string): string {
+  const readable = readableOutput(`${rest}\n`);
+  return readable !== `${rest}\n` ? readable : rest.startsWith('{"') ? "" : rest;
+}
+
 function gistOf({ type, message, item, is_error, result, error }: AgentEvent): string[] {
   if (type === "assistant") return (message?.content ?? []).flatMap(describe);
   if (type === "item.completed" && item) return describe(item);

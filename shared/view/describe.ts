@@ -3,7 +3,8 @@
 import type { Card, Run, Usage } from "../protocol/run.ts";
 import type { Cost, CostGroup, Session, SessionUsage } from "../protocol/sessions.ts";
 import { count, some } from "../util/text.ts";
-import { GRADES, isOutdated, wantedRequirements } from "./run-view.ts";
+import { GRADES, hasPlaceholders, isOutdated, isPlaceholder, wantedRequirements } from "./run-view.ts";
+import { stateOfRequirement } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
 export function describeTokens(tokens: number): string {
@@ -51,6 +52,10 @@ export function sessionFacts(session: Session): Record<string, string | null> {
   };
 }
 
+export function describeImport(imported: number): string {
+  return imported > 0 ? `Imported ${count(imported, "session")}.` : "Nothing new was found.";
+}
+
 const BAR_CELLS = 24;
 
 /** In eighths of a cell. Any cost at all shows. */
@@ -59,18 +64,31 @@ export function costBar(cost: number, most: number): string {
   return "█".repeat(Math.floor(eighths / 8)) + " ▏▎▍▌▋▊▉".charAt(eighths % 8);
 }
 
-/** Where not all fit: the latest days, or else the dearest groups. */
+/** Where not all fit: the latest days, or else the dearest groups. One with an unknown price may be the dearest of all. */
 export function leadingGroups({ by, groups }: Cost, limit: number): CostGroup[] {
-  return by === "day"
-    ? groups.slice(-limit)
-    : groups.toSorted((a, b) => b.total_cost_usd - a.total_cost_usd).slice(0, limit);
+  if (by === "day") return groups.slice(-limit);
+  const unknown = ({ unpriced_count }: CostGroup): number => Math.sign(unpriced_count);
+  return groups.toSorted((a, b) => unknown(b) - unknown(a) || b.total_cost_usd - a.total_cost_usd).slice(0, limit);
+}
+
+export function countProven({ requirements }: Run): number {
+  return requirements.filter((item) => stateOfRequirement(item) === "proven").length;
+}
+
+/** Null unless the scripted model was given requirements that it has no script for. */
+export function describePlaceholders(run: Run): string | null {
+  if (!hasPlaceholders(run)) return null;
+  const ids = run.requirements.flatMap(({ id, placeholder }) => (placeholder ? id : []));
+  const isAll = run.requirements.every(({ proof, placeholder }) => placeholder || !proof);
+  return `Nothing was built${isAll ? "" : ` for ${some(ids)}`}. The scripted model knows only the demo's checklists, and wrote placeholders. Real work needs a real model.`;
 }
 
 /** A weaker grade is counted apart, and never as proven. */
 export function describeProgress(run: Run): string {
   const requirements = wantedRequirements(run);
   const graded = requirements.filter(({ proof }) => proof);
-  const proven = graded.filter(({ proof }) => proof === "proven").length;
+  const proven = countProven(run);
+  if (hasPlaceholders(run) && proven === 0) return "nothing was built";
   return `${proven}/${requirements.length} proven${graded.length > proven ? ` +${graded.length - proven} weaker` : ""}`;
 }
 
@@ -106,7 +124,7 @@ export function describeDuration(ms: number): string {
 
 /** A card's grade or, without one, where it stands in a few words. */
 export function standingOf(run: Run, card: Card): string {
-  if (card.proof) return card.proof;
+  if (card.proof) return isPlaceholder(run, card) ? "placeholder" : card.proof;
   if (card.replaced_by.length > 0) return `split into ${some(card.replaced_by)}`;
   if (card.covers.length === 0 && card.status === "archived")
     return card.replays ? "ended with its rebase" : card.commit ? "superseded" : "withdrawn";
@@ -124,10 +142,11 @@ export function standingOf(run: Run, card: Card): string {
 
 /** As in "3 requirements: 2 proven, 1 dropped". */
 export function describeTally({ requirements }: Run): string {
-  const states = requirements.map(({ proof, dropped }) => (dropped ? "dropped" : (proof ?? "not done")));
-  const counts = [...GRADES, "not done", "dropped"].flatMap((state) => {
+  const states = requirements.map(stateOfRequirement);
+  const words: Partial<Record<string, string>> = { placeholder: "not built", open: "not done" };
+  const counts = [...GRADES, "placeholder", "open", "dropped"].flatMap((state) => {
     const amount = states.filter((one) => one === state).length;
-    return amount > 0 ? `${amount} ${state}` : [];
+    return amount > 0 ? `${amount} ${words[state] ?? state}` : [];
   });
   return `${count(requirements.length, "requirement")}: ${counts.join(", ")}`;
 }

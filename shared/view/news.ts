@@ -4,9 +4,9 @@ import type { RunEvent } from "../protocol/events.ts";
 import type { Reason, Run } from "../protocol/run.ts";
 import { fromFirstFailure } from "../util/output.ts";
 import { count, some } from "../util/text.ts";
-import { describeDuration } from "./describe.ts";
+import { describeDuration, describeTime } from "./describe.ts";
 import { describeOrder, labelOfOrder } from "./orders.ts";
-import { liveCards, wantedRequirements } from "./run-view.ts";
+import { isPlaceholder, liveCards, wantedRequirements } from "./run-view.ts";
 import { isWaitingForAPlan } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
@@ -21,7 +21,8 @@ type Of<Type extends RunEvent["type"]> = RunEvent & { type: Type };
 
 /** `run` has the event applied. Null for the many events that only move a display. */
 export function newsOf(run: Run, event: RunEvent): News | null {
-  const title = ("card_id" in event && run.cards.find(({ id }) => id === event.card_id)?.title) || "";
+  const card = "card_id" in event ? run.cards.find(({ id }) => id === event.card_id) : undefined;
+  const title = card?.title ?? "";
   switch (event.type) {
     case "planned": {
       const cards = liveCards(event.cards);
@@ -56,7 +57,7 @@ export function newsOf(run: Run, event: RunEvent): News | null {
     case "ordered":
       return orderNews(event);
     case "card_changed":
-      return cardNews(event, title);
+      return cardNews(event, title, card !== undefined && isPlaceholder(run, card));
     case "run_changed":
       return runNews(event);
     case "rate_limit_wait":
@@ -103,8 +104,14 @@ function attemptNews({ outcome, reasons: [reason] }: Of<"attempt_ended">): News 
   return { tone: "bad", label: outcome.replace("_", " "), ...because(reason) };
 }
 
-function cardNews({ from, state: { status, proof, blocked_reason } }: Of<"card_changed">, title: string): News | null {
-  if (status === "done" && !blocked_reason) return proof && { tone: "good", label: proof, text: title };
+function cardNews(
+  { from, state: { status, proof, blocked_reason } }: Of<"card_changed">,
+  title: string,
+  isUnbuilt: boolean,
+): News | null {
+  const label = proof && isUnbuilt ? "not built" : proof;
+  if (status === "done" && !blocked_reason)
+    return label && { tone: label === "proven" ? "good" : "notable", label, text: title };
   if (blocked_reason?.code === "needs_input" && status === "blocked")
     return { tone: "notable", label: "question", ...headline(blocked_reason.message) };
   if (isWaitingForAPlan({ blocked_reason })) return null;
@@ -114,7 +121,7 @@ function cardNews({ from, state: { status, proof, blocked_reason } }: Of<"card_c
 
 function runNews({ from, state: { status, reason, wake_at } }: Of<"run_changed">): News | null {
   if (status === from || (status === "running" && from === "planning")) return null;
-  const until = wake_at ? `Until ${new Date(wake_at).toLocaleString()}. ` : "";
+  const until = wake_at ? `Until ${describeTime(wake_at)}. ` : "";
   const label = status === "awaiting_approval" ? "review" : status;
   return { tone: status === "waiting" ? "notable" : "strong", label, ...headline(until + (reason?.message ?? "")) };
 }

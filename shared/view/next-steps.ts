@@ -1,6 +1,6 @@
 import type { Card, Run } from "../protocol/run.ts";
 import { shellWord } from "../util/text.ts";
-import { isActive, tipRef } from "./run-view.ts";
+import { hasPlaceholders, isActive, tipRef } from "./run-view.ts";
 import { isForAPerson, stuckCards } from "./standing.ts";
 
 type Step = [purpose: string, command: string];
@@ -56,6 +56,7 @@ function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => 
 }
 
 function reviewSteps(run: Run, foreman: (verb: string) => string): Step[] {
+  if (hasPlaceholders(run)) return [["See which real models you can use:", "foreman doctor"]];
   const report: Step = ["Read the evidence:", foreman("report")];
   if (!run.branch) return [report];
   const folder = shellWord(run.repo_path);

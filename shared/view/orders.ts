@@ -10,6 +10,7 @@ const LABELS: Record<Order["kind"], string> = {
   drop: "dropped",
   context: "context",
   note: "your note",
+  answer: "answered",
   redo: "redo",
   rebase: "rebasing",
   rebased: "rebased",
@@ -27,9 +28,14 @@ export function describeOrder({ kind, about, text, before, reason }: Order): str
     ...{ add: `${about}: ${text}`, drop: `${about}: ${text}`, edit: `${about}: ${text} (before: ${before})` },
     ...{ note: `to ${about ?? "every card"}: ${text}`, redo: `${about}: ${text}`, context: "has changed" },
     ...{ rebase: `onto ${text}`, rebased: `onto ${text}, from ${before?.slice(0, 7)}` },
-    ...{ rebase_failed: `onto ${text}`, merge: `into ${text}` },
+    ...{ rebase_failed: `onto ${text}`, merge: `into ${text}`, answer: `${about}: ${text} (asked: ${before})` },
   };
   return words[kind] + (reason ? ` · why: ${reason}` : "");
+}
+
+/** What a person has told this card, oldest first. */
+export function ordersFor({ orders = [] }: Run, cardId: string): Order[] {
+  return orders.filter(({ kind, about }) => (kind === "note" || kind === "answer") && (about ?? cardId) === cardId);
 }
 
 /** What the order that has just been given does, for the person who gave it. */

@@ -66,6 +66,17 @@ export function leftToPlan({ cards, requirements }: Run): number {
   return toPlan(requirements, cards).length;
 }
 
+/** What the scripted executor says of a card that is not in its scripts. */
+export const PLACEHOLDER_SUMMARY = "Wrote a placeholder. The requirement itself is not carried out.";
+
+export function isPlaceholder({ mock }: Pick<Run, "mock">, { proof, attempts }: Card): boolean {
+  return mock && proof !== null && attempts.some(({ summary }) => summary === PLACEHOLDER_SUMMARY);
+}
+
+export function hasPlaceholders({ requirements }: Run): boolean {
+  return requirements.some(({ placeholder }) => placeholder);
+}
+
 /** Gives each requirement the weakest grade among its cards, and none while any of them has none. */
 export function graded(run: Run): Run {
   const weakest = new Map<string, number>();
@@ -73,10 +84,11 @@ export function graded(run: Run): Run {
     const rank = card.proof ? GRADES.indexOf(card.proof) : GRADES.length;
     for (const id of card.covers) weakest.set(id, Math.max(rank, weakest.get(id) ?? 0));
   }
-  const requirements = run.requirements.map((item) => ({
-    ...item,
-    proof: GRADES[weakest.get(item.id) ?? GRADES.length] ?? null,
-  }));
+  const unbuilt = new Set(run.cards.flatMap((card) => (isPlaceholder(run, card) ? card.covers : [])));
+  const requirements = run.requirements.map(({ placeholder: _, ...item }) => {
+    const proof = GRADES[weakest.get(item.id) ?? GRADES.length] ?? null;
+    return { ...item, proof, ...(proof && unbuilt.has(item.id) && { placeholder: true }) };
+  });
   return { ...run, requirements };
 }
 

@@ -2,52 +2,60 @@
 
 import type { Card, Grade, Run, RunRequirement } from "../protocol/run.ts";
 import { count, some } from "../util/text.ts";
-import { isActive, isLive, isOutdated, liveCards } from "./run-view.ts";
+import { hasPlaceholders, isActive, isLive, isOutdated, isPlaceholder, liveCards } from "./run-view.ts";
 import type { Tone } from "./tone.ts";
 
-/** A card's cell on the status wall. */
-export type Cell = "done" | "active" | "blocked" | "waiting";
+/** A card's cell on the status wall. `unproven` has landed with a weaker grade, or is a placeholder. */
+export type Cell = "done" | "unproven" | "active" | "blocked" | "waiting";
 
-const CELLS: readonly Cell[] = ["done", "active", "blocked", "waiting"];
+const CELLS: readonly Cell[] = ["done", "unproven", "active", "blocked", "waiting"];
 
-export const CELL_SIGNS: Record<Cell, string> = { done: "✓", active: "▸", blocked: "✗", waiting: "·" };
+export const CELL_SIGNS: Record<Cell, string> = { done: "✓", unproven: "~", active: "▸", blocked: "✗", waiting: "·" };
 
 /** Such a card has the status `blocked`, but needs nobody: a role is about to rewrite or replace it. */
 export function isWaitingForAPlan({ blocked_reason }: Pick<Card, "blocked_reason">): boolean {
   return blocked_reason?.code === "answered" || blocked_reason?.code === "outdated";
 }
 
-export function cellOf(card: Card, run: Pick<Run, "status">): Cell {
+export function cellOf(card: Card, run: Pick<Run, "status" | "mock">): Cell {
   const { status, phase, blocked_reason } = card;
   if (status === "archived" && !isLive(card)) return "waiting";
   if (blocked_reason && !isWaitingForAPlan(card) && phase !== "replanning") return "blocked";
-  if (status === "done" || status === "archived") return "done";
+  if (status === "done" || status === "archived")
+    return card.proof === "proven" && !isPlaceholder(run, card) ? "done" : "unproven";
   return phase && isActive(run) ? "active" : "waiting";
 }
 
 /** How many of a run's cards have each cell. */
 export function tally(run: Run): [Cell, number][] {
   const cells = liveCards(run.cards).map((card) => cellOf(card, run));
-  return CELLS.map((cell) => [cell, cells.filter((one) => one === cell).length]);
+  const shown = CELLS.filter((cell) => cell !== "unproven" || cells.includes(cell));
+  return shown.map((cell) => [cell, cells.filter((one) => one === cell).length]);
 }
 
-export function toneOfRun({ status }: Pick<Run, "status">): Tone {
-  if (status === "complete") return "good";
+export function toneOfRun(run: Run): Tone {
+  const { status } = run;
+  if (status === "complete") return hasPlaceholders(run) ? "notable" : "good";
   if (status === "blocked" || status === "failed") return "bad";
   if (status === "stopped" || status === "canceled") return "quiet";
   return status === "waiting" || status === "awaiting_approval" ? "notable" : "strong";
 }
 
-export function toneOfGrade(grade: Grade | null): Tone {
-  return grade === null ? "quiet" : grade === "proven" ? "good" : "notable";
+export function toneOfRequirement({ proof, placeholder }: RunRequirement): Tone {
+  return proof === null ? "quiet" : proof === "proven" && !placeholder ? "good" : "notable";
 }
 
 /** A requirement's grade, or why it has none. */
-export function stateOfRequirement({ proof, dropped }: RunRequirement): string {
-  return dropped ? "dropped" : (proof ?? "open");
+export function stateOfRequirement({
+  proof,
+  dropped,
+  placeholder,
+}: RunRequirement): Grade | "dropped" | "placeholder" | "open" {
+  return dropped ? "dropped" : placeholder ? "placeholder" : (proof ?? "open");
 }
 
-export type RunOrder = "stop" | "resume" | "approve" | "archive" | "add" | "note" | "sync" | "rebase" | "merge";
+export type RunOrder =
+  "stop" | "cancel" | "resume" | "approve" | "archive" | "add" | "note" | "sync" | "rebase" | "merge";
 export type CardOrder = "retry" | "answer" | "accept" | "note" | "redo";
 
 export function runOrders(run: Run): RunOrder[] {
@@ -57,14 +65,14 @@ export function runOrders(run: Run): RunOrder[] {
     ...(["add", "note"] as const),
     Boolean(run.checklist_file) && "sync",
     hasBranch && run.merged?.commit !== run.head_commit && "rebase",
-    hasBranch && run.head_commit !== run.base_commit && "merge",
+    hasBranch && run.head_commit !== run.base_commit && !hasPlaceholders(run) && "merge",
   ];
   return [...statusOrders(run), ...changes.filter((order) => order !== false)];
 }
 
 function statusOrders(run: Run): RunOrder[] {
-  if (run.status === "stopping") return [];
-  if (isActive(run)) return run.status === "waiting" ? ["stop", "resume"] : ["stop"];
+  if (run.status === "stopping") return ["cancel"];
+  if (isActive(run)) return run.status === "waiting" ? ["stop", "cancel", "resume"] : ["stop", "cancel"];
   if (run.status === "awaiting_approval") return ["approve", "archive"];
   return run.status === "complete" ? ["archive"] : ["resume", "archive"];
 }

@@ -166,3 +166,38 @@ test("escape codes in a task stay out of the terminal", async () => {
     expect([output.includes("\u001b"), output.includes("Red")]).toEqual([false, true]);
   }
 });
+
+test("an id changes only while nothing is on record under it, and what is removed is kept", async () => {
+  const { repo, foreman, call, file } = await shop(world, [chunk("a"), chunk("b")], taskFile("T-2"));
+  const codeOf = async (args: string) => (await foreman(args)).error?.code;
+  expect([
+    await codeOf("task rename T-2 t-1"),
+    await codeOf("chunk rename T-1/b a"),
+    await codeOf("chunk rename T-1/b B"),
+  ]).toEqual([...["task_exists", "chunk_exists", "invalid_chunk_id"]]);
+  const { id } = (await call("dispatch/create", { ref: "T-1/a" })).dispatch_run;
+  for (const args of ["task rename T-1 T-3", "chunk rename T-1/a c", "task remove T-1", "chunk remove T-1/a"])
+    expect(await codeOf(args), args).toBe("invalid_state");
+  await foreman("chunk rename T-1/b c");
+  await foreman("task rename T-2 T-3");
+  await call("dispatch/cancel", { run: id });
+  const before = fs.readFileSync(file, "utf8");
+  expect(fs.readFileSync((await foreman("chunk remove T-1/a")).copy, "utf8")).toBe(before);
+  expect((await call("task/list")).tasks).toMatchObject([{ id: "T-1", chunks: [{ id: "c" }] }, { id: "T-3" }]);
+  await foreman("task remove T-3");
+  expect(fs.readdirSync(path.join(repo, ".foreman/tasks"))).toEqual(["T-1.yaml"]);
+});
+
+test("an answer that stands in the file is never overwritten", async () => {
+  const question = { status: "open", body: "Which?", asked_at: "2026-03-02T09:00:00Z", answer: "Euros" };
+  const questions = [
+    { ...question, id: "q_typed" },
+    { ...question, id: "q_again", answered_at: question.asked_at },
+  ];
+  const { foreman } = await shop(world, [chunk("a", { questions })]);
+  expect((await foreman("question answer T-1/a q_typed Yen")).error.code).toBe("question_already_answered");
+  expect((await foreman("question answer T-1/a q_again Yen")).chunk).toMatchObject({
+    questions: [{ status: "answered", answer: "Euros" }, { answer: "Yen" }],
+    notes: [{ body: expect.stringContaining("Euros") }],
+  });
+});

@@ -63,10 +63,10 @@ test("a task with nothing ready starts no run", async () => {
   });
 });
 
-test.each(["on the chunk", "in the run"])(
+test.each(["on the chunk", "in the run", "in the file"])(
   "an executor's question stands on the chunk, and is answered %s",
   async (place) => {
-    const { repo, foreman } = await shop(world);
+    const { repo, foreman, file } = await shop(world);
     const ask = `echo '{"outcome": "needs_input", "question": "Which currency?"}' > "$FOREMAN_HANDOFF"`;
     const agent = world.file(
       "agent.sh",
@@ -77,9 +77,14 @@ test.each(["on the chunk", "in the run"])(
     const question = await until(({ backlog }) => backlog?.tasks[0]?.chunks[0]?.questions[0]);
     expect([run.status, question]).toMatchObject(["blocked", { status: "open", body: "Which currency?" }]);
 
-    await foreman(
-      place === "in the run" ? `run answer ${run.id} T01 Euros` : `question answer T-1/a ${question!.id} Euros`,
-    );
+    if (place === "in the file")
+      fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace('"answer":null', '"answer":"Euros"'));
+    const commands = {
+      "on the chunk": `question answer T-1/a ${question!.id} Euros`,
+      "in the run": `run answer ${run.id} T01 Euros`,
+      "in the file": `run resume ${run.id}`,
+    };
+    await foreman(commands[place]);
     expect((await world.wait(run)).status).toBe("complete");
     await until(({ backlog }) => backlog?.tasks[0]?.chunks[0]?.questions[0]?.status === "answered");
     // The agent gave its command in a worktree of the run's.

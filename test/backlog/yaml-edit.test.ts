@@ -35,6 +35,17 @@ test.each([
   expect(editYaml(text, { path: ["l"], value: item, append: true })).toBe(expected);
 });
 
+test.each([
+  ["the first", "l:\n  - a: 1 # one\n    b: |\n      - x\n  # two\n  - a: 2\n", 0, "l:\n  # two\n  - a: 2\n"],
+  ["the last, with CRLF", "l:\r\n- a: 1\r\n-\r\n  a: 2\r\nz: 1\r\n", 1, "l:\r\n- a: 1\r\nz: 1\r\n"],
+  ["the only one", "l:\n  - a: 1\nz: 1\n", 0, "l: []\nz: 1\n"],
+  ["the first in brackets", "l: [{a: 1}, {a: 2}]\n", 0, "l: [{a: 2}]\n"],
+  ["the last in brackets", "l: [{a: 1}, {a: 2}]\n", 1, "l: [{a: 1}]\n"],
+  ["one with an anchor", "l:\n  - a: &t old\n  - a: *t\n", 0, 'l:\n  - a: "old"\n'],
+])("removing %s", (_, text, remove, expected) => {
+  expect(editYaml(text, { path: ["l"], remove })).toBe(expected);
+});
+
 test("any text can be set and added, after any other, and reads back the same", () => {
   const pieces = [
     "a",

@@ -47,4 +47,9 @@ test.concurrent("--mock on another checklist makes placeholders, and says so", a
   ]);
   expect(world.landedFiles(run)).toEqual(["placeholders/req01.mjs", "placeholders/req01.test.mjs"]);
   expect(world.landed(run, "placeholders/req01.mjs")).toContain("It does not carry out R1.");
+  for (const command of ["show", "report"]) {
+    const { stdout } = await world.exec("foreman", ["run", command, run.id]);
+    expect(stdout).toContain("1 requirement: 1 not built");
+    expect(stdout).not.toMatch(/proven|merge/i);
+  }
 });

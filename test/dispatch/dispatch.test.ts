@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { normalizeRemote, repoNameOf } from "../../daemon/git/origin.ts";
 import { openSqlite } from "../../daemon/ledger/sqlite.ts";
-import { readableOutput } from "../../shared/view/agent-output.ts";
+import { readableOutput, readableRest } from "../../shared/view/agent-output.ts";
 import { claude, standIns } from "../support/stand-ins.ts";
 import { chunk, jsonl, replies, says, shop } from "../support/supervisor.ts";
 import { isAlive, put, sharedWorld, writeFiles } from "../support/world.ts";
@@ -65,7 +65,7 @@ test("a dispatch goes from start to cleanup, and nothing but a person calls it a
   await foreman(`dispatch finish ${id} --status succeeded`);
   expect(await reason("merge")).toBe("workspace_dirty");
   await foreman(`dispatch commit ${id}`);
-  fs.rmSync(path.join(folder, ".env"));
+  for (const place of [folder, repo]) writeFiles(place, { ".env.local": "KEY=1", "node_modules/x/index.js": "" });
   expect([(await step("commit")).changed, await reason("cleanup")]).toEqual([false, "branch_not_merged"]);
   await foreman(`dispatch merge ${id}`);
   expect(world.git(repo, "show", "--name-only", "--format=%s")).toBe("T-1/a: Do a\n\na.txt");
@@ -132,6 +132,9 @@ test("a worktree that holds unmerged work is not shared, and a merged one is bro
     "workspace_taken_over",
     false,
   ]);
+  writeFiles(c.folder, { "loose.txt": "" });
+  for (const name of ["diff", "workspace", "verify", "commit"]) expect(await a.reason(name), name).toBe("taken_over");
+  await c.step("commit");
   await c.step("merge");
   expect(world.git(repo, "ls-files", "?.txt")).toBe("a.txt\nb.txt\nc.txt");
 });
@@ -184,23 +187,83 @@ test("a branch that Git fails to delete is an error, and only an unmerged one is
 });
 
 test("a step that fails leaves the earlier ones, and says which", async () => {
-  const { repo, call, env } = await dispatching("");
+  const { repo, call, env } = await dispatching(
+    "",
+    ["a", "b", "c"].map((id) => chunk(id)),
+  );
   const start = (ref: string, more: object) =>
     call("dispatch/start", { ref, tool: "claude-code" }, more).catch((error) => error);
   const missing = await start("T-1/a", {});
   expect(missing).toMatchObject({ code: "dispatch_run_not_launchable", details: { reason: "claude_not_found" } });
   expect(missing.details.steps.map(({ name }) => name)).toEqual(["created", "claimed", "prepared"]);
 
+  const { id, attempts } = missing.details.dispatch_run;
+  expect((await start("T-1/a", {})).details.dispatch_run.id).toBe(id);
+
+  const working = fs.readFileSync(path.join(env.HERE, "claude"), "utf8");
   writeFiles(env.HERE, { claude: "#!/no/such/shell\n" });
   expect(await start("T-1/b", env)).toMatchObject({
     code: "dispatch_launch_failed",
     details: { dispatch_run: { status: "failed" } },
   });
 
-  const taken = `${missing.details.dispatch_run.attempts[0].workspace_path}--a`;
+  const taken = `${attempts[0].workspace_path}--c`;
   writeFiles(taken, { "mine.txt": "Not Foreman's." });
-  expect((await start("T-1/a", env)).code).toBe("dispatch_workspace_conflict");
+  const conflict = await start("T-1/c", env);
+  expect(conflict.code).toBe("dispatch_workspace_conflict");
   expect([fs.readdirSync(taken), world.git(repo, "status", "--short")]).toEqual([["mine.txt"], ""]);
+
+  // The next start goes on with the same dispatch, unless it is for another tool.
+  writeFiles(env.HERE, { claude: working });
+  fs.rmSync(taken, { recursive: true });
+  expect((await start("T-1/c", env)).dispatch_run.id).toBe(conflict.details.steps[0].run_id);
+  const codex = await call("dispatch/start", { ref: "T-1/a", tool: "codex" }).catch(
+    (error) => error.details.dispatch_run,
+  );
+  expect([codex.attempts[0].workspace_path, (await call("dispatch/read", { run: id })).dispatch_run.status]).toEqual([
+    attempts[0].workspace_path,
+    "failed",
+  ]);
+});
+
+test("of two exclusive starts one is refused, and the next after a stop goes on from the work", async () => {
+  const latch = world.latch();
+  const { call, env, start } = await dispatching(`echo try >> a.txt; grep -q "earlier work" || ${latch.shell}`);
+  const once = () =>
+    call("dispatch/start", { ref: "T-1/a", tool: "claude-code", exclusive: true }, env).catch((error) => error);
+  const both = await Promise.all([once(), once()]);
+  expect(both.map(({ code }) => code).sort()).toEqual(["dispatch_workspace_conflict", undefined]);
+  await latch.reached();
+  const first = both.find(({ dispatch_run }) => dispatch_run);
+  await call("dispatch/stop", { run: first.dispatch_run.id });
+  const { step, folder } = await start();
+  await step("wait");
+  expect([folder, fs.readFileSync(path.join(folder, "a.txt"), "utf8")]).toEqual([
+    first.workspace.workspace_path,
+    "try\ntry\n",
+  ]);
+});
+
+test("nothing is merged into a detached HEAD, and a branch that only that holds is kept", async () => {
+  const { repo, start } = await dispatching(SESSION + WORK + COMMIT);
+  const { step, reason, succeed } = await start();
+  await succeed();
+  expect((await step("merge", { dry_run: true })).merge).toMatchObject({
+    outcome: "mergeable",
+    control_branch: "trunk",
+  });
+  world.git(repo, "checkout", "--detach");
+  expect([await reason("merge"), fs.existsSync(path.join(repo, "a.txt"))]).toEqual(["control_repo_detached", false]);
+  world.git(repo, "merge", "foreman/T-1");
+  expect((await step("cleanup")).cleanup).toMatchObject({ workspace_removed: true, branch_deleted: false });
+});
+
+test("a merge of no commit says so, and leads on to the cleanup", async () => {
+  const { start, text } = await dispatching(SESSION);
+  const { id, step, succeed } = await start();
+  await succeed();
+  expect(await text(`dispatch merge ${id}`)).toMatch(/^Nothing was merged.*nothing to merge.*dispatch cleanup/s);
+  expect(await step("merge")).toMatchObject({ changed: false, merge: { outcome: "nothing" } });
 });
 
 test("reconcile fails only what is stale and has nothing behind it", async () => {
@@ -248,6 +311,8 @@ test("an agent's events are boiled down for a person", () => {
     item: { type: "agent_message", text: "Done." },
   });
   expect(readableOutput(`${output}A warning\n{half`)).toBe("→ Bash npm test\nDone.\nA warning\n{half");
+  const rests = ["Last words", JSON.stringify(claude.says("Done.")), '{"type":"assi'];
+  expect(rests.map(readableRest)).toEqual(["Last words", "Done.\n", ""]);
 });
 
 test("changes to the user's stash and settings are told after a restart, with a way back and no secret", async () => {

@@ -1,40 +1,12 @@
 // The console in a real browser.
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { chromium } from "playwright-core";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { scriptedModel } from "../support/model.ts";
 import { standIns } from "../support/stand-ins.ts";
 import { chunk, shop } from "../support/supervisor.ts";
-import { card, type ExecOptions, ownWorld, type World } from "../support/world.ts";
-
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-});
-afterAll(() => browser.close());
-
-/** Fails the test on a script error, a dialog, or a request to anywhere but the listener. */
-async function openConsole(world: World, options?: ExecOptions) {
-  const { ui } = JSON.parse(
-    (await world.spawn("foreman", ["ui", "--no-browser", "--port", "0"], options).printed(/.*\n/))[0],
-  );
-  const page = await browser.newPage();
-  page.setDefaultTimeout(90_000);
-  const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message)).on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("request", (request) => new URL(request.url()).port === String(ui.port) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(ui.url);
-  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
-  const follow = (name: string | RegExp) => page.getByRole("link", { name }).first().click();
-  const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
-  const confirm = (name: string) => press(name).then(() => press("Confirm"));
-  return { page, press, follow, sees, confirm };
-}
+import { card, ownWorld } from "../support/world.ts";
+import { openConsole } from "./browser.ts";
 
 test("two demo runs: one is stopped and resumed, a dispute is read, and the zip is downloaded", async () => {
   const world = ownWorld();
@@ -71,7 +43,7 @@ test("two demo runs: one is stopped and resumed, a dispute is read, and the zip 
   await press("graph");
   expect(await page.locator("svg a").count()).toBe(5);
 
-  const [download] = await Promise.all([page.waitForEvent("download"), follow("Download zip")]);
+  const [download] = await Promise.all([page.waitForEvent("download"), press("Download zip")]);
   expect(fs.readFileSync(await download.path(), "latin1")).toMatch(/^PK.*src\/app\.js/s);
   await follow("Runs");
   await page.getByText("● complete").nth(1).waitFor();
@@ -122,6 +94,7 @@ test("a chunk goes from a question to a merged dispatch, across a restart of the
   await press("Commit loose work");
   await confirm("Finish as succeeded");
   await press("Merge");
+  await sees(/^trunk in .* will move/);
   expect(fs.existsSync(path.join(repo, "a.txt"))).toBe(false);
   await press("Confirm");
   await sees("was merged into trunk");

@@ -135,3 +135,13 @@ test("a finished run notifies, can be exported, and is hidden by archiving with 
     (await world.foreman(["run", "list", ...flags])).runs.some(({ id }: { id: string }) => id === run.id);
   expect([await listed(), await listed("--all")]).toEqual([false, true]);
 });
+
+test("what a card was told before the approval outlasts an edit of the plan", async () => {
+  const cards = [card(1, { question: "Which currency?" })];
+  const { run } = await world.run({ cards, agent: `grep -q Euros && ${WRITE_FILE}`, flags: ["--review-plan"] });
+  await world.foreman(["run", "answer", run.id, "T1", "Euros"]);
+  await world.until(run, ({ status }) => status === "awaiting_approval");
+  const plan = world.file("plan.json", JSON.stringify({ cards: [{ ...cards[0], title: "Edited" }] }));
+  await world.foreman(["run", "approve", run.id, "--plan", plan]);
+  expect(await world.wait(run)).toMatchObject({ status: "complete", cards: [{ title: "Edited" }] });
+});

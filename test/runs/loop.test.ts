@@ -148,8 +148,14 @@ test("the closing check takes the proof from a card that a later one broke, and 
     { status: "done", blocked_reason: null },
     { status: "done", blocked_reason: { code: "gate_failed", message: expect.stringContaining("test -f T1.txt") } },
   ]);
+  const { client } = await world.connect();
+  const files = async () =>
+    (await client.call("card/diff", { run: run.id, card: "T2" })).diff.match(/(?<=^diff --git a\/)\S+/gm);
+  expect(await files()).toEqual(["T2.txt", "stray"]);
   await world.foreman(["run", "retry", run.id, "t2"]);
   expect((await world.wait(run)).requirements.map(({ proof }) => proof)).toEqual(["proven", "proven"]);
+  expect(await files()).toEqual(["T2.txt", "stray", "stray"]);
+  client.close();
 });
 
 test("with no sweep known, the landed gates serve as one", async () => {

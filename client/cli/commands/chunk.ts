@@ -4,7 +4,7 @@ import type { ParamsIn } from "../../../shared/protocol/methods.ts";
 import { readinessOf } from "../../../shared/view/readiness.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
 import { chunkPage, chunkTable, readinessText } from "../views/backlog.ts";
-import { requireAny } from "./task.ts";
+import { removedText, requireAny } from "./task.ts";
 
 interface ChunkFlags {
   title?: string;
@@ -29,6 +29,16 @@ export function addChunk(program: Command, cli: Invocation): void {
   const chunks = program.command("chunk").description("a task's chunks: their specs, notes and readiness");
   addWriting(chunks, cli);
   addReading(chunks, cli);
+  onChunk(chunks, "rename", "give a chunk another id, while no work is on record under this one")
+    .argument("<new-id>")
+    .action((ref: string, new_id: string) =>
+      cli.show("chunk/rename", { caller: cli.caller, ref, new_id }, ({ task_id, chunk }) =>
+        chunkTable(task_id, [chunk]),
+      ),
+    );
+  onChunk(chunks, "remove", "take a chunk out of its task; a copy of the file is kept").action((ref: string) =>
+    cli.show("chunk/remove", { caller: cli.caller, ref }, removedText),
+  );
 }
 
 async function specIn(file: string | undefined): Promise<string | undefined> {

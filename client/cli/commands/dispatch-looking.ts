@@ -91,7 +91,7 @@ async function showLog(cli: Invocation, reference: string, follow: boolean): Pro
     }
   }
   await readToEnd(() => cli.call("dispatch/log", { run: id, offset }), take);
-  cli.print({ dispatch_run, log: held }, () => plain(held));
+  cli.print({ dispatch_run, log: held }, () => plain(IS_LIVE && held ? readableOutput(`${held}\n`) : held));
   if (IS_LIVE && !cli.json && (follow || offset === 0)) console.log(`\n${dispatchStatus({ dispatch_run })}`);
   else for (const warning of dispatch_run.warnings ?? []) cli.warn(warning);
 }

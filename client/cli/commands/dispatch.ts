@@ -3,9 +3,10 @@ import type { DispatchStage } from "../../../shared/protocol/dispatch.ts";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { ParamsIn } from "../../../shared/protocol/methods.ts";
 import type { Tool } from "../../../shared/protocol/sessions.ts";
+import { describeDispatchMerge } from "../../../shared/view/dispatch-view.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../terminal.ts";
-import { cleanupText, dispatchStatus, mergeText } from "../views/dispatch.ts";
+import { cleanupText, dispatchStatus } from "../views/dispatch.ts";
 import { onChunk } from "./chunk.ts";
 import { addLooking, onDispatch } from "./dispatch-looking.ts";
 
@@ -70,19 +71,20 @@ function addEnding(dispatch: Command, cli: Invocation): void {
         ),
       );
     });
-  onDispatch(dispatch, "finish", "give your verdict")
+  onDispatch(dispatch, "finish", "give your verdict; failed also ends a live agent")
     .requiredOption("--status <status>", "succeeded or failed")
     .option("--message <text>")
     .option("--allow-missing-session", "fail it though no session was captured; needs --message")
     .action((run: string, { allowMissingSession, ...flags }: FinishFlags) =>
       cli.show("dispatch/finish", { run, ...flags, allow_missing_session: allowMissingSession }, dispatchStatus),
     );
-  onDispatch(dispatch, "merge", "fast-forward this checkout to the agent's branch; never pushes").action(
-    (run: string) =>
-      cli.show("dispatch/merge", { caller: cli.caller, run }, (result) =>
-        dispatchStatus(result, mergeText(result.merge)),
+  onDispatch(dispatch, "merge", "fast-forward this checkout to the agent's branch; never pushes")
+    .option("--dry-run", "only say what would happen")
+    .action((run: string, { dryRun }: { dryRun?: boolean }) =>
+      cli.show("dispatch/merge", { caller: cli.caller, run, dry_run: dryRun }, (result) =>
+        dispatchStatus(result, describeDispatchMerge(result.merge)),
       ),
-  );
+    );
   onDispatch(dispatch, "cleanup", "remove the worktree, and the branch if it is merged")
     .option("--force", "also drop uncommitted files; unmerged commits stay on their branch")
     .action(async (id: string, { force }: { force?: boolean }) => {

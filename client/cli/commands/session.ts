@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { Command } from "commander";
 import type { ParamsIn } from "../../../shared/protocol/methods.ts";
-import type { Grouping } from "../../../shared/protocol/sessions.ts";
-import { count } from "../../../shared/util/text.ts";
+import { localTimeZone } from "../../../shared/util/days.ts";
+import { describeImport } from "../../../shared/view/describe.ts";
 import type { Invocation } from "../invocation.ts";
 import { paint, paragraphs } from "../terminal.ts";
 import { costTable, sessionPage, sessionTable } from "../views/sessions.ts";
@@ -11,7 +11,7 @@ type ListFlags = Omit<ParamsIn<"session/list">, "caller">;
 
 const TEXT_LIMIT = 50;
 const SINCE = ["--since <age>", "only those that started within this time, such as 7d"] as const;
-const FULL = ["--full", "with prompts and tool calls"] as const;
+const FULL = ["--full", "with the conversation and the tool calls"] as const;
 const NONE = "No sessions. `foreman install` captures new ones, and `foreman session import` past ones.";
 
 export function addSession(program: Command, cli: Invocation): void {
@@ -27,9 +27,12 @@ export function addSession(program: Command, cli: Invocation): void {
   filtered(sessions.command("list").description("list sessions, newest first")).action((flags: ListFlags) =>
     list(cli, flags),
   );
-  filtered(sessions.command("search").description("find words in prompts and summaries").argument("<text>")).action(
-    (text: string, flags: ListFlags) => list(cli, { ...flags, text }),
-  );
+  filtered(
+    sessions
+      .command("search")
+      .description("find words in prompts, summaries, ids, folders and models")
+      .argument("<text>"),
+  ).action((text: string, flags: ListFlags) => list(cli, { ...flags, text }));
   sessions
     .command("show")
     .description("show a session")
@@ -50,9 +53,15 @@ export function addSession(program: Command, cli: Invocation): void {
     .description("add up what sessions cost, at list prices")
     .option(...SINCE)
     .option("--by <group>", "source, project, task, chunk, model or day", "source")
-    .action((flags: { since?: string; by: Grouping }) =>
-      cli.show("session/cost", flags, ({ cost }) => (cost.groups.length > 0 ? costTable(cost) : NONE)),
-    );
+    .option("--days <n>", "only the requests of the last n days, today included", Number)
+    .option("--timezone <zone>", "in which days are counted: local, or a name such as Europe/Oslo", "UTC")
+    .action((flags: ParamsIn<"session/cost">) => {
+      const timezone = flags.timezone === "local" ? localTimeZone() : flags.timezone;
+      const none = flags.since || flags.days ? "No sessions in this time." : NONE;
+      return cli.show("session/cost", { ...flags, timezone }, ({ cost }) =>
+        cost.groups.length > 0 ? costTable(cost) : none,
+      );
+    });
   sessions
     .command("import")
     .description("read past transcripts of both tools; it may be repeated")
@@ -60,9 +69,7 @@ export function addSession(program: Command, cli: Invocation): void {
     .action(async ({ since }: { since?: string }) => {
       const result = await cli.call("session/import", { caller: cli.caller, since });
       for (const warning of result.warnings) cli.warn(warning);
-      cli.print(result, () =>
-        result.imported > 0 ? `Imported ${count(result.imported, "session")}.` : "Nothing new was found.",
-      );
+      cli.print(result, () => describeImport(result.imported));
     });
 }
 

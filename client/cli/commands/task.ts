@@ -72,6 +72,26 @@ export function addTask(program: Command, cli: Invocation): void {
     .option("--title <text>")
     .option("--description <text>")
     .action(edit);
+  addRenaming(tasks, cli);
+}
+
+function addRenaming(tasks: Command, cli: Invocation): void {
+  tasks
+    .command("rename")
+    .description("give a task another id, while no work is on record under this one")
+    .arguments("<id> <new-id>")
+    .action((task: string, new_id: string) =>
+      cli.show("task/rename", { caller: cli.caller, task, new_id }, (result) => taskTable([result.task])),
+    );
+  tasks
+    .command("remove")
+    .description("delete a task's file; a copy is kept")
+    .argument("<id>")
+    .action((task: string) => cli.show("task/remove", { caller: cli.caller, task }, removedText));
+}
+
+export function removedText({ copy }: { copy: string }): string {
+  return plain(`Removed. The task's file as it was is kept in ${copy}.`);
 }
 
 export function requireAny(fields: object, flags: string): void {

@@ -58,15 +58,23 @@ async function serveConsole(cli: Invocation, { host, port, browser }: UiFlags): 
     host,
     port: port === undefined ? undefined : /^\d+$/.test(port) ? Number(port) : -1,
   });
-  if (IS_LIVE) cli.print({ ui }, () => `The console is at ${paint("command", ui.url)}\nCtrl-C closes it. Runs go on.`);
-  else console.log(JSON.stringify({ schema_version: 1, ui }));
+  let shown = "";
+  // A restart makes a new token if the old one was removed.
+  const showIfNew = ({ ui }: Result<"ui/open">): void => {
+    if (ui.url === shown) return;
+    shown = ui.url;
+    if (IS_LIVE)
+      cli.print({ ui }, () => `The console is at ${paint("command", ui.url)}\nCtrl-C closes it. Runs go on.`);
+    else console.log(JSON.stringify({ schema_version: 1, ui }));
+  };
+  showIfNew({ ui });
   if (browser) await openBrowser(ui);
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(0));
   for (;;) {
     cli.adopt(await reconnect(cli.home, await (await cli.client()).closed));
     await cli
       .call("ui/open", { caller, host: ui.host, port: ui.port })
-      .catch((error: unknown) => isDisconnection(error) || Promise.reject(error));
+      .then(showIfNew, (error: unknown) => isDisconnection(error) || Promise.reject(error));
   }
 }
 

@@ -1,7 +1,7 @@
-import type { Cleanup, Dispatch, Merge, Workspace } from "../../../shared/protocol/dispatch.ts";
+import type { Cleanup, Dispatch, Workspace } from "../../../shared/protocol/dispatch.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { describeTime } from "../../../shared/view/describe.ts";
-import { hasEvent, nextCommands, stageOf, warningMark } from "../../../shared/view/dispatch-view.ts";
+import { hasEvent, hasWorktree, nextCommands, stageOf, warningMark } from "../../../shared/view/dispatch-view.ts";
 import { type Cell, facts, headed, paint, paragraphs, section, suggestion, table } from "../terminal.ts";
 import { costOf } from "./sessions.ts";
 
@@ -16,10 +16,11 @@ export function dispatchTable(dispatches: readonly Dispatch[]): string {
 
 function header(dispatch: Dispatch): string {
   const attempt = dispatch.attempts.at(-1);
-  const isKept = !hasEvent(dispatch, "cleaned_up");
+  const isKept = hasWorktree(dispatch);
   const about = facts({
     ...{ Tool: attempt?.tool, Worktree: isKept && attempt?.workspace_path, Branch: isKept && attempt?.worktree_branch },
     Session: attempt?.session && `${attempt.session.short_id}, ${costOf(attempt.session)}`,
+    "Taken over by": !hasEvent(dispatch, "cleaned_up") && dispatch.taken_over_by,
     Error: attempt?.error_message,
   });
   const title = `${paint("strong", dispatch.short_id)}  ${plain(`${dispatch.task_id}/${dispatch.chunk_id} (${dispatch.requested_stage})`)}  ${paint(...stageOf(dispatch))}`;
@@ -62,12 +63,6 @@ export function workspacePage(workspace: Workspace): string {
       ),
     ),
   );
-}
-
-export function mergeText({ changed, audit_recovered, control_branch, previous_head, new_head }: Merge): string {
-  if (changed)
-    return `${control_branch ?? "HEAD"} moved from ${previous_head.slice(0, 7)} to ${new_head.slice(0, 7)}. Nothing was pushed.`;
-  return audit_recovered ? "Git had merged it already. That is now on record." : "There was nothing to merge.";
 }
 
 export function cleanupText({ workspace_removed, branch_delete_skipped_reason, worktree_branch }: Cleanup): string {

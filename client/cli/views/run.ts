@@ -4,6 +4,7 @@ import { describeCommands } from "../../../shared/view/commands.ts";
 import {
   describeDuration,
   describeMerged,
+  describePlaceholders,
   describeRebase,
   describeTally,
   describeTime,
@@ -15,7 +16,13 @@ import { nextSteps } from "../../../shared/view/next-steps.ts";
 import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
 import { cardsCovering, liveCards, wantedRequirements } from "../../../shared/view/run-view.ts";
-import { stuckCards, toneOfRun } from "../../../shared/view/standing.ts";
+import {
+  CELL_SIGNS,
+  stateOfRequirement,
+  stuckCards,
+  toneOfRequirement,
+  toneOfRun,
+} from "../../../shared/view/standing.ts";
 import { headed, paint, paragraphs, type Tone, table } from "../terminal.ts";
 
 const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
@@ -36,13 +43,14 @@ export function runHeader(run: Run): string {
 
 /** Each requirement's state, what is stuck and why, and the exact next command. */
 export function runOutcome(run: Run): string {
-  const stuck = stuckCards(run);
+  const [stuck, unbuilt] = [stuckCards(run), describePlaceholders(run)];
   return paragraphs(
     run.status === "awaiting_approval" ? planTable(run) : requirementTable(run),
     ...stuck.map(stuckCard),
     run.reason && plain(run.reason.message),
     run.branch_note && paint("notable", run.branch_note),
     lastRebaseFailure(run),
+    unbuilt && paint("notable", unbuilt),
     [describeRebase(run), describeMerged(run)].flatMap((fact) => (fact ? plain(`It is ${fact}.`) : [])).join(" "),
     `${paint(toneOfRun(run), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${describeTally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
     stepLines(run).join("\n"),
@@ -76,13 +84,18 @@ function byExitCode(cards: readonly Card[]): string {
 
 function requirementTable(run: Run): string {
   const allStuck = stuckCards(run);
-  const rows = run.requirements.map(({ id, proof, ...item }) => {
+  const rows = run.requirements.map((item) => {
+    const { id, proof } = item;
+    const tone = toneOfRequirement(item);
     if (item.dropped) return [id, ["quiet", "− dropped"], withSection(item, run.requirements)] as const;
     const open = cardsCovering(run.cards, id).filter((card) => !card.proof);
     const stuck = allStuck.find((one) => open.includes(one));
     const card = stuck ?? open[0];
     const state: [Tone, string] = proof
-      ? [proof === "proven" ? "good" : "notable", `✓ ${proof}${byExitCode(cardsCovering(run.cards, id))}`]
+      ? [
+          tone,
+          `${CELL_SIGNS[tone === "good" ? "done" : "unproven"]} ${stateOfRequirement(item)}${byExitCode(cardsCovering(run.cards, id))}`,
+        ]
       : stuck
         ? ["bad", `✗ ${stuck.id} ${stuck.commit ? "broken" : "blocked"}`]
         : ["quiet", `· ${card ? `${card.id} ${standingOf(run, card)}` : "not planned"}`];
@@ -121,7 +134,7 @@ export function commandTable(run: Run): string {
 export function cardTable(run: Run): string {
   const row = (card: Card): string[] => [
     card.id,
-    card.proof ? card.proof + byExitCode([card]) : standingOf(run, card),
+    standingOf(run, card) + (card.proof ? byExitCode([card]) : ""),
     card.commit?.slice(0, 7) ?? "",
     String(card.attempts.length),
     card.title,
@@ -134,7 +147,7 @@ export function runList(runs: readonly Run[]): string {
   const row = (run: Run): (string | [Tone, string])[] => [
     run.id,
     [toneOfRun(run), [run.status, describeMerged(run), run.archived && "archived"].filter(Boolean).join(", ")],
-    `${run.requirements.filter(({ proof }) => proof).length}/${wantedRequirements(run).length}`,
+    `${run.requirements.filter(({ proof, placeholder }) => proof && !placeholder).length}/${wantedRequirements(run).length}`,
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,
   ];

@@ -1,6 +1,8 @@
 import path from "node:path";
 import type { Cost, Session } from "../../../shared/protocol/sessions.ts";
+import { localTimeZone } from "../../../shared/util/days.ts";
 import { count, indent, plain } from "../../../shared/util/text.ts";
+import { conversationOf } from "../../../shared/view/conversation.ts";
 import {
   costBar,
   describeGroup,
@@ -57,23 +59,19 @@ export function sessionPage(session: Session): string {
   );
 }
 
-export function contentsOf({ prompts = [], tool_calls = [] }: Session): string {
-  const clock = (ts: string): string => new Date(ts).toTimeString().slice(0, 8);
-  const calls = tool_calls.map(({ ts, tool_name, is_error, params_json }): Cell[] => [
-    ["quiet", clock(ts)],
-    is_error ? ["bad", `${tool_name} ✗`] : tool_name,
-    params_json.slice(0, 300),
-  ]);
-  return paragraphs(
-    section(
-      "Prompts",
-      prompts.map(({ ts, content }) => `${paint("quiet", clock(ts))}\n${indent(plain(content).trim())}`).join("\n"),
-    ),
-    section("Tool calls", table(calls, "", { reserved: 2 })),
-  );
+export function contentsOf(session: Session): string {
+  const turns = conversationOf(session).map(({ ts, who, content, calls }) => {
+    const rows = calls.map(({ tool_name, is_error, params_json }): Cell[] => [
+      is_error ? ["bad", `${tool_name} ✗`] : ["quiet", tool_name],
+      ["quiet", params_json.slice(0, 300)],
+    ]);
+    const body = [plain(content).trim(), table(rows, "", { reserved: 4 })].filter(Boolean).join("\n");
+    return `${paint("strong", who)} ${paint("quiet", describeTime(ts))}\n${indent(body)}`;
+  });
+  return section("Conversation", turns.join("\n"));
 }
 
-export function costTable({ by, since, overall, groups }: Cost): string {
+export function costTable({ by, since, first_day, timezone, overall, groups }: Cost): string {
   const most = groups.reduce((top, group) => Math.max(top, group.total_cost_usd), 0);
   const figures = (spend: Cost["overall"]): string[] => [
     String(spend.session_count),
@@ -86,9 +84,11 @@ export function costTable({ by, since, overall, groups }: Cost): string {
   ]);
   const total = ["Total", ...figures(overall), ""].map((text): Cell => ["strong", text]);
   const notes = [
-    `Estimates at list prices${since ? `, since ${describeTime(since)}` : ""}.`,
+    `Estimates at list prices${since ? `, since ${describeTime(since)}` : ""}${first_day ? `, from ${first_day}` : ""}.`,
+    (by === "day" || first_day) &&
+      `Days are those of ${timezone}${timezone === localTimeZone() ? "" : ". For your own, give --timezone local"}.`,
     groups.reduce((sum, group) => sum + group.session_count, 0) > overall.session_count &&
-      `A session counts in each ${by} that it is linked to, and once in the total.`,
+      `A session counts in each ${by} that it ${by === "model" || by === "day" ? "has a request in" : "is linked to"}, and once in the total.`,
     overall.unpriced_count > 0 &&
       `The cost of ${count(overall.unpriced_count, "session")} is unknown. A model's price can be given in FOREMAN_HOME/prices.yaml.`,
   ];

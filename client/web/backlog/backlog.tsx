@@ -1,9 +1,10 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Status, Task } from "../../../shared/protocol/backlog.ts";
+import type { ChunkProof } from "../../../shared/protocol/review.ts";
 import { count } from "../../../shared/util/text.ts";
 import { describeSpend, describeTime } from "../../../shared/view/describe.ts";
 import { standingForAgents, toneOfStatus } from "../../../shared/view/readiness.ts";
-import { toneOfGrade } from "../../../shared/view/standing.ts";
+import type { Tone } from "../../../shared/view/tone.ts";
 import { useAnswer, useLive, useLiveState, useReviewVersion } from "../../rpc/live-hooks.ts";
 import {
   Chip,
@@ -21,15 +22,17 @@ import {
   Rows,
 } from "../parts/basics.tsx";
 import { Select } from "../parts/controls.tsx";
+import { useKept } from "../parts/kept.ts";
 import { OrderButton, useOrdering } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
+import { AddTask, TaskForms } from "./forms.tsx";
 
 export const STATUSES: Status[] = ["todo", "doing", "review", "done", "blocked"];
 
 export function BacklogPage(): ReactNode {
   const live = useLive();
   const { backlog, work } = useLiveState().board;
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useKept("task search", "");
   if (!backlog) return null;
   if (!backlog.repo_root)
     return (
@@ -45,14 +48,17 @@ export function BacklogPage(): ReactNode {
     <>
       <Heading title="Backlog" here={backlog.repo_root}>
         {backlog.tasks.length > 0 && (
-          <input
-            type="search"
-            aria-label="Search tasks"
-            placeholder="Search tasks"
-            value={search}
-            onChange={(event) => setSearch(event.target.value)}
-          />
+          <div>
+            <input
+              type="search"
+              aria-label="Search tasks"
+              placeholder="Search tasks"
+              value={search}
+              onChange={(event) => setSearch(event.target.value)}
+            />
+          </div>
         )}
+        {backlog.initialized && <AddTask />}
       </Heading>
       {backlog.warnings.map(({ path, message }) => (
         <Notice key={path} tone="bad" title={message} />
@@ -68,9 +74,7 @@ export function BacklogPage(): ReactNode {
       )}
       {tasks.length === 0 && (
         <Empty title={search ? "No task matches" : "No tasks yet"}>
-          {backlog.initialized ? (
-            <Code>foreman task add SHOP-7 --title 'Coupon codes'</Code>
-          ) : (
+          {!backlog.initialized && (
             <OrderButton label="Start a backlog" kind="primary" order={() => live.call("backlog/init", {})} />
           )}
         </Empty>
@@ -113,9 +117,13 @@ export function TaskPage({ id }: { id: string }): ReactNode {
   return <WithTask id={id}>{(task) => <TaskView task={task} />}</WithTask>;
 }
 
+function toneOfProof({ grade, stale }: ChunkProof): Tone {
+  return grade === "proven" && !stale ? "good" : grade || stale ? "notable" : "bad";
+}
+
 function TaskView({ task }: { task: Task }): ReactNode {
   const live = useLive();
-  const { error, give } = useOrdering();
+  const { isOff, error, give } = useOrdering();
   const review = useAnswer("review/task", { task: task.id }, useReviewVersion()).value?.review;
   const ready = task.chunks.filter((chunk) => standingForAgents(chunk)[0] === "good").length;
   const rows = task.chunks.map((chunk) => {
@@ -129,7 +137,7 @@ function TaskView({ task }: { task: Task }): ReactNode {
         detail={`${chunk.id} · ${chunk.status} · ${chunk.stage}`}
       >
         {rollup?.proof && (
-          <Chip tone={rollup.proof.stale ? "notable" : rollup.proof.grade ? toneOfGrade(rollup.proof.grade) : "bad"}>
+          <Chip tone={toneOfProof(rollup.proof)}>
             {rollup.proof.stale ? "stale proof" : (rollup.proof.grade ?? "proof failed")}
           </Chip>
         )}
@@ -141,6 +149,7 @@ function TaskView({ task }: { task: Task }): ReactNode {
   return (
     <>
       <Heading title={task.title} above={[["Backlog", href("backlog")]]} here={task.id}>
+        <TaskForms task={task} />
         <OrderButton
           label="Run the ready chunks"
           kind="primary"
@@ -150,15 +159,7 @@ function TaskView({ task }: { task: Task }): ReactNode {
         />
       </Heading>
       <Columns
-        main={
-          rows.length > 0 ? (
-            <Rows>{rows}</Rows>
-          ) : (
-            <Empty title="No chunks yet">
-              <Code>{`foreman chunk add ${task.id}/NAME --title TEXT`}</Code>
-            </Empty>
-          )
-        }
+        main={rows.length > 0 ? <Rows>{rows}</Rows> : <Empty title="No chunks yet" />}
         side={
           <Panel title="About">
             <Prose text={task.description} />
@@ -166,6 +167,7 @@ function TaskView({ task }: { task: Task }): ReactNode {
               label="Status"
               value={task.status}
               options={STATUSES}
+              disabled={isOff}
               onChange={(status) => give(() => live.call("task/edit", { task: task.id, status }))}
             />
             <Failure error={error} />

@@ -1,16 +1,19 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Chunk, Clearance, Stage } from "../../../shared/protocol/backlog.ts";
 import type { Tool } from "../../../shared/protocol/sessions.ts";
 import { plain, some } from "../../../shared/util/text.ts";
 import { describeSessionCost, describeSpend, describeTime } from "../../../shared/view/describe.ts";
-import { stageOf } from "../../../shared/view/dispatch-view.ts";
+import { hasEvent, hasWorktree, stageOf } from "../../../shared/view/dispatch-view.ts";
 import { readinessOf } from "../../../shared/view/readiness.ts";
-import { useAnswer, useLive, useReviewVersion } from "../../rpc/live-hooks.ts";
+import { useAnswer, useLive, useLiveState, useReviewVersion } from "../../rpc/live-hooks.ts";
 import { Chip, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { Select } from "../parts/controls.tsx";
+import { useKept } from "../parts/kept.ts";
 import { OrderButton, TextOrder, useOrdering } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
 import { STATUSES, WithTask } from "./backlog.tsx";
+import { useIsHere } from "./chunk-link.tsx";
+import { ChunkForms } from "./forms.tsx";
 
 const STAGES: Stage[] = ["discovery", "plan", "implement", "review"];
 
@@ -36,7 +39,9 @@ export function ChunkPage({ taskId, id }: { taskId: string; id: string }): React
                 [taskId, href("task", taskId)],
               ]}
               here={id}
-            />
+            >
+              <ChunkForms {...{ taskId, chunk }} />
+            </Heading>
             <Columns
               main={<Discussion {...props} />}
               side={
@@ -68,13 +73,14 @@ function Discussion({ name: ref, chunk }: OfChunk): ReactNode {
   return (
     <>
       <Panel title="Spec">
-        <Prose text={chunk.spec} empty="It has none. Give it one with `foreman chunk edit --spec-file`." />
-        <Facts values={{ "Its tests": chunk.verify && <Code>{chunk.verify}</Code> }} />
+        <Prose text={chunk.spec} empty="It has none." />
+        <Facts values={{ Gate: chunk.verify && <Code>{chunk.verify}</Code> }} />
       </Panel>
       <Panel title="Questions">
         {chunk.questions.map(({ id, status, body, answer, asked_at }) =>
           status === "open" ? (
             <Notice key={id} tone="notable" title={body}>
+              <Prose text={answer && `Earlier answer: ${answer}`} />
               <TextOrder
                 label="Your answer"
                 about={`${ref} ${id}`}
@@ -116,7 +122,7 @@ function Discussion({ name: ref, chunk }: OfChunk): ReactNode {
 
 function Progress({ name: ref, chunk }: OfChunk): ReactNode {
   const live = useLive();
-  const { error, give } = useOrdering();
+  const { isOff, error, give } = useOrdering();
   return (
     <Panel title="Progress">
       <div className="grid grid-cols-2 gap-3">
@@ -124,12 +130,14 @@ function Progress({ name: ref, chunk }: OfChunk): ReactNode {
           label="Status"
           value={chunk.status}
           options={STATUSES}
+          disabled={isOff}
           onChange={(status) => give(() => live.call("chunk/edit", { ref, status }))}
         />
         <Select
           label="Stage"
           value={chunk.stage}
           options={STAGES}
+          disabled={isOff}
           onChange={(stage) => give(() => live.call("chunk/edit", { ref, stage }))}
         />
       </div>
@@ -141,8 +149,7 @@ function Progress({ name: ref, chunk }: OfChunk): ReactNode {
 /** Whether an agent may have the chunk, which is another matter than how far along it is. */
 function Gate({ name: ref, chunk }: OfChunk): ReactNode {
   const live = useLive();
-  const { error, give } = useOrdering();
-  const [tool, setTool] = useState<Tool>("claude-code");
+  const { isOff, error, give } = useOrdering();
   const { ready, blockers, dispatch } = readinessOf("", chunk);
   const clear = (fields: Partial<Clearance>): Promise<boolean> =>
     give(() => live.call("chunk/clear", { ref, ...fields }));
@@ -162,18 +169,21 @@ function Gate({ name: ref, chunk }: OfChunk): ReactNode {
             label="Clearance"
             value={dispatch.status}
             options={["ready", "needs_context", "blocked"]}
+            disabled={isOff}
             onChange={(status) => clear({ status })}
           />
           <Select
             label="Risk"
             value={dispatch.risk_level}
             options={["low", "medium", "high"]}
+            disabled={isOff}
             onChange={(risk_level) => clear({ risk_level })}
           />
           <Select
             label="Approval"
             value={dispatch.approval_required}
             options={["none", "plan", "implement", "review"]}
+            disabled={isOff}
             onChange={(approval_required) => clear({ approval_required })}
           />
         </div>
@@ -188,20 +198,39 @@ function Gate({ name: ref, chunk }: OfChunk): ReactNode {
       )}
       <Failure error={error} />
       {dispatch ? (
-        <div className="grid grid-cols-2 items-end gap-3">
-          <Select label="Agent" value={tool} options={["claude-code", "codex"]} onChange={setTool} />
-          <OrderButton
-            label="Start a dispatch"
-            kind="primary"
-            disabled={!ready}
-            warning={`${tool} will work in a worktree of its own, and run commands as you.`}
-            order={async () => go("dispatch", (await live.call("dispatch/start", { ref, tool })).dispatch_run.id)}
-          />
-        </div>
+        <StartDispatch name={ref} isReady={ready} />
       ) : (
         <OrderButton label="Clear it for an agent" order={() => live.call("chunk/clear", { ref })} />
       )}
     </Panel>
+  );
+}
+
+function StartDispatch({ name: ref, isReady }: { name: string; isReady: boolean }): ReactNode {
+  const [live, isHere] = [useLive(), useIsHere()];
+  const [tool, setTool] = useKept<Tool>("agent", "claude-code");
+  const own = useLiveState().board.dispatches.filter(
+    (one) => `${one.task_id}/${one.chunk_id}` === ref && isHere(one.control_repo_root),
+  );
+  const open = own.find((one) => one.status === "running" && hasEvent(one, "agent_launched"));
+  const earlier =
+    own[0]?.status === "failed" && hasWorktree(own[0])
+      ? " It goes on from any work that the last try left. To start afresh, clean that up first."
+      : "";
+  return (
+    <div className="grid grid-cols-2 items-end gap-3">
+      <Select label="Agent" value={tool} options={["claude-code", "codex"]} onChange={setTool} />
+      <OrderButton
+        label="Start a dispatch"
+        kind="primary"
+        disabled={!isReady || Boolean(open)}
+        warning={`${tool} will work in a worktree of its own, and run commands as you.${earlier}`}
+        order={async () =>
+          go("dispatch", (await live.call("dispatch/start", { ref, tool, exclusive: true })).dispatch_run.id)
+        }
+      />
+      {open && <Link href={href("dispatch", open.id)}>It has a dispatch: {stageOf(open)[1]}</Link>}
+    </div>
   );
 }
 

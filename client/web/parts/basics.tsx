@@ -1,7 +1,9 @@
 // The console's few building blocks. Text is only ever a child of an element, so it stays text.
+
 import type { ComponentProps, ReactNode } from "react";
 import { plain } from "../../../shared/util/text.ts";
 import type { Tone } from "../../../shared/view/tone.ts";
+import { inConsoleWords } from "./wording.ts";
 
 interface Parent {
   children?: ReactNode;
@@ -36,7 +38,7 @@ export function Chip({ tone, title, children }: Parent & { tone: Tone; title?: s
   return (
     <span
       title={title}
-      className={`${INK[tone]} inline-block shrink-0 whitespace-nowrap rounded-full bg-current/12 px-2 py-0.5 font-medium text-xs`}
+      className={`${INK[tone]} inline-block max-w-full shrink-0 truncate rounded-full align-bottom bg-current/12 px-2 py-0.5 font-medium text-xs`}
     >
       {children}
     </span>
@@ -100,14 +102,16 @@ export function Notice({ tone, title, children }: Parent & { tone: Tone; title: 
       role={tone === "bad" ? "alert" : "status"}
       className={`${INK[tone]} rounded-lg border border-current/30 bg-current/8 px-4 py-3`}
     >
-      <p className="whitespace-pre-wrap font-medium">{plain(title)}</p>
+      <p className="whitespace-pre-wrap font-medium">
+        <Inline text={title} />
+      </p>
       {children && <div className="mt-1 flex flex-col gap-2 text-ink">{children}</div>}
     </div>
   );
 }
 
 export function Failure({ error }: { error: string | null | undefined }): ReactNode {
-  return error ? <Notice tone="bad" title={error} /> : null;
+  return error ? <Notice tone="bad" title={inConsoleWords(error)} /> : null;
 }
 
 export function Empty({ title, children }: Parent & { title: string }): ReactNode {

@@ -1,8 +1,9 @@
 // The parts of a form.
 
-import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { plain } from "../../../shared/util/text.ts";
 import { Button } from "./basics.tsx";
+import { OfflineBanner } from "./offline.tsx";
 
 /** The browser keeps the focus inside, and closes it on Esc. */
 export function Dialog({
@@ -43,6 +44,7 @@ export function Drawer({ label, title, status, onClose, children }: DrawerProps)
   return (
     <Dialog {...{ label, onClose }} className="ml-auto h-dvh max-h-none w-[48rem] max-w-full border-line border-l">
       <div className="flex flex-col gap-4 p-5">
+        <OfflineBanner />
         <div className="flex items-start justify-between gap-4">
           <div>
             {status}
@@ -56,7 +58,7 @@ export function Drawer({ label, title, status, onClose, children }: DrawerProps)
   );
 }
 
-export function Field({ label, children }: { label: string; children(id: string): ReactNode }): ReactNode {
+function Field({ label, children }: { label: string; children(id: string): ReactNode }): ReactNode {
   const id = useId();
   return (
     <div className="flex min-w-0 flex-col gap-1">
@@ -68,11 +70,33 @@ export function Field({ label, children }: { label: string; children(id: string)
   );
 }
 
+interface TextFieldProps
+  extends Pick<
+    ComponentProps<"input">,
+    "required" | "placeholder" | "disabled" | "type" | "min" | "step" | "pattern" | "title"
+  > {
+  label: string;
+  value: string;
+  hasLines?: boolean;
+  onChange(text: string): void;
+}
+
+export function TextField({ label, hasLines, onChange, ...props }: TextFieldProps): ReactNode {
+  const Element = hasLines ? "textarea" : "input";
+  const className = hasLines ? "field-sizing-content max-h-80 min-h-16" : undefined;
+  return (
+    <Field label={label}>
+      {(id) => <Element {...{ id, className }} {...props} onChange={(event) => onChange(event.target.value)} />}
+    </Field>
+  );
+}
+
 interface SelectProps<Value> {
   label: string;
   value: Value;
   options: readonly Value[];
   names?: Partial<Record<string, string>>;
+  disabled?: boolean;
   onChange(value: NoInfer<Value>): void;
 }
 
@@ -81,12 +105,13 @@ export function Select<Value extends string>({
   value,
   options,
   names = {},
+  disabled,
   onChange,
 }: SelectProps<Value>): ReactNode {
   return (
     <Field label={label}>
       {(id) => (
-        <select id={id} value={value} onChange={(event) => onChange(event.target.value as Value)}>
+        <select {...{ id, value, disabled }} onChange={(event) => onChange(event.target.value as Value)}>
           {options.map((option) => (
             <option key={option} value={option}>
               {names[option] ?? option.replace("_", " ")}

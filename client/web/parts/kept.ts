@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from "react";
+import { useEffect, useSyncExternalStore } from "react";
 
 const listeners = new Set<() => void>();
 
@@ -21,4 +21,12 @@ export function useKept<Value>(key: string, initial: Value): [Value, (value: Val
     for (const listener of listeners) listener();
   };
   return [readKept(key, initial), keep];
+}
+
+const lastValues = new Map<string, unknown>();
+
+/** The value or, while it is awaited, the last one under this key. So a list keeps its height, and the reader their place. */
+export function useLast<Value>(key: string, value: Value | undefined): Value | undefined {
+  useEffect(() => void (value !== undefined && lastValues.set(key, value)));
+  return value ?? (lastValues.get(key) as Value | undefined);
 }

@@ -1,9 +1,9 @@
 // Ways to give an order. Each shows the daemon's refusal beside itself, and keeps what was typed.
 import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { useLiveState } from "../../rpc/live-hooks.ts";
+import { useIsLive } from "../../rpc/live-hooks.ts";
 import { Button, Failure, type KINDS, Prose } from "./basics.tsx";
-import { Checkbox, Dialog, Field } from "./controls.tsx";
+import { Checkbox, Dialog, Select, TextField } from "./controls.tsx";
 import { useKept } from "./kept.ts";
 
 export interface Ordering {
@@ -16,7 +16,7 @@ export interface Ordering {
 }
 
 export function useOrdering(): Ordering {
-  const isLive = useLiveState().connection === "live";
+  const isLive = useIsLive();
   const [state, setState] = useState({ isBusy: false, error: null as string | null });
   // A second click can come before the next drawing.
   const isSent = useRef(false);
@@ -39,6 +39,7 @@ export interface FieldSpec {
   isRequired?: boolean;
   initial?: string;
   placeholder?: string;
+  choices?: readonly string[];
 }
 
 /** What was typed, trimmed. A field that was left empty is absent. */
@@ -50,7 +51,7 @@ interface OrderButtonProps<Name extends string> {
   about?: string;
   kind?: keyof typeof KINDS;
   disabled?: boolean;
-  /** With this, a dialog asks first. */
+  /** With either of these, a dialog asks first. */
   warning?: ReactNode;
   fields?: Record<Name, FieldSpec>;
   /** A text that it gives is shown until the dialog is closed. */
@@ -64,6 +65,7 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
   const [result, setResult] = useState<string | null>(null);
   const [draft, keep] = useKept<Typed<Name>>(`${label} ${about}`, {});
   const specs = Object.entries<FieldSpec>(fields ?? {}) as [Name, FieldSpec][];
+  const asks = Boolean(warning || fields);
   const textOf = (name: Name, { initial = "" }: FieldSpec): string => draft[name] ?? initial;
   const send = (): Promise<boolean> =>
     give(async () => {
@@ -92,7 +94,7 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
         kind={kind}
         title={about || undefined}
         disabled={disabled || isOff}
-        onClick={() => (warning ? setOpen(true) : send())}
+        onClick={() => (asks ? setOpen(true) : send())}
       >
         {label}
         {isBusy && "…"}
@@ -105,7 +107,7 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
         >
           <form className="flex flex-col gap-4" onSubmit={submit}>
             <h2 className="font-semibold text-lg">{label}</h2>
-            {result === null ? warning && <div>{warning}</div> : <Prose text={result} />}
+            {result === null ? <Warning of={warning} /> : <Prose text={result} />}
             {result === null &&
               specs.map(([name, spec]) => (
                 <Input
@@ -116,12 +118,13 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
                 />
               ))}
             <Failure error={error} />
+            {isOff && !isBusy && <Failure error="There is no connection to the daemon. What you have typed is kept." />}
             <div className="flex items-center justify-end gap-2">
               {isBusy && <span className="text-quiet">Working…</span>}
               <Button onClick={close}>Close</Button>
               {result === null && (
                 <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isOff}>
-                  {warning ? "Confirm" : "Try again"}
+                  {asks ? "Confirm" : "Try again"}
                 </Button>
               )}
             </div>
@@ -132,26 +135,20 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
   );
 }
 
+function Warning({ of: warning }: { of: ReactNode }): ReactNode {
+  return typeof warning === "string" ? <Prose text={warning} /> : warning;
+}
+
 function Input({ spec, value, onChange }: { spec: FieldSpec; value: string; onChange(text: string): void }): ReactNode {
-  const { label, type, isRequired: required, placeholder } = spec;
+  const { label, type, isRequired: required, placeholder, choices } = spec;
   if (type === "box")
     return (
       <Checkbox checked={value !== ""} onChange={(isTicked) => onChange(isTicked ? "yes" : "")}>
         {label}
       </Checkbox>
     );
-  const Element = type === "lines" ? "textarea" : "input";
-  return (
-    <Field label={label}>
-      {(id) => (
-        <Element
-          {...{ id, required, placeholder, value }}
-          className={type === "lines" ? "field-sizing-content max-h-80 min-h-16" : undefined}
-          onChange={(event) => onChange(event.target.value)}
-        />
-      )}
-    </Field>
-  );
+  if (choices) return <Select {...{ label, value, onChange }} options={["", ...choices]} names={{ "": placeholder }} />;
+  return <TextField {...{ label, required, placeholder, value, onChange }} hasLines={type === "lines"} />;
 }
 
 interface TextOrderProps {

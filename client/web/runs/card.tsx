@@ -3,15 +3,16 @@ import type { Attempt, Card, Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import { describeUsage, standingOf } from "../../../shared/view/describe.ts";
-import { effectOfLastOrder } from "../../../shared/view/orders.ts";
+import { effectOfLastOrder, ordersFor } from "../../../shared/view/orders.ts";
 import { CELL_SIGNS, cardOrders, cellOf, isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { useCardDiff, useLive, useLog } from "../../rpc/live-hooks.ts";
 import { Chip, Code, Facts, Failure, Inline, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { Drawer, Tabs } from "../parts/controls.tsx";
 import { OrderButton, TextOrder } from "../parts/orders.tsx";
 import { Diff, Log } from "../parts/output.tsx";
+import { inConsoleWords } from "../parts/wording.ts";
 import { href } from "../route.ts";
-import { NoteButton } from "./orders.tsx";
+import { NoteButton, OrderList } from "./orders.tsx";
 import { CELL_INK } from "./wall.tsx";
 
 interface OfCard {
@@ -22,7 +23,7 @@ interface OfCard {
 export function CardDrawer({ run, card, onClose }: OfCard & { onClose(): void }): ReactNode {
   const [view, setView] = useState<"details" | "diff" | "log">("details");
   const View = { details: Details, diff: CardDiff, log: CardLog }[view];
-  const cell = cellOf(card, run);
+  const [cell, told] = [cellOf(card, run), ordersFor(run, card.id)];
   const status = (
     <p className={`${CELL_INK[cell]} font-medium`}>
       {CELL_SIGNS[cell]} {card.id} · {standingOf(run, card)}
@@ -31,6 +32,11 @@ export function CardDrawer({ run, card, onClose }: OfCard & { onClose(): void })
   return (
     <Drawer label={`Card ${card.id}`} title={card.title} {...{ status, onClose }}>
       <Stuck {...{ run, card }} />
+      {told.length > 0 && (
+        <Panel title="What you said">
+          <OrderList orders={told} />
+        </Panel>
+      )}
       <CardOrders {...{ run, card }} />
       <Tabs names={["details", "diff", "log"]} chosen={view} onChoose={setView} />
       <View {...{ run, card }} />
@@ -59,7 +65,7 @@ function Stuck({ run, card }: OfCard): ReactNode {
   return (
     <Notice
       tone={blocked_reason.code === "needs_input" || isWaitingForAPlan(card) ? "notable" : "bad"}
-      title={headline}
+      title={blocked_reason.code === "needs_input" ? headline : inConsoleWords(headline)}
     >
       {more.length > 0 && <Log text={more.join("\n")} />}
       {cardOrders(run, card).includes("answer") && (
@@ -147,7 +153,7 @@ function Bullets({ items }: { items: readonly string[] }): ReactNode {
   );
 }
 
-function Details({ card }: OfCard): ReactNode {
+function Details({ run, card }: OfCard): ReactNode {
   const { evidence, test_strategy, covers, depends_on, acceptance_criteria, description, usage, commit } = card;
   const list = (items: readonly string[]): ReactNode => items.length > 0 && <Bullets items={items} />;
   const text = (code: string): ReactNode =>
@@ -159,6 +165,8 @@ function Details({ card }: OfCard): ReactNode {
         values={{
           Criteria: list(acceptance_criteria),
           Gate: test_strategy && <Code>{test_strategy}</Code>,
+          Kind: card.kind === "keep" && "keep: no new behaviour, so no test has to fail first",
+          "May amend": list(card.may_amend),
           Covers: covers.join(", "),
           After: depends_on.join(", "),
           Files: plain(card.files?.join(", ") ?? ""),
@@ -169,7 +177,7 @@ function Details({ card }: OfCard): ReactNode {
         <Panel title="Proof">
           <Facts
             values={{
-              Grade: card.proof ?? "none",
+              Grade: card.proof ? standingOf(run, card) : "none",
               Commit: commit && <Code>{commit.slice(0, 10)}</Code>,
               Note: plain(evidence.note),
               "Fail without it": list(evidence.witnesses),

@@ -1,7 +1,8 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Ask } from "../../rpc/live.ts";
 import { useLive } from "../../rpc/live-hooks.ts";
 import { Button, Failure, Panel } from "../parts/basics.tsx";
+import { useKept } from "../parts/kept.ts";
 import { useOrdering } from "../parts/orders.tsx";
 
 const ISSUE = /^(#?\d+|[\w.-]+\/[\w.-]+#\d+|https?:\/\/\S+\/issues\/\d+\S*)$/;
@@ -15,8 +16,8 @@ interface DraftProps {
 /** Has the planner write a checklist. It starts nothing. */
 export function Draft({ request, onDraft }: DraftProps): ReactNode {
   const live = useLive();
-  const { isBusy, error, give } = useOrdering();
-  const [text, setText] = useState(sessionStorage.getItem("wish") ?? "");
+  const { isBusy, isOff, error, give } = useOrdering();
+  const [text, setText] = useKept("wish", "");
   const isIssue = ISSUE.test(text.trim());
   const draft = async (): Promise<void> =>
     onDraft((await live.call("checklist/draft", { ...request, ...(isIssue ? { issue: text } : { text }) })).draft.text);
@@ -27,13 +28,10 @@ export function Draft({ request, onDraft }: DraftProps): ReactNode {
         rows={3}
         placeholder="Say what you want, paste a spec, or give an issue's number or address."
         value={text}
-        onChange={({ target }) => {
-          setText(target.value);
-          sessionStorage.setItem("wish", target.value);
-        }}
+        onChange={({ target }) => setText(target.value)}
       />
       <div className="flex items-center gap-3">
-        <Button disabled={isBusy || !text.trim()} onClick={() => void give(draft)}>
+        <Button disabled={isOff || !text.trim()} onClick={() => void give(draft)}>
           {isBusy ? "Drafting…" : isIssue ? "Draft from the issue" : "Draft a checklist"}
         </Button>
         <span className="text-quiet">

@@ -1,14 +1,18 @@
 // Which card waits for which.
+
 import dagre from "@dagrejs/dagre";
 import { type ReactNode, useMemo } from "react";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
+import { standingOf } from "../../../shared/view/describe.ts";
 import { liveCards } from "../../../shared/view/run-view.ts";
 import { CELL_SIGNS, cellOf } from "../../../shared/view/standing.ts";
 import { href } from "../route.ts";
 import { CELL_INK } from "./wall.tsx";
 
-const NODE = { width: 72, height: 30 };
+function nodeOf(id: string): { width: number; height: number } {
+  return { width: Math.max(72, id.length * 8 + 30), height: 30 };
+}
 
 interface Point {
   x: number;
@@ -29,7 +33,7 @@ function layOut(needs: [id: string, depends_on: string[]][]): {
     marginy: 4,
     ranker: "tight-tree",
   });
-  for (const [id] of needs) graph.setNode(id, { ...NODE });
+  for (const [id] of needs) graph.setNode(id, nodeOf(id));
   for (const [id, parents] of needs)
     for (const parent of parents) if (graph.hasNode(parent)) graph.setEdge(parent, id, {});
   dagre.layout(graph);
@@ -37,7 +41,7 @@ function layOut(needs: [id: string, depends_on: string[]][]): {
   const paths = graph.edges().map((edge) => {
     const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
     const between: Point[] = graph.edge(edge).points.slice(2, -2);
-    const points = [{ x: from.x + NODE.width / 2, y: from.y }, ...between, { x: to.x - NODE.width / 2, y: to.y }];
+    const points = [{ x: from.x + from.width / 2, y: from.y }, ...between, { x: to.x - to.width / 2, y: to.y }];
     const curve = ({ x, y }: Point, index: number): string => {
       const last = points[index - 1];
       return last ? `C${(last.x + x) / 2},${last.y} ${(last.x + x) / 2},${y} ${x},${y}` : `M${x},${y}`;
@@ -60,14 +64,14 @@ export function Graph({ run }: { run: Run }): ReactNode {
         <path d={paths.join("")} className="fill-none stroke-quiet/55" />
         {cards.map((card) => {
           const { x = 0, y = 0 } = at.get(card.id) ?? {};
-          const cell = cellOf(card, run);
+          const [cell, node] = [cellOf(card, run), nodeOf(card.id)];
           return (
             <a key={card.id} href={href("run", run.id, card.id)} className={CELL_INK[cell]}>
-              <title>{`${oneLine(card.title)} (${cell})`}</title>
+              <title>{`${oneLine(card.title)} (${standingOf(run, card)})`}</title>
               <rect
-                x={x - NODE.width / 2}
-                y={y - NODE.height / 2}
-                {...NODE}
+                x={x - node.width / 2}
+                y={y - node.height / 2}
+                {...node}
                 rx={7}
                 className="fill-current/10 stroke-current/60"
               />
@@ -78,7 +82,7 @@ export function Graph({ run }: { run: Run }): ReactNode {
                 dominantBaseline="central"
                 className="fill-current font-semibold text-xs"
               >
-                {CELL_SIGNS[cell]} {oneLine(card.id, 7)}
+                {CELL_SIGNS[cell]} {card.id}
               </text>
             </a>
           );

@@ -1,10 +1,12 @@
-import { type FormEvent, type ReactNode, useState } from "react";
+import type { FormEvent, ReactNode } from "react";
 import { count } from "../../../shared/util/text.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
 import { Button, Chip, Code, Columns, Failure, Heading, Inline, Notice, Panel } from "../parts/basics.tsx";
 import { useSettled } from "../parts/controls.tsx";
+import { readKept, useKept } from "../parts/kept.ts";
 import { useOrdering } from "../parts/orders.tsx";
+import { inConsoleWords } from "../parts/wording.ts";
 import { go, href } from "../route.ts";
 import { Draft } from "./draft.tsx";
 import { FIRST_SETTINGS, requestFrom, Settings } from "./settings.tsx";
@@ -14,18 +16,14 @@ const EXAMPLE =
 
 export function NewRunPage(): ReactNode {
   const live = useLive();
-  const { isBusy, error, give } = useOrdering();
-  // A checklist takes a while to write, so it outlasts a look at another page.
-  const [text, setText] = useState(sessionStorage.getItem("checklist") ?? "");
-  const [settings, setSettings] = useState(FIRST_SETTINGS);
+  const { isOff, error, give } = useOrdering();
+  const [text, write] = useKept("checklist", "");
+  const [kept, keepSettings] = useKept("run settings", FIRST_SETTINGS);
+  const settings = { ...FIRST_SETTINGS, ...kept };
   const templates = useAnswer("checklist/templates", {}).value?.templates ?? [];
-  const write = (typed: string): void => {
-    setText(typed);
-    sessionStorage.setItem("checklist", typed);
-  };
   // The person may have typed on while the planner worked, and neither text is to be lost.
   const adoptDraft = (draft: string): void => {
-    const typed = sessionStorage.getItem("checklist")?.trimEnd() ?? "";
+    const typed = readKept("checklist", "").trimEnd();
     write(
       typed && !confirm("Replace what you have typed? Cancel puts the draft below it.")
         ? `${typed}\n\n${draft}`
@@ -34,8 +32,9 @@ export function NewRunPage(): ReactNode {
   };
   const submit = (event: FormEvent): void => {
     event.preventDefault();
+    const force_dirty = settings.takesDirty && settings.folder.trim() !== "";
     void give(async () =>
-      go("run", (await live.call("run/start", { checklist: { text }, ...requestFrom(settings) })).run.id),
+      go("run", (await live.call("run/start", { checklist: { text }, ...requestFrom(settings), force_dirty })).run.id),
     );
   };
   const isOwnText = text.trim() !== "" && !templates.some((template) => template.text === text);
@@ -70,12 +69,12 @@ export function NewRunPage(): ReactNode {
         }
         side={
           <>
-            <Settings value={settings} onChange={(change) => setSettings({ ...settings, ...change })} />
+            <Settings value={settings} onChange={(change) => keepSettings({ ...settings, ...change })} />
             <Failure error={error} />
             <Button
               type="submit"
               kind="primary"
-              disabled={isBusy || !text.trim() || (settings.folder.trim() !== "" && !settings.isConfirmed)}
+              disabled={isOff || !text.trim() || (settings.folder.trim() !== "" && !settings.isConfirmed)}
             >
               Start the run
             </Button>
@@ -95,12 +94,12 @@ function Preview({ text }: { text: string }): ReactNode {
     <Panel title="What Foreman reads" aside={<span className="text-quiet">{tally}</span>}>
       {!text.trim() && <p className="text-quiet">Write one requirement a line, or pick a template.</p>}
       {[error ?? [], warnings].flat().map((warning) => (
-        <Notice key={warning} tone="notable" title={warning} />
+        <Notice key={warning} tone="notable" title={inConsoleWords(warning)} />
       ))}
       <ol className="flex max-h-96 flex-col gap-2 overflow-auto">
         {requirements.map(({ id, verify, manual, ...item }) => (
           <li key={id} className="flex gap-3">
-            <span className="w-8 shrink-0 text-quiet">{id}</span>
+            <span className="min-w-8 shrink-0 text-quiet">{id}</span>
             <span>
               <Inline text={withSection(item, requirements)} /> {verify && <Code>{verify}</Code>}{" "}
               {manual && <Chip tone="notable">for a person</Chip>}

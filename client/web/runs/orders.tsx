@@ -1,45 +1,33 @@
 // What a person can order of a run as a whole.
+
 import type { ReactNode } from "react";
+import type { RunOptions } from "../../../shared/protocol/options.ts";
 import type { Order, Run } from "../../../shared/protocol/run.ts";
-import { count } from "../../../shared/util/text.ts";
 import { describeMerge, describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
-import { liveCards } from "../../../shared/view/run-view.ts";
 import { runOrders } from "../../../shared/view/standing.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
-import { guarded } from "../connection.ts";
-import { BUTTON, Chip, Code, Failure, Inline, KINDS, Prose } from "../parts/basics.tsx";
+import { download } from "../connection.ts";
+import { Chip, Code, Failure, Inline, Prose } from "../parts/basics.tsx";
 import { OrderButton } from "../parts/orders.tsx";
+import { ApproveButton } from "./plan-editor.tsx";
 
 export function RunOrders({ run }: { run: Run }): ReactNode {
   const live = useLive();
   const allowed = runOrders(run);
   const ofRun = { run: run.id };
-  const budget = run.reason?.code === "budget_spent" && {
-    warning: "The run has spent its budget.",
-    fields: {
-      budget: { label: "New budget, in dollars", isRequired: true, initial: String(Math.ceil(run.ceiling.usd * 2)) },
-    },
-  };
   return (
     <>
-      {allowed.includes("approve") && (
-        <OrderButton
-          label="Approve the plan"
-          kind="primary"
-          warning={`Agents will start on ${count(liveCards(run.cards).length, "card")}.`}
-          order={() => live.call("run/approve", ofRun)}
-        />
-      )}
-      {allowed.includes("resume") && (
-        <OrderButton
-          label="Resume"
-          about={run.id}
-          kind="primary"
-          {...budget}
-          order={(options) => live.call("run/resume", { ...ofRun, options })}
-        />
-      )}
+      {allowed.includes("approve") && <ApproveButton run={run} />}
+      {allowed.includes("resume") && <ResumeButtons run={run} />}
       {allowed.includes("stop") && <OrderButton label="Stop" order={() => live.call("run/stop", ofRun)} />}
+      {allowed.includes("cancel") && (
+        <OrderButton
+          label="Cancel"
+          kind="danger"
+          warning="The attempts under way are ended now. Their work is kept, and the run can be resumed."
+          order={() => live.call("run/cancel", ofRun)}
+        />
+      )}
       {allowed.includes("note") && <NoteButton run={run} />}
       {allowed.includes("rebase") && (
         <OrderButton
@@ -54,9 +42,7 @@ export function RunOrders({ run }: { run: Run }): ReactNode {
       )}
       {allowed.includes("merge") && <MergeButton run={run} />}
       {run.head_commit !== run.base_commit && (
-        <a href={guarded(`/api/runs/${run.id}/download`).href} className={`${BUTTON} ${KINDS.plain}`}>
-          Download zip
-        </a>
+        <OrderButton label="Download zip" order={() => download(`/api/runs/${run.id}/download`, `${run.id}.zip`)} />
       )}
       {allowed.includes("archive") && (
         <OrderButton
@@ -65,6 +51,38 @@ export function RunOrders({ run }: { run: Run }): ReactNode {
           order={() => live.call("run/archive", ofRun)}
         />
       )}
+    </>
+  );
+}
+
+function ResumeButtons({ run }: { run: Run }): ReactNode {
+  const live = useLive();
+  const backends = useAnswer("daemon/config", {}).value?.config.backends ?? [];
+  const isSpent = run.reason?.code === "budget_spent";
+  const commandOf = (kind: string): string => run.commands?.find((one) => one.kind === kind)?.command ?? "none";
+  const higher = isSpent && { isRequired: true, initial: String(Math.ceil(run.ceiling.usd * 2)) };
+  return (
+    <>
+      {!isSpent && <OrderButton label="Resume" kind="primary" order={() => live.call("run/resume", { run: run.id })} />}
+      <OrderButton
+        label="Resume with…"
+        about={run.id}
+        kind={isSpent ? "primary" : "plain"}
+        warning={`What you leave empty stays as it is. Now it runs with ${run.cast}.`}
+        fields={{
+          budget: { label: "Budget, in dollars", placeholder: run.ceiling.usd.toFixed(2), ...higher },
+          setup: { label: "Set-up", placeholder: commandOf("setup") },
+          sweep: { label: "Sweep", placeholder: commandOf("sweep") },
+          backend: { label: "Backend", choices: backends, placeholder: "The same" },
+          planner_model: { label: "Planner's model" },
+          executor_model: { label: "Executor's model" },
+          verifier_model: { label: "Verifier's model" },
+          model: { label: "Another executor's model for the blocked cards alone" },
+        }}
+        order={({ model, ...options }) =>
+          live.call("run/resume", { run: run.id, model, options: options as RunOptions })
+        }
+      />
     </>
   );
 }

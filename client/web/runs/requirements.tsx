@@ -5,7 +5,7 @@ import { standingOf } from "../../../shared/view/describe.ts";
 import { effectOfLastOrder } from "../../../shared/view/orders.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
 import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
-import { runOrders, stateOfRequirement, toneOfGrade } from "../../../shared/view/standing.ts";
+import { runOrders, stateOfRequirement, toneOfRequirement } from "../../../shared/view/standing.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
 import { Chip, Failure, Inline, Link, Panel } from "../parts/basics.tsx";
 import { Drawer } from "../parts/controls.tsx";
@@ -54,13 +54,13 @@ export function Requirements({ run }: { run: Run }): ReactNode {
             <span className={`flex-1 ${item.dropped ? "text-quiet" : ""}`}>
               <Inline text={withSection(item, run.requirements)} />
               {cardsCovering(run.cards, item.id).map(({ id }) => (
-                <span key={id} className="text-xs [&>a]:whitespace-nowrap">
+                <span key={id} className="text-xs [&>a]:inline-block">
                   {" "}
                   <Link href={href("run", run.id, id)}>{id}</Link>
                 </span>
               ))}
             </span>
-            <Chip tone={toneOfGrade(item.proof)}>{stateOfRequirement(item)}</Chip>
+            <Chip tone={toneOfRequirement(item)}>{stateOfRequirement(item)}</Chip>
           </li>
         ))}
       </ul>
@@ -79,9 +79,9 @@ function RequirementDrawer({
   onClose(): void;
 }): ReactNode {
   const live = useLive();
-  const { id, text, proof, dropped } = requirement;
+  const { id, text, dropped } = requirement;
   const [about, ofItem] = [`${run.id} ${id}`, { run: run.id, requirement: id }];
-  const status = <Chip tone={toneOfGrade(proof)}>{`${id} · ${stateOfRequirement(requirement)}`}</Chip>;
+  const status = <Chip tone={toneOfRequirement(requirement)}>{`${id} · ${stateOfRequirement(requirement)}`}</Chip>;
   return (
     <Drawer label={`Requirement ${id}`} title={text} {...{ status, onClose }}>
       {dropped && <p>Why it was dropped: {plain(dropped.reason)}</p>}

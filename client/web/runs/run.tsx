@@ -1,10 +1,12 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Order, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import {
+  countProven,
   describeCost,
   describeDuration,
+  describePlaceholders,
   describeTally,
   describeTime,
   describeTokens,
@@ -29,10 +31,13 @@ import {
   Stats,
 } from "../parts/basics.tsx";
 import { Tabs } from "../parts/controls.tsx";
+import { useKept } from "../parts/kept.ts";
+import { inConsoleWords } from "../parts/wording.ts";
 import { go, href } from "../route.ts";
 import { CardDrawer } from "./card.tsx";
 import { Graph } from "./graph.tsx";
 import { OrderList, RunOrders } from "./orders.tsx";
+import { PlanEditor } from "./plan-editor.tsx";
 import { Requirements, RunDiff } from "./requirements.tsx";
 import { RunChips } from "./runs.tsx";
 import { LandingQueue, Legend, Wall } from "./wall.tsx";
@@ -41,7 +46,7 @@ const LAYOUTS = { wall: Wall, graph: Graph, "whole diff": RunDiff };
 
 export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactNode {
   const run = useLiveState().runs?.find((known) => known.id.startsWith(id));
-  const [layout, setLayout] = useState<keyof typeof LAYOUTS>("wall");
+  const [layout, setLayout] = useKept<keyof typeof LAYOUTS>(`layout ${id}`, "wall");
   if (!run) return <Empty title="There is no such run." />;
   const Layout = LAYOUTS[layout];
   const card = run.cards.find((known) => known.id === cardId);
@@ -51,7 +56,7 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
         <RunOrders run={run} />
       </Heading>
       <Outlook run={run} />
-      <Figures run={run} />
+      {run.status === "awaiting_approval" && !run.archived ? <PlanEditor run={run} /> : <Figures run={run} />}
       <Panel
         title="Cards"
         aside={
@@ -77,7 +82,7 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
                   Project: run.repo_path,
                   Branch: run.branch && <Code>{run.branch}</Code>,
                   Note: run.branch_note,
-                  Roles: run.passed_over ? `${run.cast}. ${run.passed_over}` : run.cast,
+                  Roles: run.passed_over ? `${run.cast}. ${inConsoleWords(run.passed_over)}` : run.cast,
                   ...commandFacts(run),
                 }}
               />
@@ -115,8 +120,10 @@ const SHOWN_STUCK = 5;
 function Outlook({ run }: { run: Run }): ReactNode {
   const [need, stuck] = [needOf(run), run.archived ? [] : stuckCards(run)];
   if (run.status === "complete") {
-    const isProven = run.requirements.every(({ proof }) => proof === "proven");
-    const title = isProven ? "Every requirement is proven." : `Complete. ${describeTally(run)}.`;
+    const isProven = countProven(run) === run.requirements.length;
+    const title = isProven
+      ? "Every requirement is proven."
+      : (describePlaceholders(run) ?? `Complete. ${describeTally(run)}.`);
     return (
       <Notice tone={isProven ? "good" : "notable"} title={title}>
         <Facts
@@ -137,8 +144,8 @@ function Outlook({ run }: { run: Run }): ReactNode {
       <Prose
         text={
           run.status === "awaiting_approval"
-            ? "Open the cards to read their criteria and gates, then approve the plan."
-            : run.reason?.message
+            ? "Read the commands, criteria and gates below, change what you like, and approve the plan."
+            : inConsoleWords(run.reason?.message ?? "")
         }
       />
       {stuck.slice(0, SHOWN_STUCK).map(({ id, blocked_reason }) => (
@@ -154,7 +161,6 @@ function Outlook({ run }: { run: Run }): ReactNode {
 function Figures({ run }: { run: Run }): ReactNode {
   const { usage, created_at, ended_at, cards, ceiling } = run;
   const requirements = wantedRequirements(run);
-  const proven = requirements.filter(({ proof }) => proof === "proven").length;
   const attempts = cards.flatMap((card) => card.attempts);
   const tokens = usage.input_tokens + usage.output_tokens;
   const took =
@@ -162,7 +168,7 @@ function Figures({ run }: { run: Run }): ReactNode {
   return (
     <Stats
       values={{
-        Proven: [`${proven} of ${requirements.length}`, "requirements"],
+        Proven: [`${countProven(run)} of ${requirements.length}`, "requirements"],
         Attempts: [
           String(attempts.length),
           `${attempts.filter(({ outcome }) => outcome === "rejected").length} rejected; since ${describeTime(created_at).slice(5)}${took}`,
@@ -211,11 +217,11 @@ function Feed({ run }: { run: Run }): ReactNode {
                 {new Date(ts).toTimeString().slice(0, 8)}
               </time>
               <span className="min-w-8">{card_id && <Link href={href("run", run.id, card_id)}>{card_id}</Link>}</span>
-              <span className="w-20">
+              <span className="min-w-20">
                 <Chip tone={tone}>{label}</Chip>
               </span>
               <span className={`min-w-48 flex-1 ${tone === "quiet" ? "text-quiet" : ""}`}>
-                <Inline text={oneLine(text, 400)} />
+                <Inline text={oneLine(card_id ? text : inConsoleWords(text), 400)} />
               </span>
             </li>
           ))}

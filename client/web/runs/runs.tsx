@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import {
@@ -9,15 +9,16 @@ import {
   describeTime,
 } from "../../../shared/view/describe.ts";
 import { needOf, toneOfRun } from "../../../shared/view/standing.ts";
-import { useLiveState } from "../../rpc/live-hooks.ts";
+import { useIsLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { BUTTON, Chip, Empty, Heading, INK, KINDS, Row, Rows } from "../parts/basics.tsx";
 import { Checkbox } from "../parts/controls.tsx";
+import { useKept } from "../parts/kept.ts";
 import { href } from "../route.ts";
 import { ProgressBar } from "./wall.tsx";
 
 export function RunsPage(): ReactNode {
   const all = useLiveState().runs ?? [];
-  const [showsArchived, showArchived] = useState(false);
+  const [showsArchived, showArchived] = useKept("archived runs", false);
   const runs = all.filter(({ archived }) => showsArchived || !archived);
   const start = (
     <a href={href("new")} className={`${BUTTON} ${KINDS.primary}`}>
@@ -63,6 +64,7 @@ export function RunsPage(): ReactNode {
 }
 
 export function RunChips({ run }: { run: Run }): ReactNode {
+  const isLive = useIsLive();
   return (
     <>
       {run.mock && (
@@ -73,7 +75,7 @@ export function RunChips({ run }: { run: Run }): ReactNode {
       <Chip tone="strong">{plain(describeRebase(run) ?? describeMerged(run) ?? "")}</Chip>
       {run.archived && <Chip tone="quiet">archived</Chip>}
       <span className={`${INK[toneOfRun(run)]} min-w-24 whitespace-nowrap font-medium`}>
-        ● {run.status.replace("_", " ")}
+        {isLive ? "●" : "○ was"} {run.status.replace("_", " ")}
       </span>
     </>
   );

@@ -4,7 +4,7 @@ import type { RunOptions } from "../../../shared/protocol/options.ts";
 import type { Ask } from "../../rpc/live.ts";
 import { useAnswer } from "../../rpc/live-hooks.ts";
 import { Panel } from "../parts/basics.tsx";
-import { Checkbox, Field, Select } from "../parts/controls.tsx";
+import { Checkbox, Select, TextField } from "../parts/controls.tsx";
 
 const ROLES = ["planner", "executor", "verifier", "arbiter"] as const;
 const CUSTOM = " custom";
@@ -14,6 +14,7 @@ const AGENT_MODELS: Partial<Record<string, string[]>> = { "claude-code": ["opus"
 export const FIRST_SETTINGS = {
   ...{ isDemo: false, pace: "0.5", folder: "", package: "", isConfirmed: false, reviewsPlan: false, examines: true },
   ...{ backend: "", command: "", workers: "", budget: "", planner: "", executor: "", verifier: "", arbiter: "" },
+  ...{ setup: "", sweep: "", takesDirty: false, isGatesOnly: false },
 };
 type Values = typeof FIRST_SETTINGS;
 
@@ -26,40 +27,52 @@ export function requestFrom(values: Values): Omit<Ask<"run/start">, "checklist">
   const models = Object.fromEntries(ROLES.map((role) => [`${role}_model`, values[role].trim()]));
   const cast = isDemo
     ? { mock: true, mock_delay: pace }
-    : { backend, agent_command: needsCommand(values) && command, budget, ...models };
+    : { backend, agent_command: needsCommand(values) && command, budget, gates_only: values.isGatesOnly, ...models };
   const given = Object.entries({
     ...cast,
     workers,
-    package: folder.trim() && values.package.trim(),
+    ...(folder.trim() && { package: values.package.trim(), setup: values.setup.trim(), sweep: values.sweep.trim() }),
     review_plan: reviewsPlan,
     examiner: !values.examines && "off",
   }).filter(([, value]) => value);
   return { project_dir: folder.trim() || undefined, options: Object.fromEntries(given) as RunOptions };
 }
 
-export function Settings({ value, onChange }: { value: Values; onChange(change: Partial<Values>): void }): ReactNode {
+interface SettingsProps {
+  value: Values;
+  onChange(change: Partial<Values>): void;
+}
+
+type KeyOf<Type> = { [Key in keyof Values]: Values[Key] extends Type ? Key : never }[keyof Values];
+
+interface Controls {
+  input(label: string, key: KeyOf<string>, props: Partial<ComponentProps<typeof TextField>>): ReactNode;
+  box(key: KeyOf<boolean>, label: string, note?: string): ReactNode;
+}
+
+function controlsFor({ value, onChange }: SettingsProps): Controls {
+  return {
+    input: (label, key, props) => (
+      <TextField label={label} value={value[key]} onChange={(text) => onChange({ [key]: text })} {...props} />
+    ),
+    box: (key, label, note) => (
+      <Checkbox checked={value[key]} onChange={(isTicked) => onChange({ [key]: isTicked })}>
+        {label} {note && <span className="text-quiet">· {note}</span>}
+      </Checkbox>
+    ),
+  };
+}
+
+export function Settings({ value, onChange }: SettingsProps): ReactNode {
   const config = useAnswer("daemon/config", {}).value?.config;
-  const { isDemo, folder, backend } = value;
-  const input = (
-    label: string,
-    key: "pace" | "command" | "workers" | "budget" | "package",
-    props: ComponentProps<"input">,
-  ): ReactNode => (
-    <Field label={label}>
-      {(id) => (
-        <input id={id} value={value[key]} onChange={(event) => onChange({ [key]: event.target.value })} {...props} />
-      )}
-    </Field>
-  );
+  const { isDemo, backend } = value;
+  const { input, box } = controlsFor({ value, onChange });
   const ofKeys = config?.providers.flatMap(({ present, models }) => (present ? models : [])) ?? [];
   const models = AGENT_MODELS[backend] ?? (backend === "" || backend === "native" ? ofKeys : []);
   return (
     <>
       <Panel title="Who does the work">
-        <Checkbox checked={isDemo} onChange={(isDemo) => onChange({ isDemo })}>
-          Demo mode{" "}
-          <span className="text-quiet">· a scripted model, which needs no key and can build only the templates</span>
-        </Checkbox>
+        {box("isDemo", "Demo mode", "a scripted model, which needs no key and can build only the templates")}
         {!isDemo && (
           <Select
             label="Backend"
@@ -92,35 +105,37 @@ export function Settings({ value, onChange }: { value: Values; onChange(change: 
                 placeholder: "Automatic",
               })}
         </div>
-        <Checkbox checked={value.examines} onChange={(examines) => onChange({ examines })}>
-          Examiner <span className="text-quiet">· a second role writes tests that the executor never sees</span>
-        </Checkbox>
-        <Checkbox checked={value.reviewsPlan} onChange={(reviewsPlan) => onChange({ reviewsPlan })}>
-          Let me approve the plan first
-        </Checkbox>
+        {box("examines", "Examiner", "a second role writes tests that the executor never sees")}
+        {!isDemo && box("isGatesOnly", "Only gates", "no model plans or judges, and each item needs a verify: line")}
+        {box("reviewsPlan", "Let me approve the plan first")}
       </Panel>
-      <Panel title="Where">
-        <Field label="An existing project's folder; leave it empty for a new project">
-          {(id) => (
-            <input
-              id={id}
-              value={folder}
-              placeholder={config?.cwd}
-              pattern="\s*/.*"
-              title="The whole path, from /"
-              onChange={(event) => onChange({ folder: event.target.value, isConfirmed: false })}
-            />
-          )}
-        </Field>
-        {folder.trim() && input("One package of it, if it is a monorepo", "package", { placeholder: "packages/shop" })}
-        {folder.trim() && (
-          <Checkbox checked={value.isConfirmed} onChange={(isConfirmed) => onChange({ isConfirmed })}>
-            Agents may run this project's commands as me. Their work goes to a new branch, and my checkout stays as it
-            is.
-          </Checkbox>
-        )}
-      </Panel>
+      <Place {...{ value, onChange }} example={config?.cwd} />
     </>
+  );
+}
+
+function Place({ value, onChange, example }: SettingsProps & { example?: string }): ReactNode {
+  const { input, box } = controlsFor({ value, onChange });
+  return (
+    <Panel title="Where">
+      <TextField
+        label="Folder of an existing project; leave it empty for a new one"
+        {...{ value: value.folder, placeholder: example, pattern: "\\s*/.*", title: "The whole path, from /" }}
+        onChange={(folder) => onChange({ folder, isConfirmed: false })}
+      />
+      {value.folder.trim() && (
+        <>
+          {input("Package, if it is a monorepo", "package", { placeholder: "packages/shop" })}
+          {input("Set-up", "setup", { placeholder: "Found in the project" })}
+          {input("Sweep: the tests that must keep passing", "sweep", { placeholder: "Found in the project" })}
+          {box("takesDirty", "Take uncommitted work along")}
+          {box(
+            "isConfirmed",
+            "Agents may run this project's commands as me. Their work goes to a new branch, and my checkout stays as it is.",
+          )}
+        </>
+      )}
+    </Panel>
   );
 }
 

@@ -10,6 +10,7 @@ import { href } from "../route.ts";
 
 export const CELL_INK: Record<Cell, string> = {
   done: "text-good",
+  unproven: "text-notable",
   active: "text-active",
   blocked: "text-bad",
   waiting: "text-quiet",
@@ -23,9 +24,12 @@ export function Wall({ run }: { run: Run }): ReactNode {
   const isRoomy = cards.length <= ROOMY;
   if (cards.length === 0)
     return <p className="text-quiet">{run.status === "planning" ? "The planner is at work." : "There is no plan."}</p>;
+  const idWidth = Math.max(...cards.map(({ id }) => id.length));
+  const width = isRoomy ? `max(9.5rem, ${idWidth + 13}ch)` : `${idWidth + 4}ch`;
   return (
     <ul
-      className={`grid ${isRoomy ? "grid-cols-[repeat(auto-fill,minmax(9.5rem,1fr))] gap-2" : "max-h-96 grid-cols-[repeat(auto-fill,minmax(4rem,1fr))] gap-1 overflow-auto"}`}
+      className={`grid ${isRoomy ? "gap-2" : "max-h-96 gap-1 overflow-auto"}`}
+      style={{ gridTemplateColumns: `repeat(auto-fill, minmax(min(${width}, 100%), 1fr))` }}
     >
       {cards.map((card) => {
         const cell = cellOf(card, run);
@@ -33,11 +37,11 @@ export function Wall({ run }: { run: Run }): ReactNode {
           <li key={card.id} className={CELL_INK[cell]}>
             <a
               href={href("run", run.id, card.id)}
-              title={plain(`${card.title} (${standingOf(run, card)})`)}
+              title={plain(`${card.id}: ${card.title} (${standingOf(run, card)})`)}
               className={`block h-full rounded-lg border border-current/35 bg-current/8 hover:bg-current/16 ${isRoomy ? "p-2.5" : "px-1.5 py-1"}`}
             >
               <span className="flex justify-between gap-2 text-xs">
-                <span className="whitespace-nowrap font-semibold">
+                <span className="max-w-full shrink-0 truncate font-semibold">
                   {CELL_SIGNS[cell]} {card.id}
                 </span>
                 <span className={isRoomy ? "truncate" : "sr-only"}>

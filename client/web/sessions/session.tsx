@@ -1,20 +1,19 @@
-import type { ReactNode } from "react";
-import { clip, oneLine } from "../../../shared/util/text.ts";
-import { sessionFacts } from "../../../shared/view/describe.ts";
+import { type ReactNode, useState } from "react";
+import type { Session, ToolCall } from "../../../shared/protocol/sessions.ts";
+import { clip, count, oneLine } from "../../../shared/util/text.ts";
+import { conversationOf, type Turn } from "../../../shared/view/conversation.ts";
+import { describeTime, sessionFacts } from "../../../shared/view/describe.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
-import { Columns, Facts, Failure, Heading, Link, Panel, Prose } from "../parts/basics.tsx";
-import { TextOrder } from "../parts/orders.tsx";
+import { ChunkLink, useIsHere } from "../backlog/chunk-link.tsx";
+import { Columns, Facts, Failure, Heading, Panel, Prose } from "../parts/basics.tsx";
+import { OrderButton, TextOrder } from "../parts/orders.tsx";
 import { Log } from "../parts/output.tsx";
 import { href } from "../route.ts";
 
-const SHOWN_CALLS = 500;
-
 export function SessionPage({ id }: { id: string }): ReactNode {
-  const live = useLive();
   const { value, error } = useAnswer("session/read", { session: id, full: true }, useLiveState().board.sessionsVersion);
   if (!value) return <Failure error={error} />;
   const { session } = value;
-  const { prompts = [], tool_calls = [] } = session;
   return (
     <>
       <Heading
@@ -24,63 +23,110 @@ export function SessionPage({ id }: { id: string }): ReactNode {
       />
       <Columns
         main={
+          <Panel title="Conversation">
+            {conversationOf(session).map((turn) => (
+              <TurnView key={turn.id} turn={turn} />
+            ))}
+            {session.replies?.length === 0 && <p className="text-quiet">No reply of the agent's is on record.</p>}
+          </Panel>
+        }
+        side={
           <>
             <Panel title="Summary">
               <Prose text={session.summary?.summary_md} empty="It has none." />
             </Panel>
-            <Panel title="Prompts">
-              {prompts.map(({ id, content }) => (
-                <div key={id} className="border-line border-l-2 pl-3">
-                  <Prose text={content} />
-                </div>
-              ))}
-            </Panel>
-            <Panel
-              title="Tool calls"
-              aside={
-                <span className="text-quiet">
-                  {tool_calls.length > SHOWN_CALLS ? `the last ${SHOWN_CALLS} of ` : ""}
-                  {tool_calls.length}
-                </span>
-              }
-            >
-              {tool_calls.slice(-SHOWN_CALLS).map(({ id, tool_name, params_json, result_json, is_error }) => (
-                <details key={id}>
-                  <summary className="cursor-pointer truncate">
-                    <span className={is_error ? "font-medium text-bad" : "font-medium"}>
-                      {oneLine(tool_name)}
-                      {is_error && " (failed)"}
-                    </span>{" "}
-                    <span className="font-mono text-quiet text-xs">{oneLine(params_json, 200)}</span>
-                  </summary>
-                  <Log text={`${clip(params_json, 4000)}\n\n${clip(result_json ?? "No result.", 4000)}`} />
-                </details>
-              ))}
-            </Panel>
-          </>
-        }
-        side={
-          <>
             <Panel title="About">
-              <Facts values={{ Agent: session.source, Model: session.model, ...sessionFacts(session) }} />
+              <Facts values={{ Agent: session.source, "Last model": session.model, ...sessionFacts(session) }} />
             </Panel>
-            <Panel title="Chunks">
-              {session.linked_chunks.map(({ task_id, chunk_id, stage, repo_root }) => (
-                <Link
-                  key={repo_root + task_id + chunk_id}
-                  href={href("chunk", task_id, chunk_id)}
-                >{`${task_id}/${chunk_id} (${stage})`}</Link>
-              ))}
-              <TextOrder
-                about={session.id}
-                label="TASK/CHUNK"
-                verb="Link"
-                order={(ref) => live.call("catalog/link", { session: session.id, ref: ref.trim() })}
-              />
-            </Panel>
+            <Links session={session} />
           </>
         }
       />
     </>
+  );
+}
+
+function TurnView({ turn: { who, ts, content, calls } }: { turn: Turn }): ReactNode {
+  const failed = calls.filter(({ is_error }) => is_error).length;
+  return (
+    <article aria-label={who} className={who === "You" ? "rounded-lg bg-active/8 px-3 py-2" : "px-3"}>
+      <p className="text-quiet text-xs">
+        <span className="font-semibold text-ink">{who}</span> <time>{describeTime(ts)}</time>
+      </p>
+      <Prose text={content} />
+      {calls.length > 0 && (
+        <Folded
+          summary={
+            <span className="text-quiet">
+              {count(calls.length, "tool call")}
+              {failed > 0 && `, ${failed} failed`}
+            </span>
+          }
+        >
+          {() => (
+            <div className="pl-4">
+              {calls.map((call) => (
+                <Call key={call.id} call={call} />
+              ))}
+            </div>
+          )}
+        </Folded>
+      )}
+    </article>
+  );
+}
+
+function Call({ call: { tool_name, params_json, result_json, is_error } }: { call: ToolCall }): ReactNode {
+  const summary = (
+    <>
+      <span className={is_error ? "font-medium text-bad" : "font-medium"}>
+        {oneLine(tool_name)}
+        {is_error && " (failed)"}
+      </span>{" "}
+      <span className="font-mono text-quiet text-xs">{oneLine(params_json, 200)}</span>
+    </>
+  );
+  return (
+    <Folded summary={summary}>
+      {() => <Log text={`${clip(params_json, 4000)}\n\n${clip(result_json ?? "No result.", 4000)}`} />}
+    </Folded>
+  );
+}
+
+/** A session may have thousands of calls, so only what is open is drawn. */
+function Folded({ summary, children }: { summary: ReactNode; children(): ReactNode }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary className="cursor-pointer truncate">{summary}</summary>
+      {isOpen && children()}
+    </details>
+  );
+}
+
+function Links({ session: { id: session, linked_chunks } }: { session: Session }): ReactNode {
+  const [live, isHere] = [useLive(), useIsHere()];
+  return (
+    <Panel title="Chunks">
+      {linked_chunks.map((link) => {
+        const ref = `${link.task_id}/${link.chunk_id}`;
+        return (
+          <div key={link.repo_root + ref} className="flex items-center justify-between gap-2">
+            <span>
+              <ChunkLink {...link} /> ({link.stage})
+            </span>
+            {isHere(link.repo_root) && (
+              <OrderButton label="Unlink" about={ref} order={() => live.call("catalog/unlink", { session, ref })} />
+            )}
+          </div>
+        );
+      })}
+      <TextOrder
+        about={session}
+        label="TASK/CHUNK"
+        verb="Link"
+        order={(ref) => live.call("catalog/link", { session, ref: ref.trim() })}
+      />
+    </Panel>
   );
 }

@@ -1,28 +1,29 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { localTimeZone } from "../../../shared/util/days.ts";
 import { count } from "../../../shared/util/text.ts";
-import { describeSessionCost, describeSpend, describeTime } from "../../../shared/view/describe.ts";
+import { describeImport, describeSessionCost, describeSpend, describeTime } from "../../../shared/view/describe.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { Button, Chip, Code, Empty, Failure, Heading, Panel, Row, Rows } from "../parts/basics.tsx";
 import { Tabs, useSettled } from "../parts/controls.tsx";
+import { useKept, useLast } from "../parts/kept.ts";
 import { OrderButton } from "../parts/orders.tsx";
 import { href } from "../route.ts";
 import { DayChart, ShareChart } from "./charts.tsx";
 
-const PERIODS = { "7 days": "7d", "30 days": "30d", all: undefined };
+const PERIODS = { "7 days": 7, "30 days": 30, all: undefined };
 const PAGE = 50;
 
 export function SessionsPage(): ReactNode {
-  const live = useLive();
   const { sessionsVersion: version } = useLiveState().board;
-  const [period, setPeriod] = useState<keyof typeof PERIODS>("all");
-  const [search, setSearch] = useState("");
-  const [limit, setLimit] = useState(PAGE);
-  const [since, text] = [PERIODS[period], useSettled(search).trim() || undefined];
-  const days = useAnswer("session/cost", { since, by: "day" }, version);
-  const models = useAnswer("session/cost", { since, by: "model" }, version).value?.cost;
-  const tasks = useAnswer("session/cost", { since, by: "task" }, version).value?.cost;
-  const sessions = useAnswer("session/list", { since, text, limit }, version).value?.sessions;
-  const cost = days.value?.cost;
+  const [period, setPeriod] = useKept<keyof typeof PERIODS>("period", "all");
+  const [search, setSearch] = useKept("session search", "");
+  const [limit, setLimit] = useKept("session limit", PAGE);
+  const [within, text] = [{ days: PERIODS[period], timezone: localTimeZone() }, useSettled(search).trim() || undefined];
+  const days = useAnswer("session/cost", { ...within, by: "day" }, version);
+  const models = useLast("by model", useAnswer("session/cost", { ...within, by: "model" }, version).value?.cost);
+  const tasks = useLast("by task", useAnswer("session/cost", { ...within, by: "task" }, version).value?.cost);
+  const sessions = useLast("sessions", useAnswer("session/list", { ...within, text, limit }, version).value?.sessions);
+  const cost = useLast("by day", days.value?.cost);
   const total =
     cost &&
     `${describeSpend(cost.overall.total_cost_usd, cost.overall.unpriced_count === 0)} in ${count(cost.overall.session_count, "session")}, at list prices`;
@@ -31,11 +32,11 @@ export function SessionsPage(): ReactNode {
     <>
       <Heading title="Sessions and cost">
         <Tabs names={["7 days", "30 days", "all"]} chosen={period} onChoose={setPeriod} />
-        <OrderButton label="Import past sessions" order={() => live.call("session/import", {})} />
+        <ImportButton />
       </Heading>
       <Failure error={days.error} />
       {cost?.groups.length === 0 && (
-        <Empty title={since ? "No sessions in this time" : "No sessions yet"}>
+        <Empty title={within.days ? "No sessions in this time" : "No sessions yet"}>
           <p>
             <Code>foreman install</Code> captures each Claude Code and Codex session from then on.
           </p>
@@ -53,7 +54,7 @@ export function SessionsPage(): ReactNode {
           <input
             type="search"
             aria-label="Search sessions"
-            placeholder="Search prompts and summaries"
+            placeholder="Search prompts, summaries, ids, folders and models"
             value={search}
             onChange={(event) => setSearch(event.target.value)}
           />
@@ -68,8 +69,8 @@ export function SessionsPage(): ReactNode {
             title={title || "(no prompt)"}
             detail={`${describeTime(started_at)} · ${source} · ${project_path}`}
           >
-            {linked_chunks.slice(0, 2).map(({ task_id, chunk_id }) => (
-              <Chip key={task_id + chunk_id} tone="strong">{`${task_id}/${chunk_id}`}</Chip>
+            {linked_chunks.slice(0, 2).map(({ task_id, chunk_id, repo_root }) => (
+              <Chip key={repo_root + task_id + chunk_id} tone="strong">{`${task_id}/${chunk_id}`}</Chip>
             ))}
             <span className="min-w-16 text-right tabular-nums">{describeSessionCost(usage)}</span>
           </Row>
@@ -78,4 +79,14 @@ export function SessionsPage(): ReactNode {
       {sessions?.length === limit && <Button onClick={() => setLimit(limit * 2)}>Show more</Button>}
     </>
   );
+}
+
+function ImportButton(): ReactNode {
+  const live = useLive();
+  const order = async (): Promise<string> => {
+    const { imported, warnings } = await live.call("session/import", {});
+    const heading = warnings.length > 0 ? `\n${count(warnings.length, "warning")}:` : [];
+    return [describeImport(imported), heading, warnings].flat().join("\n");
+  };
+  return <OrderButton label="Import past sessions" order={order} />;
 }

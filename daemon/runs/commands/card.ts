@@ -16,7 +16,7 @@ import { USER_SAYS } from "../../roles/prompt.ts";
 import { commitCard, messageOrDefault } from "../landing/commit-message.ts";
 import { advanceTip, publish } from "../landing/tip.ts";
 import { holdCard, moveCard, withdrawAttempt } from "../moves.ts";
-import { goOn } from "../orders.ts";
+import { goOn, recordOrders } from "../orders.ts";
 import { isManual } from "../plan-edits.ts";
 import { attemptLock } from "../scheduler/leases.ts";
 import { TO_BE_REWRITTEN } from "../state/attempt.ts";
@@ -91,6 +91,7 @@ export function retry(
         ...(gate && { own_gate: true, earned: null }),
         ...(model && { executor_model: model }),
       });
+      if (note) await recordOrders(tx, runId, [{ kind: "note", about: card.id, text: note }]);
     });
   });
 }
@@ -114,6 +115,8 @@ export function answer(services: Parts, runId: string, params: Params<"run/answe
         ...withNote(card, answerNote(card.blocked_reason.message, params.answer)),
         ...(isRewritten && { blocked_reason: TO_BE_REWRITTEN }),
       });
+      const before = card.blocked_reason.message;
+      await recordOrders(tx, runId, [{ kind: "answer", about: card.id, text: params.answer, before }]);
     }),
   );
 }

@@ -96,3 +96,14 @@ export async function passAnswerOn(
     throw error;
   }
 }
+
+/** Gives the run the answers that a person has typed into its task's file. */
+export async function takeTypedAnswers(services: Parts, runId: string, caller: Caller): Promise<void> {
+  for (const row of await services.ledger.transact((tx) => tx.chunks.questions("run_id", runId))) {
+    // A broken or missing file is no reason to keep the other cards from going on.
+    const task = await new TaskFolder(services.host, row.repo_root).read(row.task_id).catch(() => null);
+    const question = task?.chunks.flatMap(({ questions }) => questions).find(({ id }) => id === row.question_id);
+    if (question?.status === "answered" && question.answer)
+      await passAnswerOn(services, question.id, question.answer, caller);
+  }
+}

@@ -2,7 +2,8 @@
 
 import type { Card, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { isLive, wantedRequirements } from "../../../shared/view/run-view.ts";
+import { isLive } from "../../../shared/view/run-view.ts";
+import { stateOfRequirement } from "../../../shared/view/standing.ts";
 import { codes, text } from "./markdown.ts";
 import type { CardWork } from "./work.ts";
 
@@ -27,16 +28,14 @@ const KINDS: Record<string, Finder> = {
 /** Markdown bullets. */
 export function needingAttention(run: Run, work: ReadonlyMap<string, CardWork>): string[] {
   const cards = run.cards.filter((card) => isLive(card) || card.commit);
-  const dropped = run.requirements.flatMap(({ id, dropped }) => (dropped ? id : []));
-  const graded = (grade: Card["proof"], label: string): string[] => {
-    const ids = wantedRequirements(run)
-      .filter(({ proof }) => proof === grade)
-      .map(({ id }) => id);
+  const graded = (state: string, label: string): string[] => {
+    const ids = run.requirements.flatMap((item) => (stateOfRequirement(item) === state ? item.id : []));
     return ids.length > 0 ? [`- **${label}**: ${ids.join(", ")}`] : [];
   };
   return [
-    ...graded(null, "Not done"),
-    ...(dropped.length > 0 ? [`- **Dropped**: ${dropped.join(", ")}`] : []),
+    ...graded("open", "Not done"),
+    ...graded("placeholder", "Not built"),
+    ...graded("dropped", "Dropped"),
     ...Object.entries(KINDS).flatMap(([kind, find]) =>
       cards.flatMap((card) =>
         find(card, work.get(card.id)).map(

@@ -12,7 +12,8 @@ import {
   standingOf,
 } from "../../../shared/view/describe.ts";
 import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
-import { cardsCovering, earlierWork, wantedRequirements } from "../../../shared/view/run-view.ts";
+import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
+import { stateOfRequirement } from "../../../shared/view/standing.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { runView } from "../../ledger/views.ts";
@@ -23,7 +24,8 @@ import { type CardWork, workOf } from "./work.ts";
 type Requirement = Run["requirements"][number];
 
 const SECTIONS = [
-  { grade: null, title: "Not done", meaning: "These have no proof." },
+  { grade: "open", title: "Not done", meaning: "These have no proof." },
+  { grade: "placeholder", title: "Not built", meaning: "The scripted model wrote only placeholders for these." },
   { grade: "accepted", title: "Accepted", meaning: "A person overrode the verdict." },
   { grade: "judged", title: "Judged", meaning: "There was no gate, only the verifier's opinion." },
   { grade: "checked", title: "Checked", meaning: "The gate passes, but no test was shown to fail without the change." },
@@ -43,10 +45,10 @@ export async function reportOf(ledger: Ledger, reference: string): Promise<strin
 
 function describeRun(run: Run, work: ReadonlyMap<string, CardWork>): string {
   const attention = needingAttention(run, work);
-  const withGrade = (grade: Requirement["proof"]): Requirement[] =>
-    wantedRequirements(run).filter(({ proof }) => proof === grade);
+  const withGrade = (grade: string): Requirement[] =>
+    run.requirements.filter((item) => stateOfRequirement(item) === grade);
   const dropped = run.requirements.filter((requirement) => requirement.dropped);
-  const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase");
+  const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase" && kind !== "answer");
   const sections = SECTIONS.filter(({ grade }) => withGrade(grade).length > 0).map(({ grade, title, meaning }) =>
     compose(
       `## ${title}`,
@@ -119,7 +121,7 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     ruling ? `- Appeal ${ruling.decision === "overturn" ? "won" : "lost"}: ${text(ruling.reasoning)}` : [],
   );
   return lines(
-    `**${text(card.id)}**${title}: ${card.proof ?? standingOf(run, card)}${evidence?.by_exit_code ? " (exit code)" : ""}${card.commit ? `, in ${card.commit.slice(0, 7)}` : ""}`,
+    `**${text(card.id)}**${title}: ${standingOf(run, card)}${evidence?.by_exit_code ? " (exit code)" : ""}${card.commit ? `, in ${card.commit.slice(0, 7)}` : ""}`,
     ...(work ? describeWork(card, work) : []),
     card.test_strategy && `- Gate: ${code(card.test_strategy)}`,
     witnesses.length > 0 && "- Witnesses:",

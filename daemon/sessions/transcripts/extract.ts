@@ -21,6 +21,7 @@ export interface Bookmark {
 
 export interface Extract {
   prompts: Prompt[];
+  replies: Prompt[];
   calls: Uint8Array | null;
   requests: Omit<RequestRecord, "session_id">[];
   hasGap?: boolean;
@@ -36,12 +37,12 @@ export function extract({ file, offset, memory }: Bookmark): Extract | null {
 }
 
 function sortOut(facts: readonly TimedFact[], file: TranscriptFile): Omit<Extract, "next"> {
-  const prompts: Extract["prompts"] = [];
+  const messages: Record<"prompt" | "reply", Prompt[]> = { prompt: [], reply: [] };
   const calls: PackEntry[] = [];
   const requests = new Map<string, Omit<RequestRecord, "session_id">>();
   for (const fact of facts) {
     const { ts } = fact;
-    if (fact.kind === "prompt" && file.is_main) prompts.push(promptOf(file, ts, fact.text));
+    if ("text" in fact && file.is_main) messages[fact.kind].push(messageOf(file, ts, fact.text));
     else if (fact.kind === "call") calls.push(fact);
     else if (fact.kind === "result") calls.push({ ...fact, result: clipped(fact.result) });
     else if (fact.kind === "request") {
@@ -51,10 +52,10 @@ function sortOut(facts: readonly TimedFact[], file: TranscriptFile): Omit<Extrac
       else requests.set(id, Object.assign({ id, ts, model, copied }, tokens));
     }
   }
-  return { prompts, calls: pack(calls), requests: [...requests.values()] };
+  return { prompts: messages.prompt, replies: messages.reply, calls: pack(calls), requests: [...requests.values()] };
 }
 
-function promptOf({ source_session_id }: TranscriptFile, ts: string, content: string): Prompt {
+function messageOf({ source_session_id }: TranscriptFile, ts: string, content: string): Prompt {
   const content_hash = sha256(content);
   return { id: steadyId(ts, source_session_id + content_hash), ts, content, content_hash };
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import {
   ActiveWork,
   Chunk,
+  ChunkId,
   Clearance,
   Decision,
   FileWarning,
@@ -25,6 +26,7 @@ const OfTask = InRepo.extend({ task: TaskId });
 const OneTask = z.object({ task: Task });
 const OneChunk = z.object({ task_id: z.string(), chunk: Chunk });
 const ChunkIds = z.object({ task_id: z.string(), chunk_id: z.string() });
+const Removed = z.object({ copy: z.string().describe("The task's file as it was, in Foreman's home.") });
 const OneQuestion = ChunkIds.extend({ question: Question, chunk: Chunk });
 
 export const backlogMethods = {
@@ -48,6 +50,24 @@ export const backlogMethods = {
     doc: "Change the given fields of a task.",
     params: OfTask.extend({ title: Words.optional(), description: z.string().optional(), status: Status.optional() }),
     result: OneTask,
+  },
+  "task/rename": {
+    doc: "Give a task another id, unless sessions, dispatches, runs or proofs are on record under this one.",
+    params: OfTask.extend({ new_id: TaskId }),
+    codes: { new_id: "invalid_task_id" },
+    result: OneTask,
+  },
+  "task/remove": { doc: "Delete a task's file, unless it is being worked on.", params: OfTask, result: Removed },
+  "chunk/rename": {
+    doc: "The same as `task/rename`, for a chunk.",
+    params: OfChunk.extend({ new_id: ChunkId }),
+    codes: { new_id: "invalid_chunk_id" },
+    result: OneChunk,
+  },
+  "chunk/remove": {
+    doc: "Take a chunk out of its task, unless it is being worked on.",
+    params: OfChunk,
+    result: Removed,
   },
   "chunk/add": {
     doc: "Add a chunk to a task.",

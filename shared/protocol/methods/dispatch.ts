@@ -31,8 +31,11 @@ export const dispatchMethods = {
     result: One.extend({ readiness: Readiness }),
   },
   "dispatch/start": {
-    doc: "Create, claim, prepare and launch. On a failure, the error's `details.steps` are those that finished.",
-    params: NewDispatch.extend({ tool: Tool }),
+    doc: "Create, claim, prepare and launch. On a failure, the error's `details.steps` are those that finished, and the next start goes on from there.",
+    params: NewDispatch.extend({
+      tool: Tool,
+      exclusive: z.boolean().default(false).describe("Refuse if the chunk has an agent at work, or work to review."),
+    }),
     codes: { stage: "invalid_dispatch_stage" },
     result: One.extend({
       readiness: Readiness,
@@ -85,7 +88,7 @@ export const dispatchMethods = {
     result: Changed.extend({ commit: z.string().nullable() }),
   },
   "dispatch/finish": {
-    doc: "Record a person's verdict.",
+    doc: "Record a person's verdict. `failed` also ends a live agent.",
     params: Ref.extend({
       status: z.enum(["succeeded", "failed"], "must be succeeded or failed"),
       message: z.string().trim().optional(),
@@ -96,7 +99,7 @@ export const dispatchMethods = {
   },
   "dispatch/merge": {
     doc: "Fast-forward the control repo to a succeeded dispatch's branch.",
-    params: Order,
+    params: Order.extend({ dry_run: z.boolean().default(false) }),
     result: Changed.extend({ merge: Merge }),
   },
   "dispatch/cleanup": {

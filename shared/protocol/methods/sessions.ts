@@ -1,12 +1,25 @@
 import * as z from "zod";
+import { isTimeZone } from "../../util/days.ts";
 import { Stage } from "../backlog.ts";
 import { Cost, Grouping, Session, Stop, Tool } from "../sessions.ts";
 import { Age, Caller, InRepo, OfChunk, Path, Words } from "./params.ts";
 
 const SessionRef = Words.describe("An id or a unique prefix.");
-const Full = z.boolean().default(false).describe("Include prompts and tool calls.");
-const Limit = z.number("must be a number").int().min(1, "must be 1 or more").optional();
+const Full = z.boolean().default(false).describe("Include prompts, replies and tool calls.");
+const Count = z.number("must be a number").int().min(1, "must be 1 or more");
 const Sessions = z.object({ sessions: z.array(Session) });
+
+const Period = z.object({
+  since: Age.optional().describe("Only sessions that started within this time."),
+  days: Count.max(36_500, "must be 36500 or less")
+    .optional()
+    .describe("Only what was done today and on the days before: this many in all."),
+  timezone: z
+    .string()
+    .refine(isTimeZone, "must be a time zone, such as UTC or Europe/Oslo")
+    .default("UTC")
+    .describe("In which days are counted."),
+});
 
 const Tools = z.enum(["claude-code", "codex", "all"], "must be claude-code, codex or all").default("all");
 const HookFiles = z.object({
@@ -50,14 +63,13 @@ export const sessionMethods = {
   },
   "session/list": {
     doc: "List sessions, newest first.",
-    params: z.object({
+    params: Period.extend({
       caller: Caller,
-      since: Age.optional(),
       project: Path.optional(),
       source: Tool.optional(),
       unattached: z.boolean().default(false),
-      text: Words.optional().describe("Words that one prompt, or the summary, holds."),
-      limit: Limit,
+      text: Words.optional().describe("Words of its id, folder or models, and of one prompt or the summary."),
+      limit: Count.optional(),
     }),
     result: Sessions,
   },
@@ -72,8 +84,8 @@ export const sessionMethods = {
     result: z.object({ session: Session.nullable() }),
   },
   "session/cost": {
-    doc: "Add up what sessions cost.",
-    params: z.object({ since: Age.optional(), by: Grouping.default("source") }),
+    doc: "Add up what sessions cost. Each request counts for its own model and day.",
+    params: Period.extend({ by: Grouping.default("source") }),
     result: z.object({ cost: Cost }),
   },
   "session/import": {
