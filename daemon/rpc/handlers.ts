@@ -99,7 +99,7 @@ function readingHandlers(
       const run = await find(services, params.run);
       if (!run.commands) throw new ForemanError("invalid_state", `${run.id} has no plan yet.`);
       const plan = planOf(run, await ledger.transact((tx) => tx.cards.list(run.id)));
-      return { plan, yaml: planAsYaml(plan) };
+      return { plan, yaml: planAsYaml(plan), checklist: run.checklist };
     },
     "plan/check": async ({ run, plan }) => {
       const { checklist, settings } = await find(services, run);

@@ -182,7 +182,7 @@ export const methods = {
   "run/plan": {
     doc: "Give a run's plan as a file that `run/approve` and `run/start` accept.",
     params: RunRef,
-    result: z.object({ plan: Plan, yaml: z.string() }),
+    result: z.object({ plan: Plan, yaml: z.string(), checklist: Checklist.describe("What it is for, in full.") }),
   },
   "plan/check": {
     doc: "Say what `run/approve` would find wrong with a plan.",

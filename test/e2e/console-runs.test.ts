@@ -63,8 +63,8 @@ test("a scripted run of one's own checklist builds nothing, and the form keeps i
   await follow("Sessions");
   await page.goBack();
   await press("Start the run");
-  await sees("or take it along with “Take uncommitted work along”.");
-  await page.getByLabel("Take uncommitted").check();
+  await sees("or take it along with “Include uncommitted work”.");
+  await page.getByLabel("Include uncommitted").check();
   await press("Start the run");
   await sees("Nothing was built.");
   expect(await page.locator("main").innerText()).not.toMatch(/Every requirement|merge/i);
@@ -84,7 +84,8 @@ test("a plan is read and edited, checked as it is typed, and run as it was left"
       .getByRole("listitem", { name: `Card ${id}` })
       .getByRole("button", { name })
       .click();
-  for (const text of ["keep: no test has to fail first", "may amend test/old.js", "Some details"]) await sees(text);
+  for (const text of ["keep: no test has to fail first", "may amend test/old.js", "Some details", "R2: Item 2"])
+    await sees(text);
   await fill({ "Set-up": "true", Sweep: "test -f notes.txt" });
   await on("T2", "Remove");
   await sees("No card covers R2");
@@ -136,16 +137,20 @@ test("a run is canceled, and resumed with other settings, in the page's own word
 });
 
 test("an answer is kept and shown, and accepted work, a split card and several cards each look like what they are", async () => {
-  const part = (name: string) => card(3, { title: name, test_strategy: `test -f ${name}.txt` });
   const model = await scriptedModel({
     verifier: scoring(),
     replanner: ({ input }) => {
       const id = Number(/<card id="T(\d)"/.exec(input)![1]);
-      return { json: { diagnosis: "So.", cards: id === 3 ? [part("T3-1"), part("T3-2")] : [card(id)] } };
+      return {
+        json: {
+          diagnosis: "So.",
+          cards: id === 3 ? [card(3, { test_strategy: "test -f T3-1.txt" }), card(3)] : [card(id)],
+        },
+      };
     },
   });
   const ask = handOver({ outcome: "needs_input", question: "Which currency?" });
-  const agent = `case $FOREMAN_CARD_ID in T1) grep -q Euros && touch T1.txt || ${ask};; T2|T3) date +%N > other.txt;; *) ${WRITE_FILE};; esac`;
+  const agent = `case $FOREMAN_CARD_ID in T1) grep -q Euros && touch T1.txt || ${ask};; T2|T3) date +%N > other.txt;; T3-2) touch T3.txt;; *) ${WRITE_FILE};; esac`;
   const { run } = await world.run({ cards: [card(1), card(2), card(3)], agent, model, flags: ["--max-attempts", "1"] });
   const { page, press, follow, sees, fill, confirm } = await openConsole(world, model);
   await follow(new RegExp(run.id));

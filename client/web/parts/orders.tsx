@@ -117,16 +117,20 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
                   onChange={(text) => keep({ ...draft, [name]: text })}
                 />
               ))}
-            <Failure error={error} />
-            {isOff && !isBusy && <Failure error="There is no connection to the daemon. What you have typed is kept." />}
-            <div className="flex items-center justify-end gap-2">
-              {isBusy && <span className="text-quiet">Working…</span>}
-              <Button onClick={close}>Close</Button>
-              {result === null && (
-                <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isOff}>
-                  {asks ? "Confirm" : "Try again"}
-                </Button>
+            <div className="-m-5 sticky -bottom-5 mt-0 flex flex-col gap-3 bg-panel p-5 pt-2">
+              <Failure error={error} />
+              {isOff && !isBusy && (
+                <Failure error="There is no connection to the daemon. What you have typed is kept." />
               )}
+              <div className="flex items-center justify-end gap-2">
+                {isBusy && <span className="text-quiet">Working…</span>}
+                <Button onClick={close}>Close</Button>
+                {result === null && (
+                  <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isOff}>
+                    {asks ? "Confirm" : "Try again"}
+                  </Button>
+                )}
+              </div>
             </div>
           </form>
         </Dialog>

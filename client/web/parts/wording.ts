@@ -5,7 +5,7 @@ const FIELDS: Partial<Record<string, string>> = {
   ...{ budget: "Budget", workers: "Workers", backend: "Backend", agent_command: "The agent's command" },
   ...{ planner_model: "Planner's model", executor_model: "Executor's model", verifier_model: "Verifier's model" },
   ...{ arbiter_model: "Arbiter's model", mock: "Demo mode", mock_delay: "Pace", setup: "Set-up", sweep: "Sweep" },
-  ...{ project_dir: "Folder", package: "Package", force_dirty: "Take uncommitted work along", onto: "Onto" },
+  ...{ project_dir: "Folder", package: "Package", force_dirty: "Include uncommitted work", onto: "Onto" },
   ...{ verify: "Gate", gate: "Gate", test_strategy: "Gate", acceptance_criteria: "Criteria", may_amend: "May amend" },
   ...{ id: "Id", task: "Id", chunk: "Id", new_id: "Id", title: "Title", covers: "Covers", depends_on: "After" },
   ...{ reason: "Why", message: "Why", text: "Text", answer: "Answer", note: "Note", ref: "TASK/CHUNK" },

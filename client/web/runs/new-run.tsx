@@ -97,12 +97,16 @@ function Preview({ text }: { text: string }): ReactNode {
         <Notice key={warning} tone="notable" title={inConsoleWords(warning)} />
       ))}
       <ol className="flex max-h-96 flex-col gap-2 overflow-auto">
-        {requirements.map(({ id, verify, manual, ...item }) => (
+        {requirements.map(({ id, verify, manual, keep, details, ...item }) => (
           <li key={id} className="flex gap-3">
             <span className="min-w-8 shrink-0 text-quiet">{id}</span>
             <span>
               <Inline text={withSection(item, requirements)} /> {verify && <Code>{verify}</Code>}{" "}
               {manual && <Chip tone="notable">for a person</Chip>}
+              {keep && <Chip tone="notable">keep</Chip>}
+              <span className="block whitespace-pre-wrap text-quiet">
+                <Inline text={details} />
+              </span>
             </span>
           </li>
         ))}

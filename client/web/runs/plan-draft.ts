@@ -1,4 +1,5 @@
 // A plan as it is being edited. It is kept in this tab until it is approved or discarded.
+import type { Requirement } from "../../../shared/protocol/checklist.ts";
 import type { CardSpec, Plan } from "../../../shared/protocol/plan.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { useAnswer } from "../../rpc/live-hooks.ts";
@@ -11,6 +12,7 @@ export type Draft = Omit<Plan, "cards"> & { cards: DraftCard[] };
 export interface PlanDraft {
   /** Null until the run's plan has come. */
   draft: Draft | null;
+  requirements: Requirement[];
   /** For the daemon. Absent while nothing differs, as an approved file makes its gates the user's own. */
   file?: { text: string };
   /** The run's plan has changed since the first edit. */
@@ -23,13 +25,14 @@ export function usePlanDraft(run: Run): PlanDraft {
   const version = JSON.stringify(
     run.cards.map(({ id, status, acceptance_criteria }) => [id, status, acceptance_criteria]),
   );
-  const plan = useAnswer("run/plan", { run: run.id }, version).value?.plan;
+  const { plan, checklist } = useAnswer("run/plan", { run: run.id }, version).value ?? {};
   const [kept, keep] = useKept<{ base: string; draft: Draft } | null>(`plan ${run.id}`, null);
   const original = plan ? draftOf(plan) : null;
   const base = original ? textOf(original) : "";
   const text = kept && textOf(kept.draft);
   return {
     draft: kept?.draft ?? original,
+    requirements: checklist?.requirements ?? [],
     file: text && text !== base ? { text } : undefined,
     isBehind: Boolean(kept && original && kept.base !== base),
     change: (draft) => keep(draft && { base: kept?.base ?? base, draft }),
@@ -69,9 +72,12 @@ export function newCard(cards: readonly DraftCard[]): DraftCard {
   };
 }
 
+export function idsIn(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}
+
 /** What waited for the card waits for what that waited for. */
 export function without(cards: readonly DraftCard[], gone: DraftCard): DraftCard[] {
-  const idsIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
   const repointed = ({ depends_on }: DraftCard): string =>
     [...new Set(idsIn(depends_on).flatMap((id) => (id === gone.id ? idsIn(gone.depends_on) : id)))].join(", ");
   const rest = cards.filter((card) => card !== gone);

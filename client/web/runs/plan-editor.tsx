@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import type { Requirement } from "../../../shared/protocol/checklist.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { count, plain } from "../../../shared/util/text.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
@@ -6,7 +7,7 @@ import { Button, Chip, Code, Failure, Inline, Notice, Panel, Prose } from "../pa
 import { Checkbox, TextField, useSettled } from "../parts/controls.tsx";
 import { useLast } from "../parts/kept.ts";
 import { OrderButton } from "../parts/orders.tsx";
-import { type Draft, type DraftCard, faultsOfCard, newCard, usePlanDraft, without } from "./plan-draft.ts";
+import { type Draft, type DraftCard, faultsOfCard, idsIn, newCard, usePlanDraft, without } from "./plan-draft.ts";
 
 export function ApproveButton({ run }: { run: Run }): ReactNode {
   const live = useLive();
@@ -24,7 +25,7 @@ export function ApproveButton({ run }: { run: Run }): ReactNode {
 }
 
 export function PlanEditor({ run }: { run: Run }): ReactNode {
-  const { draft, file, isBehind, change } = usePlanDraft(run);
+  const { draft, requirements, file, isBehind, change } = usePlanDraft(run);
   const text = useSettled(file?.text);
   const checked = useAnswer("plan/check", text ? { run: run.id, plan: { text } } : null, run.orders?.length);
   const faults = useLast(`faults ${run.id}`, file ? checked.value?.faults : []) ?? [];
@@ -75,6 +76,7 @@ export function PlanEditor({ run }: { run: Run }): ReactNode {
                   Remove
                 </Button>
               </div>
+              <Covered {...{ card, requirements }} />
               {isOpen ? (
                 <CardFields card={card} onChange={(edit) => setCards(cards.with(at, { ...card, ...edit }))} />
               ) : (
@@ -118,14 +120,21 @@ function Commands({ run, draft, change }: { run: Run; draft: Draft; change(draft
   return <div className="grid gap-3 md:grid-cols-2">{COMMANDS.map(field)}</div>;
 }
 
+function Covered({ card, requirements }: { card: DraftCard; requirements: Requirement[] }): ReactNode {
+  const ids = idsIn(card.covers.toUpperCase());
+  return requirements
+    .filter(({ id }) => ids.includes(id))
+    .map(({ id, text, details }) => (
+      <div key={id} className="max-h-48 overflow-auto border-line border-l-2 pl-3 text-quiet">
+        <Prose text={`${id}: ${text}\n${details}`} />
+      </div>
+    ));
+}
+
 function CardTerms({ card }: { card: DraftCard }): ReactNode {
-  const { covers, depends_on, files = [], may_amend } = card;
+  const { depends_on, files = [], may_amend } = card;
   const filled = (lines: string[]): string[] => [...new Set(lines)].filter((line) => line.trim());
-  const terms = [
-    `Covers ${covers}`,
-    depends_on && `after ${depends_on}`,
-    filled(files).length > 0 && `in ${filled(files).join(", ")}`,
-  ];
+  const terms = [depends_on && `after ${depends_on}`, filled(files).length > 0 && `in ${filled(files).join(", ")}`];
   return (
     <>
       <Prose text={card.description} />

@@ -150,7 +150,8 @@ function Outlook({ run }: { run: Run }): ReactNode {
       />
       {stuck.slice(0, SHOWN_STUCK).map(({ id, blocked_reason }) => (
         <p key={id}>
-          <Link href={href("run", run.id, id)}>Open {id}</Link> · {oneLine(blocked_reason?.message ?? "", 240)}
+          <Link href={href("run", run.id, id)}>Open {id}</Link> ·{" "}
+          <Inline text={oneLine(blocked_reason?.message ?? "", 240)} />
         </p>
       ))}
       {stuck.length > SHOWN_STUCK && <p>The wall shows {stuck.length - SHOWN_STUCK} more.</p>}
@@ -203,18 +204,21 @@ function Changes({ run: { orders = [] } }: { run: Run }): ReactNode {
 }
 
 function Feed({ run }: { run: Run }): ReactNode {
+  const today = describeTime(new Date().toISOString()).slice(0, 10);
   return (
     <Panel title="Events" aside={<span className="text-quiet text-xs">Newest first</span>}>
       <ol className="-mx-2 flex max-h-[40rem] flex-col overflow-auto">
         {useFeed(run)
           .toReversed()
-          .map(({ seq, ts, card_id, tone, label, text }) => (
+          .map(({ seq, ts, card_id, tone, label, text, detail = "" }) => (
             <li
               key={seq}
               className={`flex flex-wrap items-start gap-x-3 rounded-md px-2 py-1.5 ${/^[A-Z]/.test(label) ? "bg-notable/10" : ""}`}
             >
               <time className="text-quiet text-xs tabular-nums leading-5">
-                {new Date(ts).toTimeString().slice(0, 8)}
+                {describeTime(ts).slice(0, 10) === today
+                  ? new Date(ts).toTimeString().slice(0, 8)
+                  : describeTime(ts).slice(5)}
               </time>
               <span className="min-w-8">{card_id && <Link href={href("run", run.id, card_id)}>{card_id}</Link>}</span>
               <span className="min-w-20">
@@ -222,6 +226,7 @@ function Feed({ run }: { run: Run }): ReactNode {
               </span>
               <span className={`min-w-48 flex-1 ${tone === "quiet" ? "text-quiet" : ""}`}>
                 <Inline text={oneLine(card_id ? text : inConsoleWords(text), 400)} />
+                <span className="text-quiet"> {oneLine(detail, 300)}</span>
               </span>
             </li>
           ))}

@@ -128,7 +128,7 @@ function Place({ value, onChange, example }: SettingsProps & { example?: string 
           {input("Package, if it is a monorepo", "package", { placeholder: "packages/shop" })}
           {input("Set-up", "setup", { placeholder: "Found in the project" })}
           {input("Sweep: the tests that must keep passing", "sweep", { placeholder: "Found in the project" })}
-          {box("takesDirty", "Take uncommitted work along")}
+          {box("takesDirty", "Include uncommitted work")}
           {box(
             "isConfirmed",
             "Agents may run this project's commands as me. Their work goes to a new branch, and my checkout stays as it is.",
