@@ -43,16 +43,17 @@ export function useAnswer<M extends Method>(
   version: unknown = null,
 ): Answer<Result<M>> {
   const live = useLive();
-  const isLive = useIsLive();
+  // A large answer may itself be why the daemon is silent, so it is not asked for again after that.
+  const isConnected = ["live", "silent"].includes(useLiveState().connection);
   const question = JSON.stringify(params);
   const [answer, setAnswer] = useState<Answer<Result<M>> & { question: string }>();
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` is there to ask again.
   useEffect(() => {
-    let isWanted = isLive && question !== "null";
+    let isWanted = isConnected && question !== "null";
     const settle = (value: Result<M> | null, error: string | null): void =>
       void (isWanted && setAnswer({ question, value, error }));
     if (isWanted)
-      live.call(method, JSON.parse(question)).then(
+      live.call(method, JSON.parse(question), { mayWait: true }).then(
         (value) => settle(value, null),
         // The last answer stays on show, and the question is asked again on the next connection.
         (error) => ForemanError.from(error).code === "daemon_unreachable" || settle(null, messageOf(error)),
@@ -60,7 +61,7 @@ export function useAnswer<M extends Method>(
     return () => {
       isWanted = false;
     };
-  }, [live, method, question, isLive, version]);
+  }, [live, method, question, isConnected, version]);
   return answer?.question === question ? answer : { value: null, error: null };
 }
 

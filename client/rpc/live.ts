@@ -60,9 +60,9 @@ export class Live {
     return () => this.#listeners.delete(listener);
   };
 
-  async call<M extends Method>(method: M, params: Ask<M>): Promise<Result<M>> {
-    // An order that waited in a hanging connection could be carried out long after it was given.
-    if (!this.#client || this.#state.connection === "silent")
+  /** An order is not left to wait in a silent connection, where it could be carried out long after it was given. */
+  async call<M extends Method>(method: M, params: Ask<M>, { mayWait = false } = {}): Promise<Result<M>> {
+    if (!this.#client || (this.#state.connection === "silent" && !mayWait))
       throw new ForemanError("daemon_unreachable", "There is no connection to the daemon.");
     return this.#client.call(method, { caller: this.caller, ...params } as ParamsIn<M>);
   }
@@ -161,7 +161,7 @@ export class Live {
     this.#set({ connection: "live", trouble: null, runs });
     for (const [subscription, follower] of this.#followers) follower.start(client, subscription).catch(() => {});
     await client.call("events/subscribe", { subscription: "runs", after_seq: seq });
-    await this.call("board/subscribe", {});
+    await this.call("board/subscribe", {}, { mayWait: true });
   }
 
   #apply(event: RunEvent): void {
