@@ -176,6 +176,7 @@ test("a section tells items apart, in prompts and in lists", () => {
   const shown = (items) => items.map((item) => withSection(item, items));
   expect(shown(requirements)).toEqual(["Log in", "Loans › Export", "Loans › Import"]);
   expect(shown(requirements.slice(1))).toEqual(["Export", "Import"]);
+  expect(shown([...requirements.slice(1), { text: "Added" }])).toEqual(["Export", "Import", "Added"]);
   expect(Checklist.parse({ context: "", requirements, skipped: [], warnings: [] }).requirements[0]).not.toHaveProperty(
     "section",
   );
