@@ -1,6 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Cost, CostGroup, Grouping } from "../../shared/protocol/sessions.ts";
-import { allOf } from "./matching.ts";
 import { Store } from "./schema.ts";
 import type { CostRecord, SessionRecord } from "./supervised-records.ts";
 
@@ -38,7 +37,7 @@ export class CostStore extends Store {
     const { keys, ofLinks } = GROUPS[by];
     const links = ofLinks ? `LEFT JOIN (SELECT DISTINCT session_id AS id, ${ofLinks} FROM links) USING (id)` : "";
     const { rows } = await sql<CostGroup>`
-      SELECT ${sql.raw(keys)}, ${SPEND} FROM ${spentIn(period)} ${sql.raw(links)}
+      SELECT ${sql.raw(keys)}, ${SPEND} FROM ${spentIn(period, by === "model" || by === "day")} ${sql.raw(links)}
       GROUP BY ${sql.raw(keys)} ORDER BY ${sql.raw(keys)}`.execute(this.db);
     return rows;
   }
@@ -64,14 +63,16 @@ export class CostStore extends Store {
   }
 }
 
-/** A session with no request on record has one row: what an imported database says, under its last model and its start. */
-function spentIn({ started_since, first_day, timezone }: Period): RawBuilder<unknown> {
-  const day = sql`day_in(${timezone}, coalesce(slot, unixepoch(started_at)))`;
+/** A row a session, where that will do, as it is faster. One with no request on record has its last model and its start. */
+function spentIn({ started_since = "", first_day, timezone }: Period, inParts = false): RawBuilder<unknown> {
+  const wholes = sql`(
+    SELECT id, source, project_path, model, started_at, cost_usd, priced
+    FROM sessions LEFT JOIN session_usage ON session_id = id WHERE +started_at >= ${started_since})`;
+  if (!inParts && !first_day) return wholes;
   return sql`(
-    SELECT id, source, project_path, coalesce(nullif(part.model, ''), sessions.model) AS model, ${day} AS day,
+    SELECT id, source, project_path, coalesce(nullif(part.model, ''), whole.model) AS model,
+      day_in(${timezone}, coalesce(slot, unixepoch(started_at))) AS day,
       coalesce(part.cost_usd, whole.cost_usd) AS cost_usd, coalesce(part.priced, whole.priced) AS priced
-    FROM sessions
-      LEFT JOIN session_usage whole ON whole.session_id = id
-      LEFT JOIN session_costs part ON part.session_id = id
-    WHERE ${allOf([started_since && sql`+started_at >= ${started_since}`, first_day && sql`${day} >= ${first_day}`])})`;
+    FROM ${wholes} whole LEFT JOIN session_costs part ON session_id = id
+    ${first_day ? sql`WHERE day >= ${first_day}` : sql``})`;
 }

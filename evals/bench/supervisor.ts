@@ -105,5 +105,6 @@ export const listings: Benchmark = async (lab) => {
     { name: "The same, the first time after a daemon starts", value: firstMs, unit: "ms" },
     lab.inNodeStarts("`session cost`, 10,000 sessions", { args: [FOREMAN, "session", "cost"] }, 5),
     lab.inNodeStarts("`session cost --by chunk`", { args: [FOREMAN, "session", "cost", "--by", "chunk"] }, 5),
+    lab.inNodeStarts("`session cost --by day`", { args: [FOREMAN, "session", "cost", "--by", "day"] }, 5),
   ];
 };
