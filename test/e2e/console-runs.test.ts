@@ -167,7 +167,9 @@ test("an answer is kept and shown, and accepted work, a split card and several c
   await sees("✓ T1 · proven");
   await press("Close");
   await sees("Complete. 3 requirements: 1 proven, 1 checked, 1 accepted.");
-  await sees("~ 3 unproven");
+  // T3-2 keeps the user's gate, and T3-1 has a model's.
+  await sees("✓ 2 done");
+  await sees("~ 2 unproven");
   const links = page.getByRole("region", { name: "Requirements" }).getByRole("link");
   expect(await links.allInnerTexts()).toEqual(["T1", "T2", "T3-1", "T3-2"]);
   await page.getByRole("region", { name: "Events" }).getByRole("link", { name: "T3", exact: true }).first().click();

@@ -31,10 +31,14 @@ test("the report opens with what needs a person's eye, and tells each requiremen
     score: "satisfied",
     note: id === "R1" ? "Digits are untested." : "",
   }));
-  const model = await scriptedModel({ verifier: [{ json: { scores } }] });
+  const cards = [card(1, { test_strategy: WORDS_GATE, files: ["lib/words.js"], may_amend: [FILE] })];
+  const model = await scriptedModel({
+    replanner: [{ json: { diagnosis: "The card fits the answer.", cards } }],
+    verifier: [{ json: { scores } }],
+  });
   const { run } = await world.run({
     repo: shop(),
-    cards: [card(1, { test_strategy: WORDS_GATE, files: ["lib/words.js"], may_amend: [FILE] })],
+    cards,
     agent: `if [ $FOREMAN_ATTEMPT = 1 ]; then ${ask}else ${leaving(world.folder(), work)}${handOver(handoff)}fi`,
     flags: QUICK,
     model,
