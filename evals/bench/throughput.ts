@@ -37,6 +37,8 @@ export const throughput: Benchmark = async (lab) => {
   const args = runArgs(lab, repoOf(lab, 100), {
     ...{ cards: CARDS, workers: WORKERS, before: `sleep ${AGENT_S}`, isJudged: true },
     sweep: `printf . >> ${tally}; sleep ${SUITE_S}; test -d src`,
+    // The least has no time for an examiner, and the script has no answer for one.
+    flags: ["--examiner", "off"],
   });
   const start = performance.now();
   // Not `lab.foreman`, which would block the verifier.
