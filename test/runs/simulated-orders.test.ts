@@ -1,7 +1,7 @@
 // A person's orders, thrown at the real scheduler, planning, attempts, landing, rebase and closing check in every state.
 // SCHEDULES=10000 runs more than the usual few, and SEED others.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { runView } from "../../daemon/ledger/views.ts";
 import { reworded } from "../../daemon/planning/checklist/revise.ts";
@@ -23,6 +23,9 @@ import { addRun, manualClock } from "../support/ledger.ts";
 import { dueIn } from "../support/model.ts";
 import { daemon, Fate, PlayedGit } from "../support/simulation.ts";
 import { card } from "../support/world.ts";
+
+// Looking for a hook on the real disk would take real time, and a seed would not give the same schedule twice.
+vi.mock("../../daemon/proof/commit-hook.ts", async (original) => ({ ...(await original()), hooksOf: async () => [] }));
 
 const SCHEDULES = Number(process.env.SCHEDULES ?? 40);
 const RUN = "run_a";
@@ -58,6 +61,11 @@ const ORDER_WHEN_BLOCKED = {
     fates: Array(12).fill({ ms: 0, kind: "fails" }),
   },
   blows: [{ afterMs: 60_000, kind: "edit", target: 0 }],
+};
+
+const REDO_THEN_REBASE = {
+  ...{ cards: [{ parent: null, also: null }], workers: 1, natures: ["clashes"], fates: [] },
+  blows: ["redo", "rebase"].map((kind) => ({ afterMs: 60_000, kind, target: 0 })),
 };
 
 const requirement = (n: number, text = `Item ${n}.`) => ({
@@ -213,7 +221,7 @@ test("whatever is ordered and whenever, no grade outlives its words, nothing uns
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 7),
     numRuns: SCHEDULES,
-    examples: [[ORDER_WHEN_BLOCKED]],
+    examples: [[ORDER_WHEN_BLOCKED], [REDO_THEN_REBASE]],
   });
   const states = ["running", "waiting", "stopping", "stopped", "canceled", "complete", "blocked", "rebasing"];
   const outcomes = ["executing", "proving", "judging", "sweeping", "redo", "rebased", "rebase_failed", "mended"];

@@ -1,7 +1,7 @@
 // The real scheduler, attempts, landing and ledger, on an injected clock. Git, the executor and the models are played.
 // SCHEDULES=10000 runs more than the usual few, and SEED others.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { stop } from "../../daemon/runs/commands/run.ts";
 import { moveRun } from "../../daemon/runs/moves.ts";
@@ -9,6 +9,9 @@ import type { RunEvent } from "../../shared/protocol/events.ts";
 import { isActive } from "../../shared/view/run-view.ts";
 import { addRun, manualClock } from "../support/ledger.ts";
 import { daemon, Fate, PlayedGit } from "../support/simulation.ts";
+
+// Looking for a hook on the real disk would take real time, and a seed would not give the same schedule twice.
+vi.mock("../../daemon/proof/commit-hook.ts", async (original) => ({ ...(await original()), hooksOf: async () => [] }));
 
 const SCHEDULES = Number(process.env.SCHEDULES ?? 40);
 
