@@ -63,7 +63,10 @@ export class CostStore extends Store {
   }
 }
 
-/** A row a session, where that will do, as it is faster. One with no request on record has its last model and its start. */
+/**
+ * One row for each session or, where the model or the day matters, for each of its parts, which is slower.
+ * A session with no request on record has no parts, and stands under its last model and its start.
+ */
 function spentIn({ started_since = "", first_day, timezone }: Period, inParts = false): RawBuilder<unknown> {
   const wholes = sql`(
     SELECT id, source, project_path, model, started_at, cost_usd, priced
