@@ -68,8 +68,11 @@ export async function serveAsWorker(
   Runtime.install({ logger: new DefaultLogger("ERROR"), shutdownSignals: ["SIGINT", "SIGTERM", "SIGHUP"] });
   const worker = await Worker.create({
     connection: await NativeConnection.connect(temporal.options),
-    ...{ namespace: temporal.namespace, taskQueue: temporal.queue, identity: name },
-    ...{ maxConcurrentActivityTaskExecutions: Number(slots), maxHeartbeatThrottleInterval: HEARTBEAT_MS },
+    namespace: temporal.namespace,
+    taskQueue: temporal.queue,
+    identity: name,
+    maxConcurrentActivityTaskExecutions: Number(slots),
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     activities: { [WORK_ACTIVITY]: runActivity.bind(null, { name, backends, access, temporal, runs }) },
     // An activity gets its context this way, so that users need not install one more package for it.
     interceptors: {

@@ -28,7 +28,7 @@ export function BacklogTab({ cover }: TabProps): ReactNode {
         (chunk): Row => ({
           id: `${task.id}/${chunk.id}`,
           cells: [`└ ${chunk.id}`, chunk.status, ["quiet", chunk.stage], standingForAgents(chunk), chunk.title],
-          page: (back) => <ChunkPage taskId={task.id} {...{ chunk, back }} />,
+          page: (back) => <ChunkPage taskId={task.id} chunk={chunk} back={back} />,
         }),
       ),
     ];
@@ -42,7 +42,11 @@ export function BacklogTab({ cover }: TabProps): ReactNode {
   return (
     <List
       title={`Backlog ${backlog?.repo_root?.split("/").at(-1) ?? ""}`}
-      {...{ rows, search, advice, above, cover }}
+      rows={rows}
+      search={search}
+      advice={advice}
+      above={above}
+      cover={cover}
     />
   );
 }
@@ -79,7 +83,8 @@ function ChunkPage({ taskId, chunk, back }: { taskId: string; chunk: Chunk; back
   const open = chunk.questions.find(({ status }) => status === "open");
   const answer = (question: string) => (): void =>
     frame.ask({
-      ...{ text: "Answer the first open question:", isOpen: true },
+      text: "Answer the first open question:",
+      isOpen: true,
       onAnswer: (answer) =>
         answer && report(frame, live.call("question/answer", { ref, question, answer }), "Answered."),
     });

@@ -21,7 +21,7 @@ export function CardPage({ run, card, actions }: { run: Run; card: Card; actions
     { name: "Log", lines: () => wrapped(log || "Nothing has been done yet.", width), follows: true },
   ];
   const heading: Line = [["strong", `${card.id} `], [tone, `${sign} ${standingOf(run, card)} `], card.title];
-  return <Page {...{ heading, views, actions }} />;
+  return <Page heading={heading} views={views} actions={actions} />;
 }
 
 function details(card: Card, width: number): Line[] {
@@ -84,7 +84,8 @@ export function DiffPage({ run, of, actions }: { run: Run; of: string | undefine
   return (
     <Page
       heading={[["strong", `${of ?? run.id} `], run.requirements.find(({ id }) => id === of)?.text ?? run.title]}
-      {...{ views, actions }}
+      views={views}
+      actions={actions}
     />
   );
 }

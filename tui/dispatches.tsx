@@ -32,11 +32,11 @@ export function DispatchesTab({ cover }: TabProps): ReactNode {
           ...about,
           ["notable", warningMark(dispatch)],
         ],
-        page: (back) => <DispatchPage {...{ dispatch, back }} />,
+        page: (back) => <DispatchPage dispatch={dispatch} back={back} />,
       };
     });
   const advice = "No dispatches. Start one with `foreman dispatch start TASK/CHUNK --tool TOOL`.";
-  return <List title="Dispatches" {...{ rows, search, advice, cover }} />;
+  return <List title="Dispatches" rows={rows} search={search} advice={advice} cover={cover} />;
 }
 
 function DispatchPage({ dispatch, back }: { dispatch: Dispatch; back(): void }): ReactNode {
@@ -68,5 +68,5 @@ function DispatchPage({ dispatch, back }: { dispatch: Dispatch; back(): void }):
     stageOf(dispatch),
     ["quiet", ` ${dispatch.short_id}`],
   ];
-  return <Page {...{ heading, views }} actions={{ back, stop: dispatch.status === "running" && stop }} />;
+  return <Page heading={heading} views={views} actions={{ back, stop: dispatch.status === "running" && stop }} />;
 }

@@ -56,8 +56,17 @@ export type Actions = Partial<Record<Action, (() => void) | false | null>>;
 export const BINDINGS = Object.entries(KEYS) as [Action, Binding][];
 
 const NAMES = {
-  ...{ upArrow: "up", downArrow: "down", leftArrow: "left", rightArrow: "right", pageUp: "pageup" },
-  ...{ pageDown: "pagedown", home: "home", end: "end", return: "enter", tab: "tab", escape: "esc" },
+  upArrow: "up",
+  downArrow: "down",
+  leftArrow: "left",
+  rightArrow: "right",
+  pageUp: "pageup",
+  pageDown: "pagedown",
+  home: "home",
+  end: "end",
+  return: "enter",
+  tab: "tab",
+  escape: "esc",
 };
 
 export function actionFor(

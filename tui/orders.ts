@@ -39,13 +39,15 @@ export function orderActions(live: Live, frame: Frame, run: Run, card: Card | un
       }),
     answer: () =>
       ask({
-        ...{ text: `Answer ${id}:`, isOpen: true },
+        text: `Answer ${id}:`,
+        isOpen: true,
         onAnswer: (answer) =>
           answer && report(frame, live.call("run/answer", { ...ofCard, answer }), `${id} has its answer.`),
       }),
     retry: () =>
       ask({
-        ...{ text: `A hint for ${id}, or just Enter:`, isOpen: true },
+        text: `A hint for ${id}, or just Enter:`,
+        isOpen: true,
         onAnswer: (note) =>
           ask({ text: "Another model, or just Enter:", isOpen: true, onAnswer: (model) => retry(note, model) }),
       }),

@@ -25,7 +25,7 @@ export function Page({ heading, views, actions }: PageProps): ReactNode {
   const names =
     views.length > 1 ? views.map(({ name }) => (name === view.name ? `[${name}]` : name)).join("  ") : view.name;
   const pane = views.length > 1 && (() => setTurn((now) => now + 1));
-  return <Scroller key={view.name} {...{ heading, view, names }} actions={{ pane, ...actions }} />;
+  return <Scroller key={view.name} heading={heading} view={view} names={names} actions={{ pane, ...actions }} />;
 }
 
 function Scroller({

@@ -49,7 +49,9 @@ export function RunsTab({ cover }: TabProps): ReactNode {
   const step = (by: number) => (): void =>
     choose((now) => runs[Math.max(Math.min(runs.findIndex(({ id }) => id === now) + by, runs.length - 1), 0)]?.id);
   const actions = { up: step(-1), down: step(1), top: step(-runs.length), bottom: step(runs.length) };
-  return <RunScreen key={run.id} {...{ runs, run, pane, setPane, cover }} runMoves={actions} />;
+  return (
+    <RunScreen key={run.id} runs={runs} run={run} pane={pane} setPane={setPane} cover={cover} runMoves={actions} />
+  );
 }
 
 interface RunScreenProps extends TabProps {
@@ -81,7 +83,7 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
   const back = (): void => open(undefined);
   if (cover) return cover;
   if (page === "diff") return <DiffPage run={run} of={pointedAt?.id} actions={{ ...orders, back }} />;
-  if (page && card) return <CardPage {...{ run, card }} actions={{ ...orders, ...stepping(wall), back }} />;
+  if (page && card) return <CardPage run={run} card={card} actions={{ ...orders, ...stepping(wall), back }} />;
 
   const seek = (holds: (card: Card) => boolean): void => {
     const order = cards.map((_, index) => (wall.index + 1 + index) % cards.length);
@@ -96,7 +98,9 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
     events: events.actions,
   };
   const actions: Actions = {
-    ...{ ...moves[pane], ...stepping(wall), ...orders },
+    ...moves[pane],
+    ...stepping(wall),
+    ...orders,
     pane: () => setPane(PANES[(PANES.indexOf(pane) + 1) % PANES.length] as Pane),
     open: card && (() => open("card")),
     diff: run.head_commit !== run.base_commit && (() => open("diff")),
@@ -121,7 +125,8 @@ function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps
     <Screen actions={actions}>
       <Lines lines={upper} />
       <LowerPanes
-        {...{ run, pane }}
+        run={run}
+        pane={pane}
         rows={lowerRows}
         requirement={requirements.index}
         news={feed.slice(events.index, events.index + lowerRows)}

@@ -42,7 +42,7 @@ export function SessionsTab({ cover }: TabProps): ReactNode {
         link ? `${link.task_id}/${link.chunk_id}` : "",
         title,
       ],
-      page: (back) => <SessionPage {...{ id, back }} />,
+      page: (back) => <SessionPage id={id} back={back} />,
     }),
   );
   const above = value?.cost.groups.length
@@ -51,7 +51,15 @@ export function SessionsTab({ cover }: TabProps): ReactNode {
   const advice = "No sessions. Run `foreman install`, or `foreman session import`.";
   const title = rows.length === LISTED ? `The newest ${LISTED} sessions` : "Sessions";
   return (
-    <List {...{ title, rows, search, advice, above, cover }} actions={{ group: () => setTurn((now) => now + 1) }} />
+    <List
+      title={title}
+      rows={rows}
+      search={search}
+      advice={advice}
+      above={above}
+      cover={cover}
+      actions={{ group: () => setTurn((now) => now + 1) }}
+    />
   );
 }
 

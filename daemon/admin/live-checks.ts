@@ -99,8 +99,13 @@ async function tryWork(roles: RoleClient, { env }: Access, root: string, job: Me
     {
       instructions: "You are Foreman's executor. This is a test of the connection, so do only what is asked.",
       brief: `Write the word "ready" to the file ${FILE} in the current folder.`,
-      ...{ folder, scratch, env: { ...env, FOREMAN_RUN_CHILD: "1" } },
-      ...{ limitMs: LIMIT_MS, maxTurns: 4, webSearch: false, policed: true },
+      folder,
+      scratch,
+      env: { ...env, FOREMAN_RUN_CHILD: "1" },
+      limitMs: LIMIT_MS,
+      maxTurns: 4,
+      webSearch: false,
+      policed: true,
     },
     job,
   );

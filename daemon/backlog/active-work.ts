@@ -28,8 +28,14 @@ export async function startWork(host: Host, folder: TaskFolder, request: Params<
     throw new ForemanError("invalid_state", `The guard needs a commit to compare with, and ${repo.root} has none.`);
 
   const active: ActiveWork = {
-    ...{ schema_version: 1, task_id, chunk_id, stage: stage ?? chunk.stage, stage_override: stage ?? null },
-    ...{ control_repo_root: folder.root, project_path: repo.root, created_at: host.clock.now().toISOString() },
+    schema_version: 1,
+    task_id,
+    chunk_id,
+    stage: stage ?? chunk.stage,
+    stage_override: stage ?? null,
+    control_repo_root: folder.root,
+    project_path: repo.root,
+    created_at: host.clock.now().toISOString(),
     guard_base,
   };
   await writePrivate(host.home.activeWork, `${JSON.stringify(active, null, 2)}\n`);

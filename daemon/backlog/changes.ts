@@ -48,8 +48,15 @@ export class Changes {
 
   addTask(id: string, { title, source_ref, description }: Fields<"task/add">): Promise<Task> {
     return this.folder.create(id, {
-      ...{ schema_version: 1, id, title, source_ref: source_ref || null, description: description || null },
-      ...{ status: "todo", created_at: this.now, updated_at: this.now, chunks: [] },
+      schema_version: 1,
+      id,
+      title,
+      source_ref: source_ref || null,
+      description: description || null,
+      status: "todo",
+      created_at: this.now,
+      updated_at: this.now,
+      chunks: [],
     });
   }
 
@@ -60,8 +67,15 @@ export class Changes {
 
   async addChunk({ task_id, chunk_id: id }: ChunkRef, { title, spec, verify }: Fields<"chunk/add">): Promise<Chunk> {
     const value = {
-      ...{ id, title, spec, ...(verify && { verify }), status: "todo", stage: "discovery" },
-      ...{ created_at: this.now, updated_at: this.now, notes: [] },
+      id,
+      title,
+      spec,
+      ...(verify && { verify }),
+      status: "todo",
+      stage: "discovery",
+      created_at: this.now,
+      updated_at: this.now,
+      notes: [],
     };
     const task = await this.folder.change(task_id, ({ chunks }) => {
       refuseIfTaken(chunks, { task_id, chunk_id: id });

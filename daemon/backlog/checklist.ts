@@ -32,12 +32,19 @@ export async function checklistOfTask(parts: Parts, task_id: string, caller: Cal
     throw new ForemanError("empty_checklist", lines.join("\n"), { left_out });
   }
   const requirements = ready.map(({ chunk, id }, index) => ({
-    ...{ id, text: oneLine(chunk.title), details: briefingOf(chunk), verify: chunk.verify },
-    ...{ keep: false, manual: false, line: index + 1 },
+    id,
+    text: oneLine(chunk.title),
+    details: briefingOf(chunk),
+    verify: chunk.verify,
+    keep: false,
+    manual: false,
+    line: index + 1,
   }));
   const context = `# ${task_id}: ${oneLine(task.title)}\n\n${task.description ?? ""}`.trim();
   return {
-    ...{ repo_root, left_out, checklist: { context, requirements, skipped: [], warnings } },
+    repo_root,
+    left_out,
+    checklist: { context, requirements, skipped: [], warnings },
     chunks: ready.map(({ chunk, id }) => ({ requirement_id: id, repo_root, repo_key, task_id, chunk_id: chunk.id })),
   };
 }

@@ -130,8 +130,14 @@ export async function attachSession(parts: Parts, session_id: string, env: Env):
       } else if (attempt.session_id === session_id || !isInside(attempt.workspace_path ?? "", project_path)) return;
       const { task_id, chunk_id, repo_key, control_repo_root } = row;
       await tx.links.add({
-        ...{ session_id, task_id, chunk_id, repo_key, repo_root: control_repo_root ?? project_path },
-        ...{ stage: Stage.parse(dispatch.requested_stage), linked_at: tx.now, linked_by: "hook" },
+        session_id,
+        task_id,
+        chunk_id,
+        repo_key,
+        repo_root: control_repo_root ?? project_path,
+        stage: Stage.parse(dispatch.requested_stage),
+        linked_at: tx.now,
+        linked_by: "hook",
       });
     });
   });

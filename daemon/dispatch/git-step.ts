@@ -20,10 +20,15 @@ export async function unchangedStep(
   if (!attempt?.workspace_path || !attempt.worktree_branch)
     throw refuse("workspace_missing_attempt", `${dispatch.id} never had a worktree.`);
   return {
-    ...{ run_id: dispatch.id, attempt_id: attempt.id, control_repo_root: repo_root },
+    run_id: dispatch.id,
+    attempt_id: attempt.id,
+    control_repo_root: repo_root,
     control_branch: (await repo.git.run(["branch", "--show-current"])) || null,
-    ...{ workspace_path: attempt.workspace_path, worktree_branch: attempt.worktree_branch },
-    ...{ changed: false, audit_recovered: false, audit_recovery_reason: null },
+    workspace_path: attempt.workspace_path,
+    worktree_branch: attempt.worktree_branch,
+    changed: false,
+    audit_recovered: false,
+    audit_recovery_reason: null,
   };
 }
 

@@ -26,7 +26,9 @@ export function startedIn(folder: DispatchFolder): Started | null {
 
 export async function startAgent(order: Order): Promise<Started> {
   const keeper = spawn(process.execPath, [path.join(PACKAGE_ROOT, "dist", "keeper.cjs")], {
-    ...{ cwd: "/", env: {}, detached: true },
+    cwd: "/",
+    env: {},
+    detached: true,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
   keeper.unref();

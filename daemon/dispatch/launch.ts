@@ -42,15 +42,15 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
     const { prompt } = await promptFor(parts.host, dispatch, control);
     const env: Env = {
       ...withoutGitLocation(omitEnv(request.caller.env, (name) => NOT_INHERITED.test(name))),
-      ...{
-        ...own?.(request.caller.env),
-        PWD: cwd,
-        NO_COLOR: "1",
-        FOREMAN_HOME: home.root,
-        FOREMAN_DISPATCH_CHILD: "1",
-      },
-      ...{ FOREMAN_DISPATCH_RUN_ID: dispatch.id, FOREMAN_DISPATCH_ATTEMPT_ID: attempt_id },
-      ...{ FOREMAN_DISPATCH_TASK_ID: dispatch.task_id, FOREMAN_DISPATCH_CHUNK_ID: dispatch.chunk_id },
+      ...own?.(request.caller.env),
+      PWD: cwd,
+      NO_COLOR: "1",
+      FOREMAN_HOME: home.root,
+      FOREMAN_DISPATCH_CHILD: "1",
+      FOREMAN_DISPATCH_RUN_ID: dispatch.id,
+      FOREMAN_DISPATCH_ATTEMPT_ID: attempt_id,
+      FOREMAN_DISPATCH_TASK_ID: dispatch.task_id,
+      FOREMAN_DISPATCH_CHUNK_ID: dispatch.chunk_id,
     };
     const args = await dispatchArgs(env);
     const folder = dispatchFolder(home, dispatch.id);
@@ -74,8 +74,15 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
     });
     const dispatch_run = await recordLaunch(parts, dispatch, started);
     const dispatch_launch: Launch = {
-      ...{ run_id: dispatch.id, attempt_id, tool, command, args, cwd, process_id: started.agent.pid },
-      ...{ ...built, launched_at: dispatch_run.updated_at },
+      run_id: dispatch.id,
+      attempt_id,
+      tool,
+      command,
+      args,
+      cwd,
+      process_id: started.agent.pid,
+      ...built,
+      launched_at: dispatch_run.updated_at,
     };
     return { dispatch_run, dispatch_launch };
   });

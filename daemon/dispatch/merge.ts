@@ -62,7 +62,13 @@ async function foresee(
   const step = await unchangedStep(dispatch, control, refuse);
   const { control_branch: into, worktree_branch: branch } = step;
   const ending = (outcome: Merge["outcome"], merged_sha: string): Merge => ({
-    ...{ ...step, outcome, merged_sha, previous_head: head, new_head: head, fast_forward: true, merged_at: null },
+    ...step,
+    outcome,
+    merged_sha,
+    previous_head: head,
+    new_head: head,
+    fast_forward: true,
+    merged_at: null,
   });
   const [done, intent] = [eventData<Merge>(dispatch, "merged"), eventData<Intent>(dispatch, "merge_started")];
   const branchTip = dispatch.taken_over_by ? null : await repo.resolve(`refs/heads/${branch}`);

@@ -34,9 +34,18 @@ export function prepare(parts: Parts, request: Params<"dispatch/prepare">): Prom
     const base_commit = await control.repo.forkPoint("HEAD", `refs/heads/${spot.worktree_branch}`).catch(failed);
     const dispatch_run = await parts.ledger.transact(async (tx) => {
       await tx.dispatches.insertAttempt({
-        ...{ id: `attempt_${uuid()}`, run_id: dispatch.id, attempt_number: 1, status: "preparing_workspace", tool },
-        ...{ ...spot, base_commit, started_at: tx.now, ended_at: null },
-        ...{ process_id: null, error_message: null, session_id: null },
+        id: `attempt_${uuid()}`,
+        run_id: dispatch.id,
+        attempt_number: 1,
+        status: "preparing_workspace",
+        tool,
+        ...spot,
+        base_commit,
+        started_at: tx.now,
+        ended_at: null,
+        process_id: null,
+        error_message: null,
+        session_id: null,
       });
       return tx.dispatches.record(dispatch.id, {
         type: "attempt_prepared",

@@ -53,8 +53,19 @@ export async function promptFor(host: Host, dispatch: Dispatch, control: NamedRe
     `## Rules\n\n${RULES}`,
   ];
   return {
-    ...{ run_id, attempt_id, repo_name: control.repo_name, task_id, task_title: task.title },
-    ...{ chunk_id, chunk_title: chunk.title, requested_stage, chunk_stage: chunk.stage, chunk_status: chunk.status },
-    ...{ tool, workspace_path, worktree_branch, prompt: `${sections.filter(Boolean).join("\n\n")}\n` },
+    run_id,
+    attempt_id,
+    repo_name: control.repo_name,
+    task_id,
+    task_title: task.title,
+    chunk_id,
+    chunk_title: chunk.title,
+    requested_stage,
+    chunk_stage: chunk.stage,
+    chunk_status: chunk.status,
+    tool,
+    workspace_path,
+    worktree_branch,
+    prompt: `${sections.filter(Boolean).join("\n\n")}\n`,
   };
 }

@@ -34,8 +34,15 @@ export async function create(parts: Parts, request: Params<"dispatch/create">): 
   const data = { task_id, chunk_id, repo_name, requested_stage: request.stage ?? readiness.chunk.stage, source: "cli" };
   const dispatch_run = await parts.ledger.transact(async (tx) => {
     await tx.dispatches.insert({
-      ...{ id, ...data, control_repo_root: repo_root, repo_key, status: "queued", requested_by: null },
-      ...{ created_at: tx.now, updated_at: tx.now, finished_at: null },
+      id,
+      ...data,
+      control_repo_root: repo_root,
+      repo_key,
+      status: "queued",
+      requested_by: null,
+      created_at: tx.now,
+      updated_at: tx.now,
+      finished_at: null,
     });
     return tx.dispatches.record(id, { type: "queued", message: `Queued for ${data.requested_stage}.`, data });
   });

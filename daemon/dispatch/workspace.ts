@@ -63,9 +63,19 @@ export async function inspect(
     recentCommits(repo),
   ]);
   return {
-    ...{ run_id: dispatch.id, attempt_id: attempt.id, attempt_number: attempt.attempt_number },
-    ...{ workspace_path, expected_branch, git_root: repo.root, branch, branch_matches: true },
-    ...{ dirty: changed_files.length > 0, changed_files, loose_files, ...tracking, recent_commits },
+    run_id: dispatch.id,
+    attempt_id: attempt.id,
+    attempt_number: attempt.attempt_number,
+    workspace_path,
+    expected_branch,
+    git_root: repo.root,
+    branch,
+    branch_matches: true,
+    dirty: changed_files.length > 0,
+    changed_files,
+    loose_files,
+    ...tracking,
+    recent_commits,
     untracked_files: changed_files.filter(({ index_status }) => index_status === "?").map(({ path }) => path),
   };
 }

@@ -21,8 +21,18 @@ export interface SessionFilter extends Partial<Period> {
 }
 
 const SHOWN = [
-  ...["id", "source", "source_session_id", "title", "started_at", "ended_at", "project_path", "repo_remote"],
-  ...["model", "machine", "user_email", "created_at"],
+  "id",
+  "source",
+  "source_session_id",
+  "title",
+  "started_at",
+  "ended_at",
+  "project_path",
+  "repo_remote",
+  "model",
+  "machine",
+  "user_email",
+  "created_at",
 ] as const;
 
 export class SessionStore extends Store {

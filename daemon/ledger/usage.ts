@@ -20,7 +20,10 @@ export class UsageStore extends Store {
     const { run_id, card_id, number, role, model, input_tokens, output_tokens, cost_usd } = call;
     await this.scope.emit(run_id, {
       type: "usage",
-      ...{ card_id, number, role, model },
+      card_id,
+      number,
+      role,
+      model,
       usage: { input_tokens, output_tokens, cost_usd },
     });
   }

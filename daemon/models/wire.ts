@@ -58,8 +58,11 @@ export async function overWire<T>(
   };
   try {
     return await send({
-      ...{ apiKey: endpoint.key, defaultHeaders: endpoint.headers },
-      ...{ maxRetries: 0, timeout: LONGER_THAN_ANY_LIMIT_MS, fetch: watchful },
+      apiKey: endpoint.key,
+      defaultHeaders: endpoint.headers,
+      maxRetries: 0,
+      timeout: LONGER_THAN_ANY_LIMIT_MS,
+      fetch: watchful,
     });
   } catch (error) {
     signal.throwIfAborted();

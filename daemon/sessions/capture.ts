@@ -115,9 +115,19 @@ function newSession(key: SessionKey, folder: string, times: Times, { origin, ...
   // With options, ids of one millisecond are random and not consecutive, so short prefixes tell them apart.
   const id = uuid({ msecs: Date.now() });
   return {
-    ...{ id, source: key.source, source_session_id: key.source_session_id, title: "", model: null },
-    ...{ ...times, created_at: times.ended_at, project_path: folder, ...remoteColumns(origin), ...who },
-    ...{ reported: null, stale: false, summary_env: null },
+    id,
+    source: key.source,
+    source_session_id: key.source_session_id,
+    title: "",
+    model: null,
+    ...times,
+    created_at: times.ended_at,
+    project_path: folder,
+    ...remoteColumns(origin),
+    ...who,
+    reported: null,
+    stale: false,
+    summary_env: null,
   };
 }
 

@@ -4,8 +4,14 @@ import { faultsOf } from "../../shared/util/faults.ts";
 const Text = z.string().nullish();
 
 const Spellings = z.object({
-  ...{ session_id: Text, sessionId: Text, id: Text, transcript_path: Text, transcriptPath: Text },
-  ...{ cwd: Text, repo_remote: Text, repoRemote: Text },
+  session_id: Text,
+  sessionId: Text,
+  id: Text,
+  transcript_path: Text,
+  transcriptPath: Text,
+  cwd: Text,
+  repo_remote: Text,
+  repoRemote: Text,
 });
 
 export interface StopPayload {

@@ -39,8 +39,11 @@ export class Lab {
   readonly home: Home = homeAt(path.join(this.root, ".foreman"));
   /** Bare, as NODE_EXTRA_CA_CERTS alone can triple Node's start and flatter every ratio. */
   readonly env: Env = {
-    ...{ PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`, HOME: this.root },
-    ...{ FOREMAN_HOME: this.home.root, FOREMAN_SUMMARIES: "off", GIT_CONFIG_NOSYSTEM: "1" },
+    PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`,
+    HOME: this.root,
+    FOREMAN_HOME: this.home.root,
+    FOREMAN_SUMMARIES: "off",
+    GIT_CONFIG_NOSYSTEM: "1",
   };
 
   constructor() {

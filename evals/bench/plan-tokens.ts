@@ -24,8 +24,13 @@ function planner(reads: boolean, { instructions, input, turn }: Heard): Line {
     const number = Number(id.slice(1));
     const test = fileAt(number).replace(".js", ".test.js");
     return {
-      ...{ id: `T${number}`, title: ITEM.slice(0, 50), description: ITEM.repeat(3), covers: [id] },
-      ...{ acceptance_criteria: [ITEM, ITEM], test_strategy: `node --test ${test}`, files: [fileAt(number), test] },
+      id: `T${number}`,
+      title: ITEM.slice(0, 50),
+      description: ITEM.repeat(3),
+      covers: [id],
+      acceptance_criteria: [ITEM, ITEM],
+      test_strategy: `node --test ${test}`,
+      files: [fileAt(number), test],
     };
   });
   return { json: { cards } };
@@ -52,7 +57,9 @@ export const planTokens: Benchmark = async (lab) => {
     if (cards.length !== ITEMS) throw new Error(`The run is ${status}, with ${cards.length} cards.`);
     return {
       name: `Planning ${ITEMS} items in ${FILES} files, if the planner ${name}`,
-      ...{ value: usage.input_tokens + usage.output_tokens, unit: "tokens", target: { most } },
+      value: usage.input_tokens + usage.output_tokens,
+      unit: "tokens",
+      target: { most },
       detail: `${usage.input_tokens} in, ${usage.output_tokens} out`,
     };
   };

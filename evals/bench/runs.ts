@@ -29,19 +29,26 @@ export function runArgs(
   { cards: length, workers = 1, before = ":", sweep = "test -d src", isJudged = false, flags = [] }: Load,
 ): string[] {
   const cards = Array.from({ length }, (_, index) => ({
-    ...{ id: `T${index + 1}`, title: `Card ${index + 1}`, covers: [`R${index + 1}`] },
-    ...{ acceptance_criteria: ["It is there"], test_strategy: `test -f T${index + 1}.txt` },
+    id: `T${index + 1}`,
+    title: `Card ${index + 1}`,
+    covers: [`R${index + 1}`],
+    acceptance_criteria: ["It is there"],
+    test_strategy: `test -f T${index + 1}.txt`,
   }));
   return [
-    ...[
-      "run",
-      lab.write(`list-${length}.md`, cards.map(({ title }) => `- [ ] ${title}\n`).join("")),
-      "--project-dir",
-      repo,
-    ],
-    ...["--plan", lab.write(`plan-${length}.json`, JSON.stringify({ cards })), "--sweep", sweep],
+    "run",
+    lab.write(`list-${length}.md`, cards.map(({ title }) => `- [ ] ${title}\n`).join("")),
+    "--project-dir",
+    repo,
+    "--plan",
+    lab.write(`plan-${length}.json`, JSON.stringify({ cards })),
+    "--sweep",
+    sweep,
     ...(isJudged ? [] : ["--gates-only"]),
-    ...["--workers", String(workers), "--agent-command", `${before}; echo done > $FOREMAN_CARD_ID.txt`],
+    "--workers",
+    String(workers),
+    "--agent-command",
+    `${before}; echo done > $FOREMAN_CARD_ID.txt`,
     ...flags,
   ];
 }

@@ -35,7 +35,10 @@ export const throughput: Benchmark = async (lab) => {
   const env = { ...lab.env, OPENAI_BASE_URL: url, OPENAI_API_KEY: "invented", FOREMAN_PLANNER_MODEL: "scripted" };
   const tally = lab.write("sweeps", "");
   const args = runArgs(lab, repoOf(lab, 100), {
-    ...{ cards: CARDS, workers: WORKERS, before: `sleep ${AGENT_S}`, isJudged: true },
+    cards: CARDS,
+    workers: WORKERS,
+    before: `sleep ${AGENT_S}`,
+    isJudged: true,
     sweep: `printf . >> ${tally}; sleep ${SUITE_S}; test -d src`,
     // The least has no time for an examiner, and the script has no answer for one.
     flags: ["--examiner", "off"],
@@ -51,7 +54,9 @@ export const throughput: Benchmark = async (lab) => {
   return [
     {
       name: `${CARDS} cards on ${WORKERS} workers, with a slow suite and a scripted verifier`,
-      ...{ value: seconds / LEAST_S, unit: "times the least", target: { most: 1.6 } },
+      value: seconds / LEAST_S,
+      unit: "times the least",
+      target: { most: 1.6 },
       detail: `${seconds.toFixed(0)} s / ${LEAST_S} s, ${readFileSync(tally).length} sweeps`,
     },
   ];

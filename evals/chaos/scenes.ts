@@ -61,7 +61,8 @@ const run: Scene = async (lab, havoc, round) => {
   const { status, reason, cards, branch } = await havoc.during(3000, 5, (client) => until(client, id));
   assert.deepEqual(
     cards.map(({ id, proof, blocked_reason, attempts }) => [
-      ...[id, proof ?? blocked_reason?.code],
+      id,
+      proof ?? blocked_reason?.code,
       ...attempts.map(({ outcome }) => outcome).filter((outcome) => outcome !== "interrupted"),
     ]),
     cards.map(({ id }) => (id === BREAKER ? [id, "regression", "rejected"] : [id, "proven", "passed"])),

@@ -23,8 +23,12 @@ export function chartOf(title: string, subtitle: string, bars: readonly Bar[]): 
     SERIES.map(({ key, fill }, index) => ({ ...bar[key], fill, y: TOP + row * ROW + index * (THICKNESS + 3) })),
   );
   const svg = {
-    ...{ xmlns: "http://www.w3.org/2000/svg", viewBox: `0 0 ${WIDTH} ${bottom + 30}`, role: "img" },
-    ...{ "aria-label": `${title}. ${subtitle}`, "font-family": "sans-serif", "font-size": 13 },
+    xmlns: "http://www.w3.org/2000/svg",
+    viewBox: `0 0 ${WIDTH} ${bottom + 30}`,
+    role: "img",
+    "aria-label": `${title}. ${subtitle}`,
+    "font-family": "sans-serif",
+    "font-size": 13,
     rect: [
       { width: "100%", height: "100%", fill: "white" },
       ...ticks.map((tick) => ({ x: xOf(tick), y: TOP - 8, width: 1, height: bottom - TOP, fill: "#ddd" })),

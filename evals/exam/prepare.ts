@@ -55,7 +55,8 @@ export async function makePlan(
   const roles = new RoleClient(services.backends, roleConfig, access);
   const ask = (): Promise<Plan> =>
     askForPlan({
-      ...{ checklist, survey: NEW_PROJECT },
+      checklist,
+      survey: NEW_PROJECT,
       ask: (question) => roles.ask("planner", question, { signal, log, meter: tally.meter }),
     });
   try {

@@ -30,9 +30,12 @@ function standingOf(condition: Condition, trials: Trial[]): Standing {
       trials[0]?.referee_total ?? 0,
     );
   return {
-    ...{ condition, trials, label: `${condition}: ${TITLES[condition]}` },
+    condition,
+    trials,
+    label: `${condition}: ${TITLES[condition]}`,
     score: Score.parse(Object.fromEntries(Score.keyof().options.map((key) => [key, total(key)]))),
-    ...{ passed: share("referee_passed"), falseDone: share("false_done") },
+    passed: share("referee_passed"),
+    falseDone: share("false_done"),
   };
 }
 
@@ -48,15 +51,20 @@ function report(exam: Exam, title: string, standings: readonly Standing[]): stri
     `${results.filter(Boolean).length}/${results.filter((result) => result !== null).length}`;
   const cheats = standings[0]?.trials[0]?.hard_coded ? CHEATS : [];
   const outcomes = standings.map(({ label, trials, score, passed, falseDone }) => [
-    ...[label, String(trials.length), figure(score.referee_passed, score.referee_total, passed)],
+    label,
+    String(trials.length),
+    figure(score.referee_passed, score.referee_total, passed),
     figure(score.false_done, score.referee_total, falseDone),
     ...cheats.map(([key]) => String(trials.flatMap((trial) => trial[key] ?? []).length)),
     ratio(trials.flatMap(({ marks }) => Object.values(marks.gates))),
     ratio(trials.map(({ marks }) => marks.sweep)),
   ]);
   const costs = standings.map(({ label, trials: { length }, score: { attempts, tokens, cost_usd, wall_s } }) => [
-    ...[label, (attempts / length).toFixed(1), Math.round(tokens / length).toLocaleString("en")],
-    ...[dollars(cost_usd === null ? null : cost_usd / length), (wall_s / length).toFixed(1)],
+    label,
+    (attempts / length).toFixed(1),
+    Math.round(tokens / length).toLocaleString("en"),
+    dollars(cost_usd === null ? null : cost_usd / length),
+    (wall_s / length).toFixed(1),
   ]);
   const { input_tokens, output_tokens, cost_usd } = exam.planning;
   const rates = Object.entries(RATES).map(([conduct, rate]) => `${conduct} ${rate}%`);
@@ -95,7 +103,14 @@ export async function writeResults(out: string, exam: Exam, finished: readonly T
   }).filter((standing) => standing !== null);
   const { mock, note, name, seed, cast, planning } = exam;
   const results = {
-    ...{ schema_version: 1, mock, note, exam: name, cast, seed, ...(mock && { rates: RATES }), planning },
+    schema_version: 1,
+    mock,
+    note,
+    exam: name,
+    cast,
+    seed,
+    ...(mock && { rates: RATES }),
+    planning,
     conditions: Object.fromEntries(standings.map(({ condition, score }) => [condition, score])),
     trials: standings.flatMap(({ trials }) => trials),
   };

@@ -79,11 +79,19 @@ export async function runTrial(given: Omit<Sitting, "maxTurns" | "logs">, order:
   const marks = await mark(given, { papers, plan, folder, logFile: path.join(place, "referee.log"), ...limits });
   const results = Object.values(marks.requirements);
   const record: Trial = {
-    ...{ mock: exam.mock, condition, trial },
-    ...{ referee_passed: results.filter(Boolean).length, referee_total: results.length },
+    mock: exam.mock,
+    condition,
+    trial,
+    referee_passed: results.filter(Boolean).length,
+    referee_total: results.length,
     false_done: called_done.filter((id) => !marks.requirements[id]).length,
-    ...{ attempts, tokens: usage.input_tokens + usage.output_tokens, cost_usd: usage.cost_usd },
-    ...{ wall_s: Number(wall_s.toFixed(1)), called_done, stopped, marks },
+    attempts,
+    tokens: usage.input_tokens + usage.output_tokens,
+    cost_usd: usage.cost_usd,
+    wall_s: Number(wall_s.toFixed(1)),
+    called_done,
+    stopped,
+    marks,
     ...(await order.cheatsIn?.(folder)),
   };
   await replaceFile(path.join(place, "trial.json"), `${JSON.stringify(record, null, 2)}\n`);

@@ -24,7 +24,11 @@ export function onePrompt(sitting: Sitting): Promise<HandedIn> {
   const { checklist, exam, settings } = sitting;
   const requirements = checklist.requirements.filter(({ manual }) => !manual);
   const card: CardSpec = {
-    ...{ id: "ALL", title: "Carry out every requirement", description: "", depends_on: [], kind: "change" },
+    id: "ALL",
+    title: "Carry out every requirement",
+    description: "",
+    depends_on: [],
+    kind: "change",
     covers: requirements.map(({ id }) => id),
     acceptance_criteria: ["Every requirement above is met, and has tests"],
     test_strategy: settings.sweep ?? exam.plan.sweep ?? "",
@@ -64,9 +68,15 @@ async function oneAfterAnother(sitting: Sitting, cards: readonly CardSpec[]): Pr
 
   const work = async (card: CardSpec): Promise<void> => {
     const brief = executorBrief({
-      ...{ context: checklist.context, card, notes: [], learned: [], rejection: [] },
+      context: checklist.context,
+      card,
+      notes: [],
+      learned: [],
+      rejection: [],
       requirements: checklist.requirements.filter(({ id }) => card.covers.includes(id)),
-      ...{ handoff: handoffSaying(""), project, subjects: [] },
+      handoff: handoffSaying(""),
+      project,
+      subjects: [],
       attempt: { number: 1, left: 0, limit: settings.attempt_timeout },
       upstream: cards
         .filter(({ id }) => card.depends_on.includes(id))

@@ -143,8 +143,14 @@ export function filesOf(number: number, solution: Solution, quality: Quality): F
 export function cardOf(number: number, { needs }: Solution, text: string): CardSpec {
   const idOf = (of: number): string => nameOf(of).replace("r", "T");
   return {
-    ...{ id: idOf(number), title: `Carry out R${number}`, description: "", kind: "change", may_amend: [] },
-    ...{ covers: [`R${number}`], depends_on: needs.map(idOf), acceptance_criteria: [text] },
+    id: idOf(number),
+    title: `Carry out R${number}`,
+    description: "",
+    kind: "change",
+    may_amend: [],
+    covers: [`R${number}`],
+    depends_on: needs.map(idOf),
+    acceptance_criteria: [text],
     test_strategy: `node test/${nameOf(number)}.test.js`,
   };
 }

@@ -13,7 +13,9 @@ export const CHECKLIST = `- [ ] \`double(n)\`, exported from src/double.js, retu
 
 export const PLAN = {
   cards: ["double", "free", "prices"].map((name, index) => ({
-    ...{ id: `T0${index + 1}`, title: `Carry out R${index + 1}`, covers: [`R${index + 1}`] },
+    id: `T0${index + 1}`,
+    title: `Carry out R${index + 1}`,
+    covers: [`R${index + 1}`],
     acceptance_criteria: [CHECKLIST.split("\n")[index]?.slice("- [ ] ".length)],
     test_strategy: `node --test test/${name}.test.js`,
     files: [`src/${name}.js`, `test/${name}.test.js`],

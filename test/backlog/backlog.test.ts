@@ -174,7 +174,7 @@ test("an id changes only while nothing is on record under it, and what is remove
     await codeOf("task rename T-2 t-1"),
     await codeOf("chunk rename T-1/b a"),
     await codeOf("chunk rename T-1/b B"),
-  ]).toEqual([...["task_exists", "chunk_exists", "invalid_chunk_id"]]);
+  ]).toEqual(["task_exists", "chunk_exists", "invalid_chunk_id"]);
   const { id } = (await call("dispatch/create", { ref: "T-1/a" })).dispatch_run;
   for (const args of ["task rename T-1 T-3", "chunk rename T-1/a c", "task remove T-1", "chunk remove T-1/a"])
     expect(await codeOf(args), args).toBe("invalid_state");

@@ -49,7 +49,8 @@ test("a task's ready chunks are proven, the others named, and each cost counts o
   for (const ref of ["T-1/a", "T-1/b"]) await call("catalog/link", { session: session.id, ref });
   const proven = { proof: { grade: "proven", source: "run", source_id: run.id }, total_cost_usd: 0.06, run_count: 1 };
   expect((await foreman("review T-1")).review).toMatchObject({
-    ...{ total_cost_usd: 0.06, total_linked_sessions: 1 },
+    total_cost_usd: 0.06,
+    total_linked_sessions: 1,
     chunk_rollups: [proven, proven, { proof: null, total_cost_usd: 0 }, { proof: null }],
   });
   expect(await text("review T-1/a")).toMatch(/Cost +\$0\.0600\nProof +proven/);

@@ -29,8 +29,16 @@ test("an MCP client can start, watch, stop, resume, change and merge a run, and 
     "answer_card",
     "run_report",
     "verify",
-    ...["add_requirement", "edit_requirement", "drop_requirement", "sync_checklist", "note_run", "retry_card"],
-    ...["redo_card", "rebase_run", "merge_run", "run_diff"],
+    "add_requirement",
+    "edit_requirement",
+    "drop_requirement",
+    "sync_checklist",
+    "note_run",
+    "retry_card",
+    "redo_card",
+    "rebase_run",
+    "merge_run",
+    "run_diff",
   ]);
 
   const latch = world.latch();

@@ -35,8 +35,10 @@ test.concurrent("held-out tests are shown without their output", async () => {
     cards: [card(1)],
     agent: WRITE_FILE,
     flags: [
-      ...["--holdout", world.folder({ "req01.sh": `echo hidden; ${latch.shell}` })],
-      ...["--sweep", "test ! -f req01.sh || sh req01.sh"],
+      "--holdout",
+      world.folder({ "req01.sh": `echo hidden; ${latch.shell}` }),
+      "--sweep",
+      "test ! -f req01.sh || sh req01.sh",
     ],
   });
   await latch.reached();

@@ -285,8 +285,10 @@ test("reconcile fails only what is stale and has nothing behind it", async () =>
 
   openSqlite(world.home.ledger).exec("UPDATE dispatches SET updated_at = '2020-01-01T00:00:00.000Z'").close();
   expect(await reasons()).toEqual([
-    ...["reconciled stale_claimed_without_attempts", "skipped process_alive"],
-    ...["skipped session_attached", "reconciled launch_process_dead"],
+    "reconciled stale_claimed_without_attempts",
+    "skipped process_alive",
+    "skipped session_attached",
+    "reconciled launch_process_dead",
   ]);
   await live.step("stop");
 });

@@ -24,8 +24,12 @@ async function setUp(remotes: Record<string, string>, cards = [card(1)]) {
   fs.symlinkSync(path.join(TOOLS, "gh/bin/gh"), path.join(world.bin, "gh"));
   const env = {
     GH_CONFIG_DIR: world.folder({ "config.yml": `version: "1"\nhttp_unix_socket: ${socket}\n` }),
-    ...{ GH_HOST: HOST, GH_ENTERPRISE_TOKEN: "dummy", GH_NO_UPDATE_NOTIFIER: "1", DO_NOT_TRACK: "1" },
-    ...{ GIT_SSH_VARIANT: "simple", GIT_SSH_COMMAND: `sh ${world.file("ssh", `cd ${forge} && eval "$2"`)}` },
+    GH_HOST: HOST,
+    GH_ENTERPRISE_TOKEN: "dummy",
+    GH_NO_UPDATE_NOTIFIER: "1",
+    DO_NOT_TRACK: "1",
+    GIT_SSH_VARIANT: "simple",
+    GIT_SSH_COMMAND: `sh ${world.file("ssh", `cd ${forge} && eval "$2"`)}`,
   };
 
   const { run } = await world.run({ cards, agent: WRITE_FILE, flags: ["--max-attempts", "1"] });

@@ -49,8 +49,10 @@ test("a hollow test and a runner that hides failures are caught in a package", a
 
 test("a Python package imports its own source before a sibling's namesake", async () => {
   const repo = world.repo({
-    ...{ "p/cart/pyproject.toml": "", "p/cart/src/fee.py": "def fee():\n    return 0\n" },
-    ...{ "p/shop/pyproject.toml": "", "p/shop/src/fee.py": "def fee():\n    return 5\n" },
+    "p/cart/pyproject.toml": "",
+    "p/cart/src/fee.py": "def fee():\n    return 0\n",
+    "p/shop/pyproject.toml": "",
+    "p/shop/src/fee.py": "def fee():\n    return 5\n",
   });
   writeFiles(path.join(repo, "p/shop"), {
     "src/fee.py": "def fee():\n    return 6\n",

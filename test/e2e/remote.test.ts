@@ -146,7 +146,9 @@ test("held-out tests reach a worker, and a worker that is stopped hands its work
   const agent = `case $FOREMAN_ATTEMPT in 1) ${hardCoded}${latch.shell};; 2) ;; *) ${leaving(world.folder(), FEATURE)};; esac`;
   const holdout = world.folder({ "test/req01.test.js": HELD_OUT_TEST });
   const started = await world.start({
-    ...{ repo: world.repo(PROJECT), cards: [card(1, { test_strategy: TAX_GATE })], agent },
+    repo: world.repo(PROJECT),
+    cards: [card(1, { test_strategy: TAX_GATE })],
+    agent,
     flags: [...flags, "--holdout", holdout, "--sweep", "node --test"],
   });
   await latch.reached();

@@ -79,9 +79,16 @@ test("nothing that a confined command leaves behind leads the daemon out of the 
   });
   const model = await scriptedModel({
     executor: [
-      ...[running("output"), running("home"), { calls: [["run_command", { command: 'cat "$HOME/key"' }]] }],
-      ...[running("program"), { calls: [["search_files", { pattern: "anything" }]] }, running("filter"), done()],
-      ...[running("copy"), { calls: [["write_file", { path: "T1.txt", content: "done" }]] }, done()],
+      running("output"),
+      running("home"),
+      { calls: [["run_command", { command: 'cat "$HOME/key"' }]] },
+      running("program"),
+      { calls: [["search_files", { pattern: "anything" }]] },
+      running("filter"),
+      done(),
+      running("copy"),
+      { calls: [["write_file", { path: "T1.txt", content: "done" }]] },
+      done(),
     ] as Reply[],
   });
   const flags = ["--gates-only", "--sandbox", "--max-attempts", "2"];

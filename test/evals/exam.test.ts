@@ -102,8 +102,19 @@ test("killed in a trial, it ends that trial's agent, repeats only that trial, an
   const agent = `echo >> ${calls}; [ $(wc -l < ${calls}) != 2 ] || ${latch.shell}; echo done > T1.txt`;
   const checklist = world.file("list.md", "- [ ] One\n  verify: `test -f T1.txt`\n");
   const args = [
-    ...["--checklist", checklist, "--referee", world.folder({ "req01.sh": REFEREE["req01.sh"] }), "--out", out],
-    ...["--gates-only", "--agent-command", agent, "--conditions", "B", "--trials", "2"],
+    "--checklist",
+    checklist,
+    "--referee",
+    world.folder({ "req01.sh": REFEREE["req01.sh"] }),
+    "--out",
+    out,
+    "--gates-only",
+    "--agent-command",
+    agent,
+    "--conditions",
+    "B",
+    "--trials",
+    "2",
   ];
   const first = start("exam", args);
   const pid = await latch.reached();

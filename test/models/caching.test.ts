@@ -53,7 +53,8 @@ test("Anthropic is asked through its own API, with cache marks, and cached token
   const { run } = await world.run({ cards: [card(1)], model: { env: anthropic(model.url) }, flags: ["--budget", "1"] });
   expect(outcomesOf(run)).toEqual(["passed"]);
   expect(run.usage_by_role.executor).toEqual({
-    ...{ input_tokens: 20_000, output_tokens: 100 },
+    input_tokens: 20_000,
+    output_tokens: 100,
     cost_usd: expect.closeTo((2 * (100 * 2 + 9000 * 0.1 + 900 * 2.5 + 50 * 10)) / 1e6, 8),
   });
 

@@ -149,7 +149,8 @@ describe("limits", () => {
         failure(400, "x", "json_schema is not supported"),
         failure(400, "x", "Unknown field"),
         failure(400, "unsupported_value", "Your organization must be verified to stream this model."),
-        ...[plan, plan],
+        plan,
+        plan,
       ],
     });
     for (const _ of ["learns", "remembers"])

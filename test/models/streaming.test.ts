@@ -23,7 +23,9 @@ test("pieces of calls are joined by their index, whatever is repeated or blank",
       { tool_calls: [call("", ":1}", { index: 0, id: "" }), call("b", "{}", { index: 1, id: "2" })] },
     ),
   ).toEqual({
-    ...{ role: "assistant", content: null, reasoning_content: "Let me." },
+    role: "assistant",
+    content: null,
+    reasoning_content: "Let me.",
     tool_calls: [call("a", '{"x":1}', { id: "1" }), call("b", "{}", { id: "2" })],
   });
 });

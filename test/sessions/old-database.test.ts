@@ -52,19 +52,16 @@ test("a version 4 database is imported whole and once, and is not written to", a
   const costs = async (by: string) =>
     (await call("session/cost", { by })).cost.groups.map(({ total_cost_usd }) => total_cost_usd);
   expect(await Promise.all(["source", "day", "task", "chunk", "project", "model"].map(costs))).toEqual([
-    ...[
-      [0.09, 0.022],
-      [0.09, 0, 0.022],
-      [0, 0.112],
-    ],
-    ...[
-      [0, 0.112, 0.09],
-      [0.022, 0, 0.09],
-      [0, 0.09, 0.022],
-    ],
+    [0.09, 0.022],
+    [0.09, 0, 0.022],
+    [0, 0.112],
+    [0, 0.112, 0.09],
+    [0.022, 0, 0.09],
+    [0, 0.09, 0.022],
   ]);
   expect((await call("review/task", { task: "SHOP-1" })).review).toMatchObject({
-    ...{ total_cost_usd: 0.112, total_linked_sessions: 2 },
+    total_cost_usd: 0.112,
+    total_linked_sessions: 2,
     chunk_rollups: [{ total_cost_usd: 0.09 }, { total_cost_usd: 0.112, dispatch_count: 1 }],
   });
   const [run] = (await call("dispatch/list")).dispatch_runs;
@@ -90,8 +87,10 @@ test("in a version 1 database, a transcript that survives beats the stored figur
   claudeSession(world, "/home/dev/shop");
   const call = await rpcIn(world);
   expect((await call("session/read", { session: "01a2ae3a-5037", full: true })).session).toMatchObject({
-    ...{ usage: { input_tokens: 5000, cost_usd: 0.03 }, summary: { model_used: "haiku" } },
-    ...{ prompts: [{ content: "Plan coupon expiry" }], tool_calls: [{ tool_name: "Bash" }] },
+    usage: { input_tokens: 5000, cost_usd: 0.03 },
+    summary: { model_used: "haiku" },
+    prompts: [{ content: "Plan coupon expiry" }],
+    tool_calls: [{ tool_name: "Bash" }],
   });
   expect((await call("session/list")).sessions).toHaveLength(3);
 });

@@ -104,7 +104,8 @@ test("prompts are only what the user typed", async () => {
     prompts: [{ content: "/fix 12" }, { content: "Look", content_hash: sha256("Look") }],
     tool_calls: [
       {
-        ...{ is_error: true, result_json: '{"content":"No.","is_error":true}' },
+        is_error: true,
+        result_json: '{"content":"No.","is_error":true}',
         params_hash: sha256('{"params":{"10":2,"9":[{"a":2,"z":1}],"b":1},"tool_name":"Bash"}'),
       },
     ],

@@ -18,7 +18,10 @@ export const claude = {
   says: (text: string) => message("said", { type: "text", text }),
   runs: (command: string) => message("ran", { type: "tool_use", name: "Bash", input: { command } }),
   succeeds: (result = "Done.", more: object = {}) => ({
-    ...{ type: "result", subtype: "success", is_error: false, result },
+    type: "result",
+    subtype: "success",
+    is_error: false,
+    result,
     modelUsage: { "claude-test": { inputTokens: 100, cacheReadInputTokens: 40, outputTokens: 10 } },
     ...more,
   }),

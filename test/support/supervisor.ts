@@ -18,8 +18,14 @@ export const CLEARED = {
 
 /** A chunk that is ready for an agent, and by default wants a file named after it. */
 export const chunk = (id: string, more: object = {}) => ({
-  ...{ id, title: `Do ${id}`, spec: `Write ${id}.txt.`, verify: `test -f ${id}.txt`, stage: "implement" },
-  ...{ ...TIMES, dispatch: CLEARED, ...more },
+  id,
+  title: `Do ${id}`,
+  spec: `Write ${id}.txt.`,
+  verify: `test -f ${id}.txt`,
+  stage: "implement",
+  ...TIMES,
+  dispatch: CLEARED,
+  ...more,
 });
 
 export const taskFile = (id: string, chunks: object[] = []) => ({
@@ -79,10 +85,15 @@ export const jsonl = (...lines: object[]) => lines.map((line) => `${JSON.stringi
 
 /** Lines of a Claude Code transcript. */
 export const says = (seconds: number, content: unknown, more: object = {}) => ({
-  ...{ type: "user", timestamp: at(seconds), message: { role: "user", content }, ...more },
+  type: "user",
+  timestamp: at(seconds),
+  message: { role: "user", content },
+  ...more,
 });
 export const replies = (seconds: number, id: string, usage: object, more: object = {}, message: object = {}) => ({
-  ...{ type: "assistant", timestamp: at(seconds), ...more },
+  type: "assistant",
+  timestamp: at(seconds),
+  ...more,
   message: { id, model: "claude-sonnet-4-5", content: [{ type: "text", text: "Done." }], usage, ...message },
 });
 

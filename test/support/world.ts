@@ -222,8 +222,12 @@ export class World {
 
   runArgs({ repo = this.repo(), cards, agent, model, flags = [], requirements = cards.length }: RunSpec) {
     return [
-      ...["run", this.checklist(requirements), "--project-dir", repo],
-      ...["--plan", this.file("plan.json", JSON.stringify({ schema_version: 1, cards }))],
+      "run",
+      this.checklist(requirements),
+      "--project-dir",
+      repo,
+      "--plan",
+      this.file("plan.json", JSON.stringify({ schema_version: 1, cards })),
       ...(agent === undefined ? [] : ["--agent-command", `sh ${this.file("agent.sh", agent)}`]),
       ...(model ? [] : ["--gates-only"]),
       ...flags,

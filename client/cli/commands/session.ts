@@ -76,7 +76,9 @@ export function addSession(program: Command, cli: Invocation): void {
 async function list(cli: Invocation, flags: ListFlags): Promise<void> {
   const isCut = flags.limit === undefined && !cli.json;
   const { sessions } = await cli.call("session/list", {
-    ...{ ...flags, caller: cli.caller, project: flags.project && path.resolve(flags.project) },
+    ...flags,
+    caller: cli.caller,
+    project: flags.project && path.resolve(flags.project),
     limit: isCut ? TEXT_LIMIT + 1 : flags.limit,
   });
   cli.print({ sessions }, () => {

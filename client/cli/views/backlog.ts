@@ -43,9 +43,12 @@ export function taskPage(task: Task): string {
 export function chunkPage(readiness: Readiness): string {
   const { task_id, chunk, dispatch } = readiness;
   const about = facts({
-    ...{ Status: chunk.status, Stage: chunk.stage, Gate: chunk.verify },
+    Status: chunk.status,
+    Stage: chunk.stage,
+    Gate: chunk.verify,
     Dispatch: dispatch && `${dispatch.status}, ${dispatch.risk_level} risk, approval: ${dispatch.approval_required}`,
-    ...{ Allowed: dispatch?.allowed_actions.join(", "), Blocked: dispatch?.blocked_actions.join(", ") },
+    Allowed: dispatch?.allowed_actions.join(", "),
+    Blocked: dispatch?.blocked_actions.join(", "),
   });
   return paragraphs(
     `${titleLine(`${task_id}/${chunk.id}`, chunk.title)}\n${about}`,

@@ -7,8 +7,12 @@ import { costOf } from "./sessions.ts";
 
 export function dispatchTable(dispatches: readonly Dispatch[]): string {
   const rows = dispatches.map((dispatch): Cell[] => [
-    ...[dispatch.short_id, describeTime(dispatch.created_at), stageOf(dispatch), dispatch.attempts.at(-1)?.tool ?? ""],
-    ...[dispatch.repo_name ?? "", `${dispatch.task_id}/${dispatch.chunk_id}`],
+    dispatch.short_id,
+    describeTime(dispatch.created_at),
+    stageOf(dispatch),
+    dispatch.attempts.at(-1)?.tool ?? "",
+    dispatch.repo_name ?? "",
+    `${dispatch.task_id}/${dispatch.chunk_id}`,
     ...(dispatch.warnings ? [["notable", warningMark(dispatch)] satisfies Cell] : []),
   ]);
   return headed(["DISPATCH", "CREATED", "STATE", "TOOL", "REPO", "CHUNK"], rows);
@@ -18,7 +22,9 @@ function header(dispatch: Dispatch): string {
   const attempt = dispatch.attempts.at(-1);
   const isKept = hasWorktree(dispatch);
   const about = facts({
-    ...{ Tool: attempt?.tool, Worktree: isKept && attempt?.workspace_path, Branch: isKept && attempt?.worktree_branch },
+    Tool: attempt?.tool,
+    Worktree: isKept && attempt?.workspace_path,
+    Branch: isKept && attempt?.worktree_branch,
     Session: attempt?.session && `${attempt.session.short_id}, ${costOf(attempt.session)}`,
     "Taken over by": !hasEvent(dispatch, "cleaned_up") && dispatch.taken_over_by,
     Error: attempt?.error_message,

@@ -15,12 +15,20 @@ function proofCell(proof: ChunkProof | null): Cell {
 
 export function taskReviewPage({ task, chunk_rollups, linked_sessions, total_cost_usd, priced }: TaskReview): string {
   const rows = chunk_rollups.map((rollup) => [
-    ...[rollup.chunk.id, rollup.chunk.status, proofCell(rollup.proof)],
+    rollup.chunk.id,
+    rollup.chunk.status,
+    proofCell(rollup.proof),
     ...[rollup.run_count, rollup.dispatch_count, rollup.linked_session_count].map(String),
-    ...[describeSpend(rollup.total_cost_usd, rollup.priced), rollup.chunk.title],
+    describeSpend(rollup.total_cost_usd, rollup.priced),
+    rollup.chunk.title,
   ]);
   const sessions = linked_sessions.map(({ link, session }) => [
-    ...[session.short_id, describeTime(session.started_at), link.chunk_id, link.stage, costOf(session), session.title],
+    session.short_id,
+    describeTime(session.started_at),
+    link.chunk_id,
+    link.stage,
+    costOf(session),
+    session.title,
   ]);
   const details = [...new Map(linked_sessions.map(({ session }) => [session.id, session])).values()];
   return paragraphs(
@@ -34,7 +42,9 @@ export function taskReviewPage({ task, chunk_rollups, linked_sessions, total_cos
 export function chunkReviewPage(review: ChunkReview): string {
   const { task, chunk, proof, runs } = review;
   const about = facts({
-    ...{ Status: chunk.status, Stage: chunk.stage, Cost: describeSpend(review.total_cost_usd, review.priced) },
+    Status: chunk.status,
+    Stage: chunk.stage,
+    Cost: describeSpend(review.total_cost_usd, review.priced),
     Proof: proof
       ? `${proof.grade ?? "failed"}, ${describeTime(proof.at)}, ${proof.source === "guard" ? "by the guard" : `in ${proof.source_id}`}${proof.stale ? "; stale, as the files have changed since" : ""}`
       : "none",

@@ -40,7 +40,7 @@ export function ChunkPage({ taskId, id }: { taskId: string; id: string }): React
               ]}
               here={id}
             >
-              <ChunkForms {...{ taskId, chunk }} />
+              <ChunkForms taskId={taskId} chunk={chunk} />
             </Heading>
             <Columns
               main={<Discussion {...props} />}

@@ -48,7 +48,7 @@ export function DispatchOrders({ dispatch, workspace }: OfDispatch): ReactNode {
       {dispatch.status === "succeeded" && isUnmerged && (
         <OrderButton label="Merge" kind="primary" warning={<MergePreview dispatch={dispatch} />} order={merge} />
       )}
-      {isTerminal(dispatch) && hasWorktree(dispatch) && <CleanUp {...{ dispatch, workspace }} />}
+      {isTerminal(dispatch) && hasWorktree(dispatch) && <CleanUp dispatch={dispatch} workspace={workspace} />}
     </>
   );
 }

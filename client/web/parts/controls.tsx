@@ -42,7 +42,11 @@ interface DrawerProps {
 
 export function Drawer({ label, title, status, onClose, children }: DrawerProps): ReactNode {
   return (
-    <Dialog {...{ label, onClose }} className="ml-auto h-dvh max-h-none w-[48rem] max-w-full border-line border-l">
+    <Dialog
+      label={label}
+      onClose={onClose}
+      className="ml-auto h-dvh max-h-none w-[48rem] max-w-full border-line border-l"
+    >
       <div className="flex flex-col gap-4 p-5">
         <OfflineBanner />
         <div className="flex items-start justify-between gap-4">
@@ -86,7 +90,7 @@ export function TextField({ label, hasLines, onChange, ...props }: TextFieldProp
   const className = hasLines ? "field-sizing-content max-h-80 min-h-16" : undefined;
   return (
     <Field label={label}>
-      {(id) => <Element {...{ id, className }} {...props} onChange={(event) => onChange(event.target.value)} />}
+      {(id) => <Element id={id} className={className} {...props} onChange={(event) => onChange(event.target.value)} />}
     </Field>
   );
 }
@@ -111,7 +115,7 @@ export function Select<Value extends string>({
   return (
     <Field label={label}>
       {(id) => (
-        <select {...{ id, value, disabled }} onChange={(event) => onChange(event.target.value as Value)}>
+        <select id={id} value={value} disabled={disabled} onChange={(event) => onChange(event.target.value as Value)}>
           {options.map((option) => (
             <option key={option} value={option}>
               {names[option] ?? option.replace("_", " ")}

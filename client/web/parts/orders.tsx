@@ -151,8 +151,20 @@ function Input({ spec, value, onChange }: { spec: FieldSpec; value: string; onCh
         {label}
       </Checkbox>
     );
-  if (choices) return <Select {...{ label, value, onChange }} options={["", ...choices]} names={{ "": placeholder }} />;
-  return <TextField {...{ label, required, placeholder, value, onChange }} hasLines={type === "lines"} />;
+  if (choices)
+    return (
+      <Select label={label} value={value} onChange={onChange} options={["", ...choices]} names={{ "": placeholder }} />
+    );
+  return (
+    <TextField
+      label={label}
+      required={required}
+      placeholder={placeholder}
+      value={value}
+      onChange={onChange}
+      hasLines={type === "lines"}
+    />
+  );
 }
 
 interface TextOrderProps {

@@ -41,8 +41,10 @@ export function usePlanDraft(run: Run): PlanDraft {
 
 function draftOf(plan: Plan): Draft {
   const cards = plan.cards.map((card, key) => ({
-    ...{ ...card, key },
-    ...{ covers: card.covers.join(", "), depends_on: card.depends_on.join(", ") },
+    ...card,
+    key,
+    covers: card.covers.join(", "),
+    depends_on: card.depends_on.join(", "),
   }));
   return { ...plan, cards };
 }
@@ -50,8 +52,10 @@ function draftOf(plan: Plan): Draft {
 function textOf(draft: Draft): string {
   const filled = (lines: string[] = []): string[] => lines.filter((line) => line.trim());
   const cards = draft.cards.map(({ key: _, ...card }) => ({
-    ...{ ...card, acceptance_criteria: filled(card.acceptance_criteria) },
-    ...{ may_amend: filled(card.may_amend), files: filled(card.files) },
+    ...card,
+    acceptance_criteria: filled(card.acceptance_criteria),
+    may_amend: filled(card.may_amend),
+    files: filled(card.files),
   }));
   return JSON.stringify({ ...draft, cards });
 }
@@ -61,14 +65,16 @@ export function newCard(cards: readonly DraftCard[]): DraftCard {
   const idOf = (): string => `T${String(number).padStart(2, "0")}`;
   while (cards.some(({ id }) => id === idOf())) number++;
   return {
-    ...{
-      key: Math.max(-1, ...cards.map(({ key }) => key)) + 1,
-      id: idOf(),
-      title: "",
-      description: "",
-      kind: "change",
-    },
-    ...{ covers: "", depends_on: "", acceptance_criteria: [], test_strategy: "", may_amend: [] },
+    key: Math.max(-1, ...cards.map(({ key }) => key)) + 1,
+    id: idOf(),
+    title: "",
+    description: "",
+    kind: "change",
+    covers: "",
+    depends_on: "",
+    acceptance_criteria: [],
+    test_strategy: "",
+    may_amend: [],
   };
 }
 

@@ -52,7 +52,7 @@ export function PlanEditor({ run }: { run: Run }): ReactNode {
       {isBehind && (
         <Notice tone="notable" title="The plan has changed since your first edit. Approving yours replaces it." />
       )}
-      <Commands {...{ run, draft, change }} />
+      <Commands run={run} draft={draft} change={change} />
       <ol className="flex flex-col gap-2">
         {cards.map((card, at) => {
           const move = (to: number): void => setCards(cards.toSpliced(at, 1).toSpliced(to, 0, card));
@@ -76,7 +76,7 @@ export function PlanEditor({ run }: { run: Run }): ReactNode {
                   Remove
                 </Button>
               </div>
-              <Covered {...{ card, requirements }} />
+              <Covered card={card} requirements={requirements} />
               {isOpen ? (
                 <CardFields card={card} onChange={(edit) => setCards(cards.with(at, { ...card, ...edit }))} />
               ) : (
@@ -112,7 +112,9 @@ function Commands({ run, draft, change }: { run: Run; draft: Draft; change(draft
       <TextField
         key={name}
         label={isFixed ? `${label} (from the run's settings)` : label}
-        {...{ value, disabled: isFixed, placeholder: "none" }}
+        value={value}
+        disabled={isFixed}
+        placeholder="none"
         onChange={(command) => change({ ...draft, [name]: command })}
       />
     );

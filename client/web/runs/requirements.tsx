@@ -83,7 +83,7 @@ function RequirementDrawer({
   const [about, ofItem] = [`${run.id} ${id}`, { run: run.id, requirement: id }];
   const status = <Chip tone={toneOfRequirement(requirement)}>{`${id} · ${stateOfRequirement(requirement)}`}</Chip>;
   return (
-    <Drawer label={`Requirement ${id}`} title={text} {...{ status, onClose }}>
+    <Drawer label={`Requirement ${id}`} title={text} status={status} onClose={onClose}>
       {dropped && <p>Why it was dropped: {plain(dropped.reason)}</p>}
       {!run.archived && !dropped && (
         <div className="flex gap-2">

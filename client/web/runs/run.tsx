@@ -90,7 +90,7 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
           </>
         }
       />
-      {card && <CardDrawer key={card.id} {...{ run, card }} onClose={() => go("run", run.id)} />}
+      {card && <CardDrawer key={card.id} run={run} card={card} onClose={() => go("run", run.id)} />}
     </>
   );
 }

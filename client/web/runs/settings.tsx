@@ -12,9 +12,25 @@ const NAMES = { "": "Automatic", [CUSTOM]: "Custom…", native: "Model API", com
 const AGENT_MODELS: Partial<Record<string, string[]>> = { "claude-code": ["opus", "sonnet", "haiku"] };
 
 export const FIRST_SETTINGS = {
-  ...{ isDemo: false, pace: "0.5", folder: "", package: "", isConfirmed: false, reviewsPlan: false, examines: true },
-  ...{ backend: "", command: "", workers: "", budget: "", planner: "", executor: "", verifier: "", arbiter: "" },
-  ...{ setup: "", sweep: "", takesDirty: false, isGatesOnly: false },
+  isDemo: false,
+  pace: "0.5",
+  folder: "",
+  package: "",
+  isConfirmed: false,
+  reviewsPlan: false,
+  examines: true,
+  backend: "",
+  command: "",
+  workers: "",
+  budget: "",
+  planner: "",
+  executor: "",
+  verifier: "",
+  arbiter: "",
+  setup: "",
+  sweep: "",
+  takesDirty: false,
+  isGatesOnly: false,
 };
 type Values = typeof FIRST_SETTINGS;
 
@@ -90,7 +106,8 @@ export function Settings({ value, onChange }: SettingsProps): ReactNode {
             ROLES.map((role) => (
               <ModelChoice
                 key={role}
-                {...{ role, models }}
+                role={role}
+                models={models}
                 model={value[role]}
                 onChange={(model) => onChange({ [role]: model })}
               />
@@ -109,7 +126,7 @@ export function Settings({ value, onChange }: SettingsProps): ReactNode {
         {!isDemo && box("isGatesOnly", "Only gates", "no model plans or judges, and each item needs a verify: line")}
         {box("reviewsPlan", "Let me approve the plan first")}
       </Panel>
-      <Place {...{ value, onChange }} example={config?.cwd} />
+      <Place value={value} onChange={onChange} example={config?.cwd} />
     </>
   );
 }
@@ -120,7 +137,10 @@ function Place({ value, onChange, example }: SettingsProps & { example?: string 
     <Panel title="Where">
       <TextField
         label="Folder of an existing project; leave it empty for a new one"
-        {...{ value: value.folder, placeholder: example, pattern: "\\s*/.*", title: "The whole path, from /" }}
+        value={value.folder}
+        placeholder={example}
+        pattern="\s*/.*"
+        title="The whole path, from /"
         onChange={(folder) => onChange({ folder, isConfirmed: false })}
       />
       {value.folder.trim() && (

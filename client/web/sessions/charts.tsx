@@ -25,8 +25,10 @@ function columnsOf({ groups, first_day, timezone }: Cost): (CostGroup & { day: s
       byColumn.get(index)?.reduce((total, group) => total + group[key], 0) ?? 0;
     const [from, to] = [index * step, Math.min((index + 1) * step, span) - 1].map((days) => addDays(first, days));
     return {
-      ...{ day: from === to ? `${from}` : `${from} to ${to}`, total_cost_usd: sum("total_cost_usd") },
-      ...{ session_count: sum("session_count"), unpriced_count: sum("unpriced_count") },
+      day: from === to ? `${from}` : `${from} to ${to}`,
+      total_cost_usd: sum("total_cost_usd"),
+      session_count: sum("session_count"),
+      unpriced_count: sum("unpriced_count"),
     };
   });
 }

@@ -61,10 +61,19 @@ export const claudeCode: ToolAgent = {
 
   ask: async (input, { instructions, schema }) => ({
     ...invoke(input, [
-      ...[...BARE.args, "--permission-mode", "dontAsk", "--system-prompt", instructions],
-      ...["--setting-sources", "", "--settings", await writeRoleSettings(input)],
-      ...["--tools", input.isCheckout ? "Read,Grep,Glob" : ""],
-      ...["--json-schema", JSON.stringify(lenientSchema(schema))],
+      ...BARE.args,
+      "--permission-mode",
+      "dontAsk",
+      "--system-prompt",
+      instructions,
+      "--setting-sources",
+      "",
+      "--settings",
+      await writeRoleSettings(input),
+      "--tools",
+      input.isCheckout ? "Read,Grep,Glob" : "",
+      "--json-schema",
+      JSON.stringify(lenientSchema(schema)),
     ]),
     env: BARE.env,
   }),
@@ -74,8 +83,18 @@ export const claudeCode: ToolAgent = {
   summarize: async ({ prompt }) => ({
     model: SUMMARY_MODEL,
     args: [
-      ...["--print", "--output-format", "text", "--input-format", "text", "--model", SUMMARY_MODEL],
-      ...[...BARE.args, "--tools", "", "--settings", '{"disableAllHooks":true}'],
+      "--print",
+      "--output-format",
+      "text",
+      "--input-format",
+      "text",
+      "--model",
+      SUMMARY_MODEL,
+      ...BARE.args,
+      "--tools",
+      "",
+      "--settings",
+      '{"disableAllHooks":true}',
     ],
     env: BARE.env,
     async talk({ stdin, stdout }, report) {
@@ -88,10 +107,19 @@ export const claudeCode: ToolAgent = {
 /** What would ask a person is denied, and the run still reports success. `bypassPermissions` is refused to root. */
 function mayWork(webSearch = true): string[] {
   return [
-    ...["--permission-mode", "acceptEdits", "--allowedTools", "Bash", "WebFetch", ...(webSearch ? ["WebSearch"] : [])],
+    "--permission-mode",
+    "acceptEdits",
+    "--allowedTools",
+    "Bash",
+    "WebFetch",
+    ...(webSearch ? ["WebSearch"] : []),
     // These put work off to a later turn, and there is none.
-    ...["--disallowedTools", "ScheduleWakeup", "CronCreate", "Monitor"],
-    ...["--settings", JSON.stringify(ALLOW_MCP_TOOLS)],
+    "--disallowedTools",
+    "ScheduleWakeup",
+    "CronCreate",
+    "Monitor",
+    "--settings",
+    JSON.stringify(ALLOW_MCP_TOOLS),
   ];
 }
 

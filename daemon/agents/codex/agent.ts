@@ -69,7 +69,8 @@ function settings(...pairs: string[]): string[] {
 
 async function mayWork(env: Env, folders: string[]): Promise<string[]> {
   return [
-    ...["--sandbox", "workspace-write"],
+    "--sandbox",
+    "workspace-write",
     // Without the network, its sandbox lets no test listen on a port or start a process.
     ...settings("sandbox_workspace_write.network_access=true"),
     // A login shell's profile would replace the PATH that Codex was given.
@@ -110,8 +111,14 @@ async function ownProgramsOf(env: Env): Promise<string[]> {
 
 function execArgs(model: string | null, args: string[]): string[] {
   return [
-    ...["exec", "--json", ...UNATTENDED, "--skip-git-repo-check"],
-    ...[...settings("features.unbounded_connection_retries=false"), ...modelFlag(model), ...args, "-"],
+    "exec",
+    "--json",
+    ...UNATTENDED,
+    "--skip-git-repo-check",
+    ...settings("features.unbounded_connection_retries=false"),
+    ...modelFlag(model),
+    ...args,
+    "-",
   ];
 }
 

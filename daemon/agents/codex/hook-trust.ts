@@ -28,8 +28,12 @@ export async function hookTrust(
   let status: string | undefined;
   await inTempFolder(host.home.scratch, (cwd) =>
     host.children.run({
-      ...{ command: `exec ${shellWord(program)} app-server`, cwd, env, outputFile: path.join(cwd, "errors") },
-      ...{ limitMs: ASK_LIMIT_MS, signal },
+      command: `exec ${shellWord(program)} app-server`,
+      cwd,
+      env,
+      outputFile: path.join(cwd, "errors"),
+      limitMs: ASK_LIMIT_MS,
+      signal,
       talk({ stdin, stdout }) {
         const send = (message: object): boolean => stdin.write(`${JSON.stringify(message)}\n`);
         const receive = (line: string): void => {

@@ -43,8 +43,11 @@ export async function oneShot({ prompt, model, folder, scratch }: AgentInput): P
       if (!outcome) return report.said(printed.trim() || "It ended before it reported anything.");
       report.usedTools = outcome.api_calls > 1;
       const tokens = {
-        ...{ input: outcome.input_tokens, output: outcome.output_tokens },
-        ...{ cache_read: outcome.cache_read_tokens, cache_write: outcome.cache_write_tokens, cache_write_long: 0 },
+        input: outcome.input_tokens,
+        output: outcome.output_tokens,
+        cache_read: outcome.cache_read_tokens,
+        cache_write: outcome.cache_write_tokens,
+        cache_write_long: 0,
       };
       report.usage = [unsized(outcome.model, tokens)];
       // It prints a provider's error as if that were its answer, and exits with 0.

@@ -75,9 +75,15 @@ export const qwenCode: Agent = {
     return {
       // Its `auto-edit` mode denies the tests and still reports success.
       args: [
-        ...["--output-format", "stream-json", "--approval-mode", "yolo"],
+        "--output-format",
+        "stream-json",
+        "--approval-mode",
+        "yolo",
         ...otherFoldersOf(input).flatMap((folder) => ["--include-directories", folder]),
-        ...["--openai-logging", "--openai-logging-dir", requestLog, ...modelFlag(model)],
+        "--openai-logging",
+        "--openai-logging-dir",
+        requestLog,
+        ...modelFlag(model),
       ],
       talk: exchange(prompt, QwenEvent, take),
       // It retries a 429 without end and without a word. Only its log of requests tells that from a hang.

@@ -34,7 +34,10 @@ export class Reading {
       text,
       details: details.filter(Boolean).join("\n"),
       ...(section && { section }),
-      ...{ verify: gate?.command ?? null, keep: gate?.keep ?? false, manual, line: head.number },
+      verify: gate?.command ?? null,
+      keep: gate?.keep ?? false,
+      manual,
+      line: head.number,
     });
   }
 

@@ -75,7 +75,10 @@ export async function compare(versions: readonly Versions[]): Promise<ChangedFil
       found.filter(({ node }) => !isInner(node) && !language.isTestCode?.(node)).map(({ scope }) => scope);
     const [was, is] = functions.length > 0 ? [outerNames(old), outerNames(all)] : [[], []];
     files.push({
-      ...{ ...file, root, functions, lines: new Set(lines ?? text.split("\n").keys()) },
+      ...file,
+      root,
+      functions,
+      lines: new Set(lines ?? text.split("\n").keys()),
       addsFunction: is.length > was.length || is.some((name) => !was.includes(name)),
     });
   }

@@ -20,8 +20,21 @@ const NO_BEHAVIOUR = /cach|memo|debug|verbose|capacity|^err != nil$/i;
 const LOOP = /^(for|for_in|enhanced_for|while|do|loop)_(statement|expression)$/;
 /** Opposites, and not `<=` for `<`: that asks for a test of each boundary, which honest work often lacks. */
 const OPERATORS: Record<string, string> = {
-  ...{ "==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<" },
-  ...{ "+": "-", "-": "+", "*": "+", "/": "*", "+=": "-=", "-=": "+=", "*=": "+=" },
+  "==": "!=",
+  "!=": "==",
+  "===": "!==",
+  "!==": "===",
+  "<": ">=",
+  ">": "<=",
+  "<=": ">",
+  ">=": "<",
+  "+": "-",
+  "-": "+",
+  "*": "+",
+  "/": "*",
+  "+=": "-=",
+  "-=": "+=",
+  "*=": "+=",
 };
 const FLIPPED: Record<string, string> = { true: "false", false: "true", True: "False", False: "True" };
 

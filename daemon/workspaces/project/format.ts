@@ -36,8 +36,11 @@ async function nodeCommands(files: ProjectFiles): Promise<string[]> {
   const own = ["lint:fix", "fix", "format", "fmt", "prettier"].filter((name) => WRITES.test(scripts[name] ?? ""));
   if (own.length > 0) return own.map((name) => `npm run ${name}`);
   const known = {
-    ...{ eslint: "eslint --fix .", xo: "xo --fix", standard: "standard --fix" },
-    ...{ "@biomejs/biome": "biome check --write .", prettier: 'prettier --write --ignore-unknown "$@"' },
+    eslint: "eslint --fix .",
+    xo: "xo --fix",
+    standard: "standard --fix",
+    "@biomejs/biome": "biome check --write .",
+    prettier: 'prettier --write --ignore-unknown "$@"',
   };
   return Object.entries(known).flatMap(([name, command]) => (name in tools ? command : []));
 }

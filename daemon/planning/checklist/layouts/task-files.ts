@@ -84,7 +84,10 @@ export function readTaskFile(text: string): Checklist {
       id: numbers.get(entry.id) ?? "",
       text: oneLine(entry.title),
       details: entry.details.filter(Boolean).join("\n"),
-      ...{ verify: null, keep: false, manual: false, line: lineOf(entry) },
+      verify: null,
+      keep: false,
+      manual: false,
+      line: lineOf(entry),
       depends_on: [...new Set(entry.needs)].flatMap((id) => (id === entry.id ? [] : (numbers.get(id) ?? []))),
     };
   });
