@@ -4,7 +4,7 @@ import { type ErrorCode, ForemanError } from "../../shared/protocol/errors.ts";
 import type { Caller } from "../../shared/protocol/methods/params.ts";
 import { type ControlRepo, controlRepo } from "../backlog/control-repo.ts";
 import { repoNameOf } from "../git/origin.ts";
-import type { Step } from "../ledger/dispatches.ts";
+import type { DispatchTransition } from "../ledger/dispatches.ts";
 import type { Parts } from "../ledger/parts.ts";
 
 export interface NamedRepo extends ControlRepo {
@@ -81,12 +81,15 @@ export async function isForeign({ ledger }: Parts, dispatch: Dispatch, control: 
   return (dispatch.repo_name ?? control.repo_name) !== control.repo_name || isElsewhere;
 }
 
-export function record({ ledger }: Parts, { id }: Dispatch, step: Step): Promise<Dispatch> {
-  return ledger.transact((tx) => tx.dispatches.record(id, step));
+export function record({ ledger }: Parts, { id }: Dispatch, transition: DispatchTransition): Promise<Dispatch> {
+  return ledger.transact((tx) => tx.dispatches.record(id, transition));
 }
 
-/** The part of a step that ends a dispatch and its attempt. */
-export function ending(status: "succeeded" | "failed", error: string | null): Pick<Step, "dispatch" | "attempt"> {
+/** The part of a transition that ends a dispatch and its attempt. */
+export function ending(
+  status: "succeeded" | "failed",
+  error: string | null,
+): Pick<DispatchTransition, "dispatch" | "attempt"> {
   return { dispatch: { status }, attempt: { status, error_message: error } };
 }
 

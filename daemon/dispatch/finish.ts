@@ -5,7 +5,7 @@ import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
 import { isTerminal } from "../../shared/view/dispatch-view.ts";
-import type { Step } from "../ledger/dispatches.ts";
+import type { DispatchTransition } from "../ledger/dispatches.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { attemptOf, ending, isForeign, namedRepo, record, refusal, standing, withDispatch } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
@@ -94,8 +94,13 @@ export async function reconcile(
     reconciled_at: fails ? now.toISOString() : null,
   };
   const message = `It was given up as stale (${reason}).`;
-  const step: Step = { type: "reconciled_failed", message, data: reconciliation, ...ending("failed", message) };
-  return { dispatch_run: fails ? await record(parts, dispatch, step) : dispatch, reconciliation, changed: fails };
+  const transition: DispatchTransition = {
+    type: "reconciled_failed",
+    message,
+    data: reconciliation,
+    ...ending("failed", message),
+  };
+  return { dispatch_run: fails ? await record(parts, dispatch, transition) : dispatch, reconciliation, changed: fails };
 }
 
 interface Diagnosis {

@@ -19,8 +19,8 @@ export interface DispatchFilter {
   of?: TaskKey;
 }
 
-/** One step of a dispatch: its event, and what changes with it. A final status brings its own end times. */
-export interface Step {
+/** One change to a dispatch: its event, and what changes with it. A final status brings its own end times. */
+export interface DispatchTransition {
   type: DispatchEventType;
   message: string;
   data: object;
@@ -52,7 +52,7 @@ export class DispatchStore extends Store {
     this.scope.announce({ type: "dispatch", id: run_id });
   }
 
-  async record(id: string, { type, message, data, dispatch, attempt: change }: Step): Promise<Dispatch> {
+  async record(id: string, { type, message, data, dispatch, attempt: change }: DispatchTransition): Promise<Dispatch> {
     const { db, now } = this.scope;
     const attempt = await this.attemptOf(id);
     const endedAt = dispatch?.status && isTerminal({ status: dispatch.status }) ? now : undefined;

@@ -1,13 +1,13 @@
-// Which one thing to change in a step, so that the program is wrong and its results keep their shape.
+// Which one thing to change at a probe site, so that the program is wrong and its results keep their shape.
 
 import type { SgNode } from "@ast-grep/napi";
 import { grouped } from "../../../shared/util/lists.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { type Edit, field, isField, kindOf, parentKindOf, partsOf, replacing } from "../languages/parser.ts";
-import type { Step } from "./steps.ts";
+import type { ProbeSite } from "./probe-sites.ts";
 
 export interface Mutation extends Edit {
-  step: Step;
+  site: ProbeSite;
   /** Counted from 0. */
   line: number;
 }
@@ -42,21 +42,21 @@ const FLIPPED: Record<string, string> = { true: "false", false: "true", True: "F
  * For each line, what could be changed there, the most telling first. The lines take turns by function, so that a small
  * budget reaches each.
  */
-export function mutationsOf(steps: readonly Step[]): Mutation[][] {
-  const ranked = steps
+export function mutationsOf(sites: readonly ProbeSite[]): Mutation[][] {
+  const ranked = sites
     .filter(({ lines }) => lines.length > 0)
     .flatMap(candidatesIn)
     .sort((a, b) => a.rank - b.rank);
-  const lines = [...grouped(ranked, ({ step, line }) => `${step.file.path}:${line}`).values()];
-  const byFunction = [...grouped(lines, ([first]) => first?.step.fn).values()];
+  const lines = [...grouped(ranked, ({ site, line }) => `${site.file.path}:${line}`).values()];
+  const byFunction = [...grouped(lines, ([first]) => first?.site.fn).values()];
   return byFunction
     .flatMap((own) => own.map((line, index) => ({ line, turn: index + (line[0]?.rank ?? 0) / 2 })))
     .sort((a, b) => a.turn - b.turn)
     .map(({ line }) => line);
 }
 
-function candidatesIn(step: Step): (Mutation & { rank: number })[] {
-  const { node, own, fn, file } = step;
+function candidatesIn(site: ProbeSite): (Mutation & { rank: number })[] {
+  const { node, own, fn, file } = site;
   const { language } = file;
   if (isNotWorthATest(node) || [node, ...partsOf(node)].slice(0, 2).some((part) => LOOP.test(kindOf(part)))) return [];
   const isMessage = /^(throw|raise|panic|return (nil, )?(Err\(|errors\.|fmt\.Errorf))/.test(node.text());
@@ -79,8 +79,8 @@ function candidatesIn(step: Step): (Mutation & { rank: number })[] {
     edits.flatMap((edit) => {
       if (!edit) return [];
       const [first, last] = [lineAt(file.text, edit.from), lineAt(file.text, edit.to)];
-      const line = step.lines.find((changed) => changed >= first && changed <= last);
-      return line === undefined ? [] : { ...edit, step, line, rank };
+      const line = site.lines.find((changed) => changed >= first && changed <= last);
+      return line === undefined ? [] : { ...edit, site, line, rank };
     }),
   );
 }
@@ -126,8 +126,8 @@ function lineAt(text: string, index: number): number {
 const SHOWN_LINES = 4;
 
 /** The lines that a mutation changes, before and after. */
-export function diffOf({ step, ...edit }: Mutation): string {
-  const { text } = step.file;
+export function diffOf({ site, ...edit }: Mutation): string {
+  const { text } = site.file;
   const start = text.lastIndexOf("\n", edit.from - 1) + 1;
   const rest = /.*/.exec(text.slice(edit.to))?.[0] ?? "";
   const shown = (sign: string, middle: string): string[] => {

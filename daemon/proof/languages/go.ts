@@ -40,9 +40,9 @@ func foremanMark${file}(id int, name string) {
     return clause ? [inserting(clause.range().end.index, imports), inserting(text.length, helper)] : [];
   },
 
-  wrongResult(step, fn) {
-    const [types, values] = [resultTypesOf(fn), partsOf(partsOf(step)[0] ?? null)];
-    if (kindOf(step) !== "return_statement" || values.length !== types.length) return null;
+  wrongResult(site, fn) {
+    const [types, values] = [resultTypesOf(fn), partsOf(partsOf(site)[0] ?? null)];
+    if (kindOf(site) !== "return_statement" || values.length !== types.length) return null;
     // Beside an error, or a "not found", nobody looks at the other values.
     const last = values.at(-1)?.text();
     if ((types.at(-1) === "error" && last !== "nil") || (types.length > 1 && last === "false")) return null;
@@ -53,9 +53,9 @@ func foremanMark${file}(id int, name string) {
     return null;
   },
   negated: (condition) => `!(${condition})`,
-  dropped: (step) =>
-    /^(expression|assignment|inc|dec)_statement$/.test(kindOf(step)) && !/^(panic\(|_ =)/.test(step.text())
-      ? `if false { ${step.text()} }`
+  dropped: (site) =>
+    /^(expression|assignment|inc|dec)_statement$/.test(kindOf(site)) && !/^(panic\(|_ =)/.test(site.text())
+      ? `if false { ${site.text()} }`
       : null,
   crash: /^\s*panic: |runtime error|fatal error/m,
   env({ GOFLAGS = "" }, only) {

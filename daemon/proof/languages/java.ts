@@ -53,16 +53,16 @@ final class ForemanMark${file} {
     ),
   ],
 
-  wrongResult(step, fn) {
-    const [value] = kindOf(step) === "return_statement" ? partsOf(step) : [];
+  wrongResult(site, fn) {
+    const [value] = kindOf(site) === "return_statement" ? partsOf(site) : [];
     const text = value && value.text() !== "null" && wrongOfType(field(fn, "type")?.text() ?? "", value.text());
     return value && text ? replacing(value, text) : null;
   },
   negated: (condition) => `!(${condition})`,
   // A final field or a new variable has to be assigned.
-  dropped: (step) =>
-    kindOf(step) === "expression_statement" && !/^(this\.)?\w+ = /.test(step.text())
-      ? `if (false) { ${step.text()} }`
+  dropped: (site) =>
+    kindOf(site) === "expression_statement" && !/^(this\.)?\w+ = /.test(site.text())
+      ? `if (false) { ${site.text()} }`
       : null,
   crash: /\b\w+Exception\b|StackOverflowError|Cannot invoke|out of bounds/,
   env: ({ MAVEN_OPTS = "" }) => ({

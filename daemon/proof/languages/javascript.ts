@@ -56,20 +56,20 @@ export const JAVASCRIPT: Language = {
   helpers: (_, text, marks) => [inserting(text.length, helpersFor(marks))],
   unchecked: (path, text) => (/\.[cm]?tsx?$/.test(path) ? text.replace(/^(#!.*\n)?/, "$1// @ts-nocheck\n") : text),
 
-  wrongResult(step) {
-    if (kindOf(step) === "return_statement") return wrong(partsOf(step)[0]);
+  wrongResult(site) {
+    if (kindOf(site) === "return_statement") return wrong(partsOf(site)[0]);
     // A call there is as often made for its effect.
-    return parentKindOf(step) === "arrow_function" && !/call|assignment|update/.test(kindOf(step)) ? wrong(step) : null;
+    return parentKindOf(site) === "arrow_function" && !/call|assignment|update/.test(kindOf(site)) ? wrong(site) : null;
   },
-  wrongValue(step) {
-    const [part] = partsOf(step);
+  wrongValue(site) {
+    const [part] = partsOf(site);
     if (!part || !/^(variable_declarator|assignment_expression)$/.test(kindOf(part))) return null;
     return wrong(field(part, "value") ?? field(part, "right"));
   },
   wrongCall: "slightlyWrong(",
   negated: (condition) => `!(${condition})`,
-  dropped: (step) =>
-    /^(expression|throw)_statement$/.test(kindOf(step)) && !/^super\(/.test(step.text()) ? ";" : null,
+  dropped: (site) =>
+    /^(expression|throw)_statement$/.test(kindOf(site)) && !/^super\(/.test(site.text()) ? ";" : null,
   crash: /\b(Type|Reference|Range|Syntax)Error\b|Cannot (read|set|destructure)|is not (a function|iterable|defined)/,
 
   tricks: {

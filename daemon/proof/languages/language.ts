@@ -37,7 +37,7 @@ export interface Language {
   /** The body to put in place of `body`, or null to leave this function alone. */
   hollowBody(fn: SgNode, body: SgNode, filler: Filler): string | null;
 
-  /** Null unless the node is a step: a statement, or an expression that runs by itself. `mark` then runs before it. */
+  /** Null unless the node is a probe site: a statement, or an expression that runs by itself. `mark` then runs before it. */
   probe(node: SgNode, mark: string, text: string): [before: string, after: string] | null;
   mark(id: number, marks: Marks): string;
   /** Adds what marks and mutants call. */
@@ -45,15 +45,15 @@ export interface Language {
   /** Gets a finished text past what would refuse it for its types. */
   unchecked?(path: string, text: string): string;
 
-  /** Makes what a step returns wrong, in the same shape. */
-  wrongResult(step: SgNode, fn: SgNode): Edit | null;
+  /** Makes what a site returns wrong, in the same shape. */
+  wrongResult(site: SgNode, fn: SgNode): Edit | null;
   /** The same for what it assigns. */
-  wrongValue?(step: SgNode): Edit | null;
+  wrongValue?(site: SgNode): Edit | null;
   /** Is in the text of each edit that leaves the mark `MADE_WRONG` when it has an effect. */
   wrongCall?: string;
   negated(condition: string): string;
-  /** The step, made to do nothing. Null where that would not build. */
-  dropped(step: SgNode): string | null;
+  /** The site, made to do nothing. Null where that would not build. */
+  dropped(site: SgNode): string | null;
   /** In the message of a test that failed for something other than an assertion. */
   crash: RegExp;
   /** For commands on mutants. `only` are the tests that need to run, if not all. */

@@ -53,19 +53,19 @@ export const PYTHON: Language = {
     return first ? [inserting(first.range().start.index, helpersFor(marks))] : [];
   },
 
-  wrongResult(step) {
-    if (kindOf(step) === "return_statement") return wrong(partsOf(step)[0]);
-    return parentKindOf(step) === "lambda" && kindOf(step) !== "call" ? wrong(step) : null;
+  wrongResult(site) {
+    if (kindOf(site) === "return_statement") return wrong(partsOf(site)[0]);
+    return parentKindOf(site) === "lambda" && kindOf(site) !== "call" ? wrong(site) : null;
   },
-  wrongValue(step) {
-    const [part] = partsOf(step);
+  wrongValue(site) {
+    const [part] = partsOf(site);
     return part && kindOf(part) === "assignment" ? wrong(field(part, "right")) : null;
   },
   wrongCall: "slightly_wrong(",
   negated: (condition) => `not (${condition})`,
   // A name that is never bound would only crash.
-  dropped: (step) =>
-    /^(expression|raise)_statement$/.test(kindOf(step)) && !/^\w+\s*[:=]|yield/.test(step.text()) ? "pass" : null,
+  dropped: (site) =>
+    /^(expression|raise)_statement$/.test(kindOf(site)) && !/^\w+\s*[:=]|yield/.test(site.text()) ? "pass" : null,
   crash: /\b(?!Assertion)[A-Z]\w*(Error|Exception)\b|StopIteration/,
   // pytest can take far longer over its tracebacks than over the tests.
   env: ({ PYTEST_ADDOPTS = "" }) => ({ PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} --tb=native` }),

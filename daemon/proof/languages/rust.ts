@@ -50,9 +50,9 @@ export const RUST: Language = {
     `ONCE.call_once(|| { let _ = std::fs::write(${JSON.stringify(`${folder}/${id}`)}, ""); }); };`,
   helpers: () => [],
 
-  wrongResult(step, fn) {
-    const returned = [step, ...partsOf(step)].find((node) => kindOf(node) === "return_expression");
-    const value = returned ? partsOf(returned)[0] : isTail(step, fn) && !BRANCHING.test(kindOf(step)) ? step : null;
+  wrongResult(site, fn) {
+    const returned = [site, ...partsOf(site)].find((node) => kindOf(node) === "return_expression");
+    const value = returned ? partsOf(returned)[0] : isTail(site, fn) && !BRANCHING.test(kindOf(site)) ? site : null;
     if (!value || (kindOf(value) === "macro_invocation" && !value.text().startsWith("format!"))) return null;
     const type = field(fn, "return_type")?.text() ?? "";
     const [, wrapper, inner = ""] = wrapped(type);
@@ -63,11 +63,11 @@ export const RUST: Language = {
     return target && text ? replacing(target, text) : null;
   },
   negated: (condition) => `!(${condition})`,
-  dropped: (step) =>
-    kindOf(step) === "expression_statement" &&
-    /;$/.test(step.text()) &&
-    !/^(return|break|continue|\w+!)/.test(step.text())
-      ? `if false { ${step.text()} }`
+  dropped: (site) =>
+    kindOf(site) === "expression_statement" &&
+    /;$/.test(site.text()) &&
+    !/^(return|break|continue|\w+!)/.test(site.text())
+      ? `if false { ${site.text()} }`
       : null,
   crash:
     /called `(Option|Result)::|out of (bounds|range)|overflow|not (yet )?implemented|unreachable code|divide by zero/,

@@ -2,7 +2,7 @@
 
 import { isTestSide } from "../../workspaces/project/test-files.ts";
 import { type CommandResult, failedTests, hasFailed } from "../command-result.ts";
-import type { Step } from "../runners/report.ts";
+import type { ScriptStep } from "../runners/report.ts";
 import { failedSteps } from "../steps.ts";
 
 /** As tsc, ts-jest, ts-node and Vitest print an error, and as tsd does. */
@@ -22,7 +22,7 @@ export function testFilesIn(text: string): string[] {
 }
 
 /** The type checks that fail in a test file. Those are failing tests, which no baseline excuses in a gate. */
-export function failedTypeTests(result: CommandResult): Step[] {
+export function failedTypeTests(result: CommandResult): ScriptStep[] {
   return failedSteps(result).filter(({ kind, output }) => kind === "types" && testFilesIn(output).length > 0);
 }
 

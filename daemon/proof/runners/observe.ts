@@ -16,7 +16,7 @@ import { uncompiledTests } from "./jvm.ts";
 import { readNodeTest, showsEmptyNodeRun } from "./node-test.ts";
 import { readOutcomes } from "./outcomes.ts";
 import type { Findings, ProbedRunner, Reader, Worktree } from "./reader.ts";
-import type { RunnerName, Step, TestReport } from "./report.ts";
+import type { RunnerName, ScriptStep, TestReport } from "./report.ts";
 import { hasSteps, readSteps } from "./steps.ts";
 import { readTap } from "./tap.ts";
 
@@ -40,7 +40,7 @@ export interface Observation {
   /** Call it when the command has ended. Null means that no known runner took part, so the exit code counts. */
   read(outputFile: string): Promise<TestReport | null>;
   /** The steps whose exit codes were kept from the command, so that it went on. */
-  readSteps(): Promise<Step[]>;
+  readSteps(): Promise<ScriptStep[]>;
 }
 
 const READERS: Record<ProbedRunner, Reader> = {

@@ -31,7 +31,7 @@ export interface TestReport {
 }
 
 /** One link of a test script's chain, such as `xo` in `xo && ava && tsd`. */
-export interface Step {
+export interface ScriptStep {
   kind: "lint" | "types" | "tests";
   /** Its program and arguments. */
   name: string;

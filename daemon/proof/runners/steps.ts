@@ -6,7 +6,7 @@ import { clip, plain } from "../../../shared/util/text.ts";
 import { listFiles } from "../../workspaces/list-files.ts";
 import { packageScriptsOf } from "../gate.ts";
 import { matching } from "./reader.ts";
-import type { Step } from "./report.ts";
+import type { ScriptStep } from "./report.ts";
 
 const StepRecord = z.object({
   kind: z.enum(["lint", "types", "tests"]),
@@ -24,7 +24,7 @@ export function hasSteps(command: string): boolean {
 }
 
 /** The steps that the probe recorded in `records`, in the order in which they ended. */
-export async function readSteps(records: string, root: string): Promise<Step[]> {
+export async function readSteps(records: string, root: string): Promise<ScriptStep[]> {
   const texts = await Promise.all((await listFiles(records)).sort().map((file) => readFile(file, "utf8")));
   return matching(StepRecord, texts.map(parseJson)).map((step) => ({
     ...step,

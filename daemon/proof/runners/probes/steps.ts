@@ -3,19 +3,19 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import path from "node:path";
-import type { Step } from "../report.ts";
+import type { ScriptStep } from "../report.ts";
 import { ORDERS_VARIABLE, type Orders } from "./orders.ts";
 import { programPackage } from "./program.ts";
 
 /** Tells the second process that it is the step itself. */
 const STEP_VARIABLE = "FOREMAN_STEP";
 
-const PROGRAMS: [Step["kind"], RegExp][] = [
+const PROGRAMS: [ScriptStep["kind"], RegExp][] = [
   ["types", /^(tsd|tstyche|attw|dtslint|flow|svelte-check|type-?check|check-types)$/],
   ["lint", /^([\w-]*lint(-cli2?|er)?|xo|(semi|ts-)?standard|prettier|biome|dprint|oxfmt|jshint|knip|cspell|gts)$/],
   ["tests", /^(ava|_?mocha|tap|jest|vitest|c8|nyc)$/],
 ];
-const SCRIPTS: [Step["kind"] | null, RegExp][] = [
+const SCRIPTS: [ScriptStep["kind"] | null, RegExp][] = [
   [null, /build|compile|prepare|setup|generate|fix/],
   ["types", /(^|[:-])(types?|typecheck|typescript|typings|tsd)($|[:-])/],
   ["lint", /lint|(^|[:-])(format|fmt|prettier|xo|style|audit)($|[:-])/],
@@ -48,7 +48,7 @@ export function runIfStep(): void {
   process.exit(0);
 }
 
-function stepOf(script: string): Pick<Step, "kind" | "name"> | null {
+function stepOf(script: string): Pick<ScriptStep, "kind" | "name"> | null {
   // A script that looks at exit codes itself must get the true ones.
   if (/\|\||\$\?|(^|[;&]\s*)(if|!|while|until) /.test(script)) return null;
   const [program = "", ...args] = process.argv.slice(1);

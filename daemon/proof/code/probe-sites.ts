@@ -1,29 +1,29 @@
-// The steps of the changed functions: what a probe can show to have run, and what a mutant changes.
+// The places in changed functions that a probe can show to have run, and that a mutant changes.
 
 import type { SgNode } from "@ast-grep/napi";
 import type { Marks } from "../languages/language.ts";
 import { edited, inserting, kindOf } from "../languages/parser.ts";
 import type { ChangedFile, ChangedFunction } from "./changed-code.ts";
 
-export interface Step {
+export interface ProbeSite {
   /** The number of its probe. */
   id: number;
   file: ChangedFile;
   fn: ChangedFunction;
   node: SgNode;
-  /** Its nodes, without those of the steps and functions in it. */
+  /** Its nodes, without those of the sites and functions in it. */
   own: SgNode[];
   /** The changed lines on which it has a word, a value or an operator. */
   lines: number[];
 }
 
-/** Each step on a changed line, and the first of each function, which shows whether that ran. */
-export function stepsOf(files: readonly ChangedFile[]): Step[] {
-  const steps = files.flatMap((file) => file.functions.flatMap((fn) => (fn.isMoved ? [] : stepsIn(file, fn))));
-  return steps.map((step, id) => ({ ...step, id }));
+/** Each site on a changed line, and the first of each function, which shows whether that ran. */
+export function probeSitesOf(files: readonly ChangedFile[]): ProbeSite[] {
+  const sites = files.flatMap((file) => file.functions.flatMap((fn) => (fn.isMoved ? [] : sitesIn(file, fn))));
+  return sites.map((site, id) => ({ ...site, id }));
 }
 
-function stepsIn(file: ChangedFile, fn: ChangedFunction): Omit<Step, "id">[] {
+function sitesIn(file: ChangedFile, fn: ChangedFunction): Omit<ProbeSite, "id">[] {
   const { language, text } = file;
   const found: { node: SgNode; own: SgNode[] }[] = [];
   const visit = (node: SgNode, outer: SgNode[]): void => {
@@ -43,16 +43,16 @@ function stepsIn(file: ChangedFile, fn: ChangedFunction): Omit<Step, "id">[] {
   });
 }
 
-/** The file with a probe before each of its steps. */
-export function withProbes(file: ChangedFile, steps: readonly Step[], marks: Marks): string {
+/** The file with a probe before each of its sites. */
+export function withProbes(file: ChangedFile, sites: readonly ProbeSite[], marks: Marks): string {
   const { language, text, root } = file;
-  const probes = steps
-    .filter((step) => step.file === file)
+  const probes = sites
+    .filter((site) => site.file === file)
     .map(({ id, node }) => {
       const [before, after] = language.probe(node, language.mark(id, marks), text) ?? ["", ""];
       return { open: inserting(node.range().start.index, before), close: inserting(node.range().end.index, after) };
     });
-  // Where steps meet, the inner one closes first, and all close before the next opens.
+  // Where sites meet, the inner one closes first, and all close before the next opens.
   const [closing, opening] = [probes.map(({ close }) => close).reverse(), probes.map(({ open }) => open)];
   return edited(text, [...closing, ...language.helpers(root, text, marks), ...opening]);
 }
