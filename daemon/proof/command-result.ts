@@ -3,7 +3,7 @@ import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent, plain, some } from "../../shared/util/text.ts";
 import { failedDownloadIn, requireDownloads } from "../workspaces/downloads.ts";
 import { OUTSIDE_TESTS } from "./runners/names.ts";
-import type { Step, TestReport, TestResult, Unloadable } from "./runners/report.ts";
+import type { ScriptStep, TestReport, TestResult, Unloadable } from "./runners/report.ts";
 
 /** One command's result on one tree. */
 export interface CommandResult {
@@ -14,7 +14,7 @@ export interface CommandResult {
   /** Null where no known runner took part, so that only the exit code counts. */
   report: TestReport | null;
   /** Those of a test script. A lint or type step that fails does not show in `code`. */
-  steps?: Step[];
+  steps?: ScriptStep[];
   /** Its start and its end. */
   output: string;
   /** Another command of the repository ran at the same time. */

@@ -9,7 +9,7 @@ import { checkHollow, type Mutants, mendsOldCode, survivorsOf, tryMutants, weakn
 import { checkReach, type Reach } from "./checks/reach.ts";
 import type { Showing } from "./checks/witnesses.ts";
 import type { ChangedFile } from "./code/changed-code.ts";
-import { type Step, stepsOf } from "./code/steps.ts";
+import { type ProbeSite, probeSitesOf } from "./code/probe-sites.ts";
 import { DepthRuns } from "./depth-runs.ts";
 import { executesTests } from "./gate.ts";
 import { isOtherCode } from "./languages/languages.ts";
@@ -44,7 +44,7 @@ export async function checkDepth(
   const hollow = isTyped ? null : await checkHollow(runs, files, "nothing", without);
   if (hollow === "error_gone") return ERROR_GONE;
 
-  const steps = stepsOf(files);
+  const steps = probeSitesOf(files);
   const limit = runs.limit();
   const reach = steps.length > 0 && !limit ? await checkReach(runs, steps) : null;
   if (steps.length > 0 && !reach)
@@ -80,7 +80,7 @@ const ERROR_GONE: DepthResult = {
 const LIMITS = { runs: "depth_runs is used up", time: "depth_timeout is used up" } as const;
 
 function depthOf(reach: Reach | null, mutants: Mutants | null, not_tried: string[]): Depth {
-  const linesOf = (steps: readonly Step[] = []): Set<string> =>
+  const linesOf = (steps: readonly ProbeSite[] = []): Set<string> =>
     new Set(steps.flatMap(({ file, lines }) => lines.map((line) => `${file.path}:${line + 1}`)));
   const [all, run] = [linesOf(reach?.measured), linesOf(reach?.run)];
   const survivors = survivorsOf(mutants ?? { tried: [] });

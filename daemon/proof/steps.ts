@@ -5,15 +5,15 @@ import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent } from "../../shared/util/text.ts";
 import { requireDownloads } from "../workspaces/downloads.ts";
 import type { CommandResult } from "./command-result.ts";
-import type { Step } from "./runners/report.ts";
+import type { ScriptStep } from "./runners/report.ts";
 
-export function failedSteps(result: CommandResult): Step[] {
+export function failedSteps(result: CommandResult): ScriptStep[] {
   return result.steps?.filter(({ kind, code }) => kind !== "tests" && code !== 0) ?? [];
 }
 
 /** The steps that fail now and did not at the baseline. One whose arguments differ is known by its program. */
-export function newlyFailingSteps(baseline: CommandResult, now: CommandResult): Step[] {
-  const programOf = ({ name }: Step): string => /^((p?npm|yarn) .*|\S*)/.exec(name)?.[0] ?? "";
+export function newlyFailingSteps(baseline: CommandResult, now: CommandResult): ScriptStep[] {
+  const programOf = ({ name }: ScriptStep): string => /^((p?npm|yarn) .*|\S*)/.exec(name)?.[0] ?? "";
   return failedSteps(now).filter((step) => {
     const alike =
       baseline.steps?.filter((old) => old.folder === step.folder && programOf(old) === programOf(step)) ?? [];
@@ -22,7 +22,7 @@ export function newlyFailingSteps(baseline: CommandResult, now: CommandResult): 
   });
 }
 
-export function describeStep({ name, folder, output }: Step): string {
+export function describeStep({ name, folder, output }: ScriptStep): string {
   return `\`${name}\`${folder && ` in ${folder}`} fails.\n${indent(clip(withoutBanners(output), 1600), "    ")}`.trimEnd();
 }
 

@@ -8,7 +8,7 @@ import type { CommandResult } from "../command-result.ts";
 import { cutShortTests, describeResult, hasFailed, hasPassed, labelOf } from "../command-result.ts";
 import { failedTypeTests } from "../languages/types.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import type { Step } from "../runners/report.ts";
+import type { ScriptStep } from "../runners/report.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { brokenStep, describeStep, failedSteps } from "../steps.ts";
 
@@ -43,7 +43,7 @@ export async function runGate(
   }
 }
 
-function stepFailure({ command }: CommandResult, steps: Step[]): Reason {
+function stepFailure({ command }: CommandResult, steps: ScriptStep[]): Reason {
   return { code: "gate_failed", message: `In the gate \`${command}\`, ${steps.map(describeStep).join("\n")}` };
 }
 

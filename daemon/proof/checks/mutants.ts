@@ -6,7 +6,7 @@ import { indent, some } from "../../../shared/util/text.ts";
 import { hollowEdits } from "../code/bodies.ts";
 import type { ChangedFile } from "../code/changed-code.ts";
 import { diffOf, type Mutation, mutationsOf } from "../code/mutations.ts";
-import type { Step } from "../code/steps.ts";
+import type { ProbeSite } from "../code/probe-sites.ts";
 import { type CommandResult, failedTests, hasFailed, labelOf, labelsOf, passedTests } from "../command-result.ts";
 import type { DepthRuns } from "../depth-runs.ts";
 import { type Filler, MADE_WRONG } from "../languages/language.ts";
@@ -83,7 +83,7 @@ export interface Mutants {
 }
 
 /** One run is kept back, for a last hollow mutant. */
-export async function tryMutants(runs: DepthRuns, steps: readonly Step[]): Promise<Mutants> {
+export async function tryMutants(runs: DepthRuns, steps: readonly ProbeSite[]): Promise<Mutants> {
   const lines = mutationsOf(steps);
   const tried: Mutants["tried"] = [];
   const startedMs = runs.spentMs;
@@ -102,7 +102,7 @@ export async function tryMutants(runs: DepthRuns, steps: readonly Step[]): Promi
 
 /** Null for a mutant that shows nothing: it does not build, or the value that it was to make wrong held nothing to change. */
 async function fateOf(runs: DepthRuns, mutation: Mutation): Promise<Fate | null> {
-  const { file } = mutation.step;
+  const { file } = mutation.site;
   const { language, text, root } = file;
   const callsHelper = language.wrongCall !== undefined && mutation.text.startsWith(language.wrongCall);
   const { result, marks } = await runs.gate(`gate with a mutant of ${file.path}:${mutation.line + 1}`, (folder) => [
@@ -150,7 +150,7 @@ export function weaknessOf(runs: DepthRuns, { tried, untried }: Mutants, refuses
 export function survivorsOf({ tried }: Pick<Mutants, "tried">): Depth["survivors"] {
   return tried
     .filter(({ fate }) => fate === "survived")
-    .map(({ mutation }) => ({ file: mutation.step.file.path, line: mutation.line + 1, diff: diffOf(mutation) }));
+    .map(({ mutation }) => ({ file: mutation.site.file.path, line: mutation.line + 1, diff: diffOf(mutation) }));
 }
 
 function namesOf({ witnesses, input }: DepthRuns): string {

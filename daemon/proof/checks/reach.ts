@@ -5,7 +5,7 @@ import type { Reason } from "../../../shared/protocol/run.ts";
 import { grouped } from "../../../shared/util/lists.ts";
 import { some } from "../../../shared/util/text.ts";
 import type { ChangedFunction } from "../code/changed-code.ts";
-import { type Step, withProbes } from "../code/steps.ts";
+import { type ProbeSite, withProbes } from "../code/probe-sites.ts";
 import { hasPassed, passedTests } from "../command-result.ts";
 import type { Alteration, DepthRuns } from "../depth-runs.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
@@ -19,17 +19,17 @@ const STUB = /not.?(yet.)?implemented|unimplemented|\btodo\b/i;
 
 export interface Reach {
   /** By the gate as mutants meet it. */
-  byWitnesses: Step[];
+  byWitnesses: ProbeSite[];
   /** By any test that was run with probes. */
-  run: Step[];
+  run: ProbeSite[];
   /** The steps of the languages in which probes were seen to work. */
-  measured: Step[];
+  measured: ProbeSite[];
   /** For a function that neither the gate nor the sweep runs. */
   finding: Reason | null;
 }
 
 /** Null if the gate does not pass with probes in the source. */
-export async function checkReach(runs: DepthRuns, steps: readonly Step[]): Promise<Reach | null> {
+export async function checkReach(runs: DepthRuns, steps: readonly ProbeSite[]): Promise<Reach | null> {
   const { runner, claim, sides } = runs.input;
   const files = [...new Set(steps.map(({ file }) => file))];
   const probed: Alteration = (folder) =>
@@ -44,11 +44,11 @@ export async function checkReach(runs: DepthRuns, steps: readonly Step[]): Promi
   if (!runs.passes(first.result)) return null;
 
   const marks = new Set(first.marks);
-  const ran = (): Step[] => steps.filter(({ id }) => marks.has(String(id)));
+  const ran = (): ProbeSite[] => steps.filter(({ id }) => marks.has(String(id)));
   const byWitnesses = ran();
   // Code that runs in a browser, for one, can leave no mark.
   const measured = steps.filter(({ file }) => byWitnesses.some((step) => step.file.language === file.language));
-  const untested = (): Step[] => {
+  const untested = (): ProbeSite[] => {
     const reached = new Set(ran().map(({ fn }) => fn));
     return [...grouped(measured, ({ fn }) => fn).values()].flatMap(([step]) =>
       step && !reached.has(step.fn) && needsTest(step) ? step : [],
@@ -71,7 +71,7 @@ export async function checkReach(runs: DepthRuns, steps: readonly Step[]): Promi
 }
 
 /** A function inside another is like a branch of it, unless it says that it is unfinished. */
-function needsTest({ file, fn }: Step): boolean {
+function needsTest({ file, fn }: ProbeSite): boolean {
   if (NOT_THE_PRODUCT.test(file.path) || GENERATED.test(file.text.slice(0, 1000))) return false;
   return (!fn.isInner || isStub(fn)) && !file.language.needsNoTest(fn.node, file);
 }
@@ -80,7 +80,7 @@ function isStub({ body }: ChangedFunction): boolean {
   return body.text().length < 120 && STUB.test(body.text());
 }
 
-function findingFor(untested: readonly Step[]): Reason | null {
+function findingFor(untested: readonly ProbeSite[]): Reason | null {
   if (untested.length === 0) return null;
   const names = untested.map(({ file, fn }) => `${fn.name} (${file.path}:${fn.node.range().start.line + 1})`);
   return {
