@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { ForemanError, hasCode, messageOf } from "../../shared/protocol/errors.ts";
 import { type Env, omitEnv } from "../../shared/util/env.ts";
+import { some } from "../../shared/util/text.ts";
 import { signalProcess } from "../host/process-table.ts";
 import { withoutKeys } from "../host/secrets.ts";
-import { namesIn } from "./names.ts";
 
 const LIMIT_MS = 600_000;
 
@@ -30,6 +30,14 @@ const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PRE
 
 export function withoutGitLocation(env: Env): Env {
   return omitEnv(env, (name) => LOCATION.test(name));
+}
+
+/** Decoding damages a name that is not UTF-8. Given back to Git, it would put the file under another name. */
+export function refuseDamagedNames(files: Iterable<string>): void {
+  const damaged = [...files].filter((file) => file.includes("\ufffd"));
+  if (damaged.length === 0) return;
+  const message = `Foreman cannot add or change a file whose name is not UTF-8. Rename ${some(damaged)} yourself.`;
+  throw new ForemanError("invalid_input", message);
 }
 
 /** Git, in one folder. */
@@ -110,9 +118,7 @@ export class Git {
 
   /** The fields of a command that was given `-z`. */
   async fields(args: string[]): Promise<string[]> {
-    return namesIn(await this.bytes(args))
-      .split("\0")
-      .filter(Boolean);
+    return (await this.raw(args)).split("\0").filter(Boolean);
   }
 
   failure(commands: string[][], said: string): ForemanError {

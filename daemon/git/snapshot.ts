@@ -1,5 +1,4 @@
-import type { Git } from "./git.ts";
-import { bytesOfNames } from "./names.ts";
+import { type Git, refuseDamagedNames } from "./git.ts";
 
 /** Untracked files that are never committed, whatever .gitignore says. */
 const CACHES = [
@@ -43,8 +42,8 @@ export async function untrackedIn(git: Git, leaveOut: readonly string[], { ignor
 
 /** Adds files to `git`'s index, which must be Foreman's own, and writes its tree. */
 export async function treeWith(git: Git, files: readonly string[]): Promise<string> {
-  if (files.length > 0)
-    await git.run(["update-index", "-z", "--add", "--replace", "--stdin"], bytesOfNames(`${files.join("\0")}\0`));
+  refuseDamagedNames(files);
+  if (files.length > 0) await git.run(["update-index", "-z", "--add", "--replace", "--stdin"], `${files.join("\0")}\0`);
   return git.run(["write-tree"]);
 }
 

@@ -3,9 +3,8 @@ import { cp, lstat, mkdir } from "node:fs/promises";
 import path from "node:path";
 import { digest } from "../../shared/util/paths.ts";
 import { some } from "../../shared/util/text.ts";
-import { inTempFolder, remove, staysInside } from "../host/files.ts";
+import { inTempFolder, nullIfMissing, remove, staysInside } from "../host/files.ts";
 import type { Git } from "./git.ts";
-import { bytesOfNames } from "./names.ts";
 import { commitUnderHead, createPrivateRepository, stagedIn } from "./private-repository.ts";
 import type { Repo } from "./repo.ts";
 import { excluding, isFixture, treeWith, untrackedIn } from "./snapshot.ts";
@@ -146,7 +145,8 @@ export class WorkTree {
   async #huge(files: readonly string[]): Promise<string[]> {
     const huge: string[] = [];
     for (const file of files) {
-      if ((await lstat(bytesOfNames(path.join(this.folder, file)))).size <= LARGEST_BYTES) continue;
+      const info = await lstat(path.join(this.folder, file)).catch(nullIfMissing);
+      if (!info || info.size <= LARGEST_BYTES) continue;
       // Git LFS commits only a pointer.
       if (!(await (await this.#git()).run(["check-attr", "filter", "--", file])).endsWith(": lfs")) huge.push(file);
     }

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
+import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Git } from "../../daemon/git/git.ts";
-import { sharedWorld } from "../support/world.ts";
+import { card, sharedWorld } from "../support/world.ts";
 
 const world = sharedWorld();
 const env = world.env as Record<string, string>;
@@ -51,3 +52,30 @@ test("a killed Git is no answer, and a missing Git is named", async () => {
     code: "git_not_found",
   });
 });
+
+test.skipIf(process.platform !== "linux")(
+  "a name that is not UTF-8 stays whole in a commit, or is refused with the file left in place",
+  async () => {
+    const folder = world.repo();
+    const latin1 = (name: string) => Buffer.from(`${folder}/${name}`, "latin1");
+    fs.writeFileSync(latin1("café.txt"), "old");
+    world.git(folder, "add", "-A");
+    world.git(folder, "commit", "-qm", "Add a Latin-1 name");
+    const run = (agent: string) => world.run({ repo: folder, cards: [card(1)], agent: `${agent}; echo done > T1.txt` });
+
+    const untouched = (await run(":")).run;
+    expect([untouched.status, world.landedFiles(untouched)]).toEqual([
+      "complete",
+      ["T1.txt", '"caf\\351.txt"', "notes.txt"],
+    ]);
+
+    const changed = (await run(`echo new > "$(printf 'caf\\351.txt')"`)).run;
+    expect(JSON.stringify(changed)).toContain("whose name is not UTF-8. Rename caf\ufffd.txt");
+
+    const added = (await run(`echo kept > "$(printf 'th\\351.txt')"`)).run;
+    const [, workspace] = /stays in (\S+)\. .*Rename th\ufffd\.txt/.exec(JSON.stringify(added))!;
+    fs.renameSync(Buffer.from(`${workspace}/thé.txt`, "latin1"), `${workspace}/tea.txt`);
+    const resumed = (await world.foreman(["run", "resume", added.id])).run;
+    expect([resumed.status, world.landed(resumed, "tea.txt")]).toEqual(["complete", "kept"]);
+  },
+);
