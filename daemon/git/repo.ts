@@ -3,8 +3,7 @@ import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/util/env.ts";
 import { inTempFolder } from "../host/files.ts";
-import { Git } from "./git.ts";
-import { bytesOfNames, namesIn } from "./names.ts";
+import { Git, refuseDamagedNames } from "./git.ts";
 
 /** A file as a tree holds it. */
 export interface Entry {
@@ -98,8 +97,7 @@ export class Repo {
 
   async #about(objects: string[], args: string[]): Promise<string> {
     const key = [this.root, ...args].join("\0");
-    const answer =
-      answers.get(key) ?? (args.includes("-z") ? namesIn(await this.git.bytes(args)) : await this.git.raw(args));
+    const answer = answers.get(key) ?? (await this.git.raw(args));
     if (objects.every((object) => OBJECT_ID.test(object))) answers.set(key, answer);
     return answer;
   }
@@ -186,6 +184,7 @@ export class Repo {
   /** A new tree: the tree or commit with this id, and the overlay's files. */
   async overlay(tree: string, files: Overlay): Promise<string> {
     if (files.size === 0) return tree;
+    refuseDamagedNames(files.keys());
     const absent = `0 ${"0".repeat(tree.length)}`;
     const input = [...files]
       .map(([file, entry]) => `${entry ? `${entry.mode} ${entry.blob}` : absent}\t${file}\0`)
@@ -194,7 +193,7 @@ export class Repo {
     return inTempFolder(tmpdir(), (folder) =>
       this.git
         .with({ GIT_INDEX_FILE: path.join(folder, "index") })
-        .chain([["read-tree", tree], update, ["write-tree"]], bytesOfNames(input)),
+        .chain([["read-tree", tree], update, ["write-tree"]], input),
     );
   }
 

@@ -45,14 +45,14 @@ test("submodules hold the commit that is recorded, from the local copy or else t
   ]);
 });
 
-test("a name that is not UTF-8, and a fixture's node_modules, land", async () => {
+test("a fixture's node_modules lands", async () => {
   const fixture = "test/fixtures/app/node_modules/dep/index.js";
   const { run } = await world.run({
-    cards: [card(1, { test_strategy: `test -f "$(printf 'caf\\351.txt')" && test -f ${fixture}` })],
-    agent: `touch "$(printf 'caf\\351.txt')"\n${put(fixture, "")}${put("node_modules/dep/index.js", "")}`,
+    cards: [card(1, { test_strategy: `test -f ${fixture}` })],
+    agent: `${put(fixture, "")}${put("node_modules/dep/index.js", "")}`,
     flags: ONCE,
   });
-  expect([run.cards[0]!.proof, world.landedFiles(run)]).toEqual(["proven", ['"caf\\351.txt"', "notes.txt", fixture]]);
+  expect([run.cards[0]!.proof, world.landedFiles(run)]).toEqual(["proven", ["notes.txt", fixture]]);
 });
 
 test("gates that disturb one another are found out, and take turns from then on", async () => {
