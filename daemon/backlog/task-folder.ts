@@ -20,7 +20,6 @@ interface Reading {
 
 /** The coarsest file times in use. */
 const TIME_STEP_MS = 2000;
-const BOM = "\ufeff";
 
 /** With it, listing 1,000 tasks takes a tenth of the time. */
 const readings = new LRUCache<string, Reading>({ maxSize: 2e7, sizeCalculation: ({ bytes }) => bytes.length + 200 });
@@ -44,7 +43,8 @@ export class TaskFolder {
   /** A task that has not changed is the same object as before. */
   async list(): Promise<{ tasks: Task[]; warnings: FileWarning[] }> {
     this.#requireInitialized();
-    const [tasks, warnings]: [Task[], FileWarning[]] = [[], []];
+    const tasks: Task[] = [];
+    const warnings: FileWarning[] = [];
     for (const name of (await readdir(this.path).catch(nullIfMissing)) ?? []) {
       if (!/^[^.].*\.ya?ml$/i.test(name)) continue;
       const outcome = (await this.#look(path.join(this.path, name)))?.outcome;
@@ -71,7 +71,7 @@ export class TaskFolder {
   /** `edits` must give it the new id. A crash in between leaves a file whose name and id differ, which is reported. */
   rename(id: string, newId: string, edits: readonly Edit[]): Promise<Task> {
     return this.#alone(async () => {
-      const edited = withEdits(this.#fileOf(id), (await this.#open(id)).bytes.toString(), edits);
+      const edited = withEdits(this.#fileOf(id), (await this.#open(id)).bytes, edits);
       await this.#refuseIfTaken(newId, id);
       await rename(this.#fileOf(id), this.#fileOf(newId));
       await replaceFile(this.#fileOf(newId), edited);
@@ -103,7 +103,7 @@ export class TaskFolder {
     return this.#alone(async () => {
       for (;;) {
         const { task, bytes } = await this.#open(id);
-        const edited = Buffer.from(withEdits(file, bytes.toString(), plan(task)));
+        const edited = Buffer.from(withEdits(file, bytes, plan(task)));
         const result = parseTask(file, edited);
         // An editor knows nothing of this lock, and may have saved meanwhile.
         const wasSaved = async (): Promise<boolean> => !bytes.equals(await readFile(file));
@@ -162,9 +162,8 @@ function outcomeOf(file: string, bytes: Buffer): Task | BrokenFile {
   }
 }
 
-function withEdits(file: string, original: string, edits: readonly Edit[]): string {
-  const mark = original.startsWith(BOM) ? BOM : "";
-  let text = original.slice(mark.length);
+function withEdits(file: string, original: Buffer, edits: readonly Edit[]): string {
+  let text = new TextDecoder().decode(original);
   for (const edit of edits) {
     const edited = editYaml(text, edit);
     if (edited === null)
@@ -175,5 +174,5 @@ function withEdits(file: string, original: string, edits: readonly Edit[]): stri
       );
     text = edited;
   }
-  return mark + text;
+  return text;
 }

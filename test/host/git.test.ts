@@ -72,7 +72,7 @@ test.skipIf(process.platform !== "linux")(
     const changed = (await run(`echo new > "$(printf 'caf\\351.txt')"`)).run;
     expect(JSON.stringify(changed)).toContain("whose name is not UTF-8. Rename caf\ufffd.txt");
 
-    const added = (await run(`echo kept > "$(printf 'th\\351.txt')"`)).run;
+    const added = (await run(`test -f tea.txt || echo kept > "$(printf 'th\\351.txt')"`)).run;
     const [, workspace] = /stays in (\S+)\. .*Rename th\ufffd\.txt/.exec(JSON.stringify(added))!;
     fs.renameSync(Buffer.from(`${workspace}/thé.txt`, "latin1"), `${workspace}/tea.txt`);
     const resumed = (await world.foreman(["run", "resume", added.id])).run;

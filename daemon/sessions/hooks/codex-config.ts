@@ -4,11 +4,9 @@ import { unusable } from "./settings-file.ts";
 
 export async function withHooksOn(file: string, text: string): Promise<string> {
   const { parse, stringify } = await import("smol-toml");
-  const read = (toml: string): Record<string, unknown> =>
-    parse(toml.replace(/^\ufeff/, ""), { integersAsBigInt: "asNeeded" });
   /** All that a text says, apart from the one key. */
   const meaning = (toml: string): { hooks: unknown; rest: string } => {
-    const { features, ...rest } = read(toml);
+    const { features, ...rest } = parse(toml, { integersAsBigInt: "asNeeded" });
     const { hooks, ...others } = (features ?? {}) as Record<string, unknown>;
     return { hooks, rest: stringify({ rest, others }) };
   };

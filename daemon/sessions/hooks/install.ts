@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { messageOf } from "../../../shared/protocol/errors.ts";
@@ -22,13 +21,13 @@ function codexConfig(env: Env): string {
   return path.join(TOOLS.codex.home(env), "config.toml");
 }
 
-/** With any byte-order mark, as the text is written back. */
 export async function readConfig(file: string): Promise<string> {
-  const bytes = await readFile(file)
-    .catch(nullIfMissing)
-    .catch((error: unknown) => Promise.reject(unusable(file, messageOf(error))));
-  if (bytes && !isUtf8(bytes)) throw unusable(file, "it is not UTF-8");
-  return bytes?.toString() ?? "";
+  try {
+    const bytes = await readFile(file).catch(nullIfMissing);
+    return bytes ? new TextDecoder("utf-8", { fatal: true }).decode(bytes) : "";
+  } catch (error) {
+    throw unusable(file, messageOf(error));
+  }
 }
 
 export async function installHooks(host: Host, request: Params<"hook/install">): Promise<Result<"hook/install">> {

@@ -32,7 +32,7 @@ export class SettingsFile {
   ) {
     try {
       // Not zod's copy, which would put the keys in another order.
-      this.#settings = JSON.parse(text.replace(/^\ufeff/, "").trim() || "{}");
+      this.#settings = JSON.parse(text.trim() || "{}");
       Settings.parse(this.#settings);
     } catch (error) {
       throw unusable(file, error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error));
