@@ -29,8 +29,6 @@ export interface Limits {
 
 const SILENCE_MS = 60_000;
 
-const ALIASES: Record<string, ProviderName> = { qwen: "dashscope", google: "gemini", custom: "openai" };
-
 /** Headers that some accounts need, and the variables that give them. Each goes to its own provider only. */
 const HEADERS: Partial<Record<ProviderName, Record<string, string>>> = {
   openai: { "openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID" },
@@ -44,7 +42,7 @@ export function findProvider(env: Env): ProviderName | null {
     const keyed = PROVIDER_NAMES.find((name) => env[PROVIDERS[name].key_variable]);
     return keyed ?? (env.OPENAI_BASE_URL ? "openai" : env.OLLAMA_BASE_URL || env.OLLAMA_HOST ? "ollama" : null);
   }
-  const name = ALIASES[asked] ?? PROVIDER_NAMES.find((known) => known === asked);
+  const name = PROVIDER_NAMES.find((known) => known === asked);
   if (name) return name;
   throw new ForemanError("invalid_input", `FOREMAN_PROVIDER is "${asked}". Use one of ${PROVIDER_NAMES.join(", ")}.`);
 }
