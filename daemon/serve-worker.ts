@@ -1,4 +1,5 @@
 // `foremand worker`: takes runs' work requests from Temporal. It holds no state that a run depends on.
+
 import { mkdirSync } from "node:fs";
 import { hostname } from "node:os";
 import path from "node:path";
@@ -7,6 +8,7 @@ import { VERSION } from "../shared/package.ts";
 import { ForemanError } from "../shared/protocol/errors.ts";
 import type { Caller } from "../shared/protocol/methods/params.ts";
 import { type Env, omitEnv } from "../shared/util/env.ts";
+import { parseCount } from "../shared/util/numbers.ts";
 import { digest, homeAt } from "../shared/util/paths.ts";
 import { count, oneLine } from "../shared/util/text.ts";
 import { accessOf } from "./config/access.ts";
@@ -36,7 +38,7 @@ export async function serveAsWorker(
 ): Promise<void> {
   if (!address)
     throw new ForemanError("missing_argument", "Name the server: foremand worker --temporal localhost:7233");
-  if (!/^[1-9]\d*$/.test(slots)) throw new ForemanError("invalid_input", "--slots must be a whole number, 1 or more.");
+  const slotCount = parseCount("--slots", slots);
   const name = oneLine(given ?? "", 60) || hostname();
   const packages = ["@temporalio/worker", "@temporalio/client", "@temporalio/envconfig"] as const;
   const { Worker, NativeConnection, Runtime, DefaultLogger } = await optional(
@@ -71,7 +73,7 @@ export async function serveAsWorker(
     namespace: temporal.namespace,
     taskQueue: temporal.queue,
     identity: name,
-    maxConcurrentActivityTaskExecutions: Number(slots),
+    maxConcurrentActivityTaskExecutions: slotCount,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     activities: { [WORK_ACTIVITY]: runActivity.bind(null, { name, backends, access, temporal, runs }) },
     // An activity gets its context this way, so that users need not install one more package for it.
@@ -82,7 +84,7 @@ export async function serveAsWorker(
     },
   });
   console.log(
-    `foremand ${VERSION} is the worker ${name}: ${count(Number(slots), "slot")}, polling "${temporal.queue}" at ${address}`,
+    `foremand ${VERSION} is the worker ${name}: ${count(slotCount, "slot")}, polling "${temporal.queue}" at ${address}`,
   );
   await worker.run();
   await runs.close();

@@ -1,11 +1,10 @@
 // The keys that change what a run is to do, and that carry it into the user's branch.
 import type { Live } from "../client/rpc/live.ts";
-import { messageOf } from "../shared/protocol/errors.ts";
 import type { Card, Run, RunRequirement } from "../shared/protocol/run.ts";
-import { oneLine, some } from "../shared/util/text.ts";
+import { some } from "../shared/util/text.ts";
 import { describeMerge, describeTidying, effectOfLastOrder, labelOfOrder } from "../shared/view/orders.ts";
 import { cardOrders, runOrders } from "../shared/view/standing.ts";
-import { type Frame, report } from "./frame.tsx";
+import { type Frame, report, reportFailure } from "./frame.tsx";
 import type { Actions } from "./keys.ts";
 
 export function changeActions(
@@ -59,7 +58,7 @@ export function changeActions(
         askFor(`What should ${card.id} do differently?`, (note) =>
           give(live.call("run/redo", { ...ofRun, card: card.id, note })),
         )),
-    sync: allowed.includes("sync") && (() => failing(frame, sync(live, frame, run))),
+    sync: allowed.includes("sync") && (() => reportFailure(frame, sync(live, frame, run))),
     rebase:
       allowed.includes("rebase") &&
       (() =>
@@ -68,12 +67,8 @@ export function changeActions(
             rebase ? `It is being rebased onto ${rebase.onto}.` : "It stands there already.",
           ),
         )),
-    merge: allowed.includes("merge") && (() => failing(frame, merge(live, frame, run))),
+    merge: allowed.includes("merge") && (() => reportFailure(frame, merge(live, frame, run))),
   };
-}
-
-function failing({ say }: Frame, work: Promise<void>): void {
-  work.catch((error: unknown) => say(["bad", `✗ ${oneLine(messageOf(error))}`]));
 }
 
 async function sync(live: Live, frame: Frame, { id: run }: Run): Promise<void> {

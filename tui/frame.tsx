@@ -34,16 +34,20 @@ export function useFrame(): Frame {
   return useContext(FrameContext);
 }
 
+/** Says in the footer why some work failed, if it does. */
+export function reportFailure({ say }: Frame, work: Promise<unknown>): void {
+  work.catch((error: unknown) => say(["bad", `✗ ${oneLine(messageOf(error))}`]));
+}
+
 /** Says in the footer how an order went. */
 export function report<Result>(
-  { say }: Frame,
+  frame: Frame,
   order: Promise<Result>,
   success: string | ((result: Result) => string),
 ): void {
-  order.then(
-    (result) => say(["good", `✓ ${oneLine(typeof success === "string" ? success : success(result))}`]),
-    (error: unknown) => say(["bad", `✗ ${oneLine(messageOf(error))}`]),
-  );
+  const done = (result: Result): void =>
+    frame.say(["good", `✓ ${oneLine(typeof success === "string" ? success : success(result))}`]);
+  reportFailure(frame, order.then(done));
 }
 
 export function Screen({ actions, children }: { actions: Actions; children: ReactNode }): ReactNode {

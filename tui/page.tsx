@@ -6,7 +6,7 @@ import { Screen, useFrame } from "./frame.tsx";
 import type { Actions } from "./keys.ts";
 import { type Line, Lines, rule, wrapped } from "./lines.tsx";
 
-export interface View {
+interface View {
   name: string;
   lines(): Line[];
   /** Starts at the end, and stays there as lines come. */

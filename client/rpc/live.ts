@@ -22,7 +22,7 @@ export interface LiveState {
 /** A method's parameters, less those that `Live` fills in. */
 export type Ask<M extends Method> = Omit<ParamsIn<M>, "caller" | "subscription">;
 
-export type Heard = NotificationParams<"event" | "log" | "running">;
+type Heard = NotificationParams<"event" | "log" | "running">;
 
 interface Follower {
   start(client: Client, subscription: string): Promise<unknown>;

@@ -1,7 +1,7 @@
 import { Client } from "../rpc/client.ts";
 
 /** An address on the listener that served this page, with the page's token. */
-export function guarded(pathname: string): URL {
+function guarded(pathname: string): URL {
   return new URL(pathname + location.search, location.href);
 }
 

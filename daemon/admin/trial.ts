@@ -65,9 +65,9 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
     teardown: project.teardown,
     sweep: commands.sweep ?? undefined,
     format: settings.format ?? (await detectFormat(files, settings.package)) ?? undefined,
-    ...(copy.length > 0 && { copy }),
-    ...(neededMinutes * 60_000 > project.limitMs && { gate_timeout: `${neededMinutes}m` }),
   };
+  if (copy.length > 0) config.copy = copy;
+  if (neededMinutes * 60_000 > project.limitMs) config.gate_timeout = `${neededMinutes}m`;
   const tried = (
     key: "setup" | "sweep",
     command: string | null,

@@ -46,7 +46,7 @@ export async function chooseBackends(
     await choice.checkInstalled(backend);
     // An ACP agent's model is part of its command.
     const model = backend === "acp" ? null : given;
-    return { backend, model, ...((await choice.borrowsKeys(backend)) && { borrows_keys: true }) };
+    return (await choice.borrowsKeys(backend)) ? { backend, model, borrows_keys: true } : { backend, model };
   };
   const chosen = roles.map(async (role, index) => [role, await withModel(role, backends[index] as BackendName)]);
   const players = Object.fromEntries(await Promise.all(chosen));

@@ -1,11 +1,10 @@
 // The chunk that a person is working on. It lives in a file that scripts read and write too, so nothing is held here.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import * as z from "zod";
 import { ActiveWork, type WorkStatus } from "../../shared/protocol/backlog.ts";
-import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
+import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params } from "../../shared/protocol/methods.ts";
-import { faultsOf } from "../../shared/util/faults.ts";
+import { describeFault } from "../../shared/util/faults.ts";
 import { openCheckout } from "../git/checkout.ts";
 import { readIfPresent, remove, writePrivate } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -50,8 +49,7 @@ export async function workStatus({ home, clock }: Host, at: Date = clock.now()):
     const active = ActiveWork.parse(JSON.parse(text));
     return { ...none, active, stale: at.getTime() - Date.parse(active.created_at) > STALE_AFTER_HOURS * 3_600_000 };
   } catch (error) {
-    const cause = error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error);
-    return { ...none, invalid: { path: home.activeWork, error: cause } };
+    return { ...none, invalid: { path: home.activeWork, error: describeFault(error) } };
   }
 }
 

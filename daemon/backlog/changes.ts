@@ -70,7 +70,7 @@ export class Changes {
       id,
       title,
       spec,
-      ...(verify && { verify }),
+      verify: verify || undefined,
       status: "todo",
       stage: "discovery",
       created_at: this.now,

@@ -105,5 +105,6 @@ async function readConfig(repoRoot: string): Promise<RunOptions> {
     throw refuse([
       "Give --temporal and --exchange as flags: a file in a repo may not say where your key and your code go.",
     ]);
-  return { ...parsed.data, ...(holdout && { holdout: path.resolve(repoRoot, holdout) }) };
+  if (holdout) parsed.data.holdout = path.resolve(repoRoot, holdout);
+  return parsed.data;
 }

@@ -73,17 +73,21 @@ function bodyOf(request: Request): Record<string, unknown> {
     schema: { type: "json_schema", json_schema: { name: "reply", strict: true, schema: prompt.json?.schema } },
     object: { type: "json_object" },
   };
-  return {
+  const body: Record<string, unknown> = {
     model,
     messages: messages.map((message, index) => (marked.includes(index - 1) ? mark(message) : message)),
-    ...(prompt.tools && { tools: prompt.tools.map((tool) => ({ type: "function", function: tool })) }),
-    ...(prompt.tools &&
-      endpoint.name === "openai" &&
-      TOOLS_NEED_NO_REASONING.test(model) && { reasoning_effort: "none" }),
-    ...(jsonMode && { response_format: formats[jsonMode] }),
-    ...(maxTokens && { max_tokens: maxTokens }),
-    ...(isStreamed && { stream: true, stream_options: { include_usage: true } }),
   };
+  if (prompt.tools) {
+    body.tools = prompt.tools.map((tool) => ({ type: "function", function: tool }));
+    if (endpoint.name === "openai" && TOOLS_NEED_NO_REASONING.test(model)) body.reasoning_effort = "none";
+  }
+  if (jsonMode) body.response_format = formats[jsonMode];
+  if (maxTokens) body.max_tokens = maxTokens;
+  if (isStreamed) {
+    body.stream = true;
+    body.stream_options = { include_usage: true };
+  }
+  return body;
 }
 
 /** A gateway may answer at once although a stream was asked for, and with an error or a page of HTML too. */

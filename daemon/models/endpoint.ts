@@ -1,5 +1,6 @@
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Env } from "../../shared/util/env.ts";
+import { parseCount } from "../../shared/util/numbers.ts";
 import { digest } from "../../shared/util/paths.ts";
 import { type Route, routeOf } from "../host/route.ts";
 import { PROVIDER_NAMES, PROVIDERS, type Provider, type ProviderName } from "./providers.ts";
@@ -95,7 +96,5 @@ function urlOf(name: ProviderName, env: Env): string {
 
 export function countFrom(env: Env, variable: string): number | null {
   const text = env[variable]?.trim();
-  if (!text) return null;
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new ForemanError("invalid_input", `${variable} must be a whole number, 1 or more; it is "${text}".`);
+  return text ? parseCount(variable, text) : null;
 }

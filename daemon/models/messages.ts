@@ -19,14 +19,12 @@ export function completeMessage({ endpoint, model, prompt, jsonMode, listener, s
     max_tokens: MAX_TOKENS,
     system: [{ type: "text", text: prompt.instructions, ...CACHED }],
     messages: messagesOf(prompt, model),
-    ...(prompt.tools && {
-      tools: prompt.tools.map(({ parameters, ...tool }) => ({
-        ...tool,
-        input_schema: { ...parameters, type: "object" },
-      })),
-    }),
-    ...(schema && { output_config: { format: { type: "json_schema", schema } } }),
+    tools: prompt.tools?.map(({ parameters, ...tool }) => ({
+      ...tool,
+      input_schema: { ...parameters, type: "object" },
+    })),
   };
+  if (schema) body.output_config = { format: { type: "json_schema", schema } };
   return overWire(endpoint, signal, async (options) => {
     const baseURL = endpoint.url.replace(/\/v1$/, "");
     const client = new Anthropic({ ...options, baseURL, authToken: null, logLevel: "off" });

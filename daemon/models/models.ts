@@ -81,7 +81,8 @@ export class Models {
         const tokens = consumption.tokens ?? NO_TOKENS;
         ticket.served(contextOf(tokens) + tokens.output);
         const { prices, is_free } = call.endpoint.provider;
-        await call.meter.record({ ...consumption, asked: model, prices, ...(is_free && { costUsd: 0 }) });
+        const costUsd = is_free ? 0 : consumption.costUsd;
+        await call.meter.record({ ...consumption, asked: model, prices, costUsd });
         return { reply, busyMs: this.clock.awakeMs() - startedMs };
       }
       if (result.kind === "rate_limit") {

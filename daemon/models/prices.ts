@@ -1,7 +1,7 @@
 import type * as Catalogue from "@pydantic/genai-prices";
 import * as z from "zod";
-import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
-import { faultsOf } from "../../shared/util/faults.ts";
+import { ForemanError } from "../../shared/protocol/errors.ts";
+import { describeFault } from "../../shared/util/faults.ts";
 import { readIfPresent } from "../host/files.ts";
 import { parseYaml } from "../host/typed-text.ts";
 import { contextOf, type Tokens } from "../ledger/tokens.ts";
@@ -33,10 +33,9 @@ export async function readPrices(file: string): Promise<PriceList> {
   try {
     return z.record(z.string(), Rates).parse(parseYaml((await readIfPresent(file)) ?? "") ?? {});
   } catch (error) {
-    const fault = error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error);
     throw new ForemanError(
       "invalid_config",
-      `${file}: ${fault}\nWrite one line a model, such as "my-model: {input: 1.5, output: 6}".`,
+      `${file}: ${describeFault(error)}\nWrite one line a model, such as "my-model: {input: 1.5, output: 6}".`,
     );
   }
 }
@@ -69,7 +68,7 @@ async function priceByName(
   if (costUsd !== undefined) return costUsd;
   const fast = fastModeOf(model);
   if (fast) {
-    const standard = await priceOf({ model: fast.standard, tokens, requests, ...(prices && { prices }) }, overrides);
+    const standard = await priceOf({ model: fast.standard, tokens, requests, prices }, overrides);
     return standard && standard * fast.factor;
   }
 

@@ -33,7 +33,7 @@ export function completeResponse({ endpoint, model, prompt, jsonMode, listener, 
     model,
     instructions: prompt.instructions,
     input: prompt.turns.flatMap((turn) => itemsOf(turn, model)),
-    ...(prompt.tools && { tools: prompt.tools.map((tool) => ({ type: "function", ...tool, strict: false })) }),
+    tools: prompt.tools?.map((tool) => ({ type: "function", ...tool, strict: false })),
     ...(jsonMode === "schema" && {
       text: { format: { type: "json_schema", name: "reply", strict: true, schema: prompt.json?.schema } },
     }),

@@ -19,8 +19,10 @@ export async function previewPlan(
   const ask = async (planner: Planner): Promise<Plan> => {
     const made = await askForPlan({ checklist, ...planner });
     const commands = await commandsFrom(made, "planner", planner.project.files, settings);
+    const plan = { ...made, ...inPlan(commands) };
     // What was found is left to be found again when the plan is run.
-    return { ...made, ...inPlan(commands), ...(commands.sources?.sweep === "project" && { sweep: null }) };
+    if (commands.sources?.sweep === "project") plan.sweep = null;
+    return plan;
   };
   const plan = (settings.gates_only && planFromGates(checklist)) || (await withPlanner(backends, target, signal, ask));
   const yaml = (settings.mock ? "# Written by the scripted model.\n" : "") + planAsYaml(plan);

@@ -123,7 +123,7 @@ export interface ExistingProject {
 export function projectOf(files: ProjectFiles, settings: RunSettings, env: Env): ExistingProject {
   // A person's own set-up may install anything.
   const isKnown = !settings.temporal && !settings.setup;
-  return { files, testPaths: settings.test_paths, package: settings.package, ...(isKnown && { env }) };
+  return { files, testPaths: settings.test_paths, package: settings.package, env: isKnown ? env : undefined };
 }
 
 /** A model gets `may_amend` only for test files that it names: the project's, or those that another card's gate runs. */

@@ -7,10 +7,10 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
-import { type ErrorCode, EXIT_CODES, ForemanError, messageOf } from "../../shared/protocol/errors.ts";
+import { type ErrorCode, EXIT_CODES, ForemanError } from "../../shared/protocol/errors.ts";
 import type { Caller } from "../../shared/protocol/methods/params.ts";
 import type { Method, ParamsIn, Result } from "../../shared/protocol/methods.ts";
-import { faultsOf } from "../../shared/util/faults.ts";
+import { describeFault } from "../../shared/util/faults.ts";
 import { MESSAGE_BYTES } from "../../shared/util/lines.ts";
 import type { Home } from "../../shared/util/paths.ts";
 import { inTempFolder } from "../host/files.ts";
@@ -121,19 +121,17 @@ async function startRun(request: IncomingMessage, { cwd }: Caller, call: Call): 
     new ForemanError("invalid_input", `The body cannot be used: ${cause}`);
   if (Number(request.headers["content-length"]) > MESSAGE_BYTES)
     throw refuse(`it may hold at most ${MESSAGE_BYTES} bytes.`);
-  const parsed = NewRun.safeParse(
-    await json(request).catch((error: unknown) => Promise.reject(refuse(messageOf(error)))),
-  );
-  if (!parsed.success) throw refuse(faultsOf(parsed.error).join("; "));
-  const { requirements, mock, mock_delay_s, models, project_dir } = parsed.data;
-  const chosen = Object.entries(models ?? {}).flatMap(([role, model]) => (model ? [[`${role}_model`, model]] : []));
+  const body = await json(request)
+    .then(NewRun.parse)
+    .catch((error: unknown) => Promise.reject(refuse(describeFault(error))));
+  const { requirements, mock, mock_delay_s, models, project_dir } = body;
+  const options: Record<string, unknown> = {};
+  for (const [role, model] of Object.entries(models ?? {})) if (model) options[`${role}_model`] = model;
+  if (mock) options.mock = true;
+  if (mock_delay_s) options.mock_delay = mock_delay_s;
   return call("run/start", {
     checklist: { text: requirements },
     project_dir: project_dir ? path.resolve(cwd, project_dir) : undefined,
-    options: {
-      ...Object.fromEntries(chosen),
-      ...(mock && { mock }),
-      ...(mock_delay_s && { mock_delay: mock_delay_s }),
-    },
+    options,
   });
 }

@@ -14,7 +14,7 @@ import type { Role } from "../../shared/protocol/options.ts";
 import type { Reason } from "../../shared/protocol/run.ts";
 import { CHECKLIST, FILES, testOf } from "./shop.ts";
 
-export type Ask = <T>(role: Role, question: Question<T>) => Promise<T>;
+type Ask = <T>(role: Role, question: Question<T>) => Promise<T>;
 
 export interface Case {
   role: Role;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { ForemanError } from "../../../shared/protocol/errors.ts";
+import { parseCount } from "../../../shared/util/numbers.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { type Connection, findDaemon, reachDaemon, stopDaemon } from "../../rpc/daemon.ts";
 import { hostedDaemon, refuseIfHosted } from "../../rpc/hosted.ts";
@@ -43,12 +43,11 @@ export function addDaemon(program: Command, cli: Invocation): void {
     .description("print the end of its log, one JSON object a line")
     .option("-n, --lines <n>", "how many", "100")
     .action(({ lines }: { lines: string }) => {
-      if (!/^[1-9]\d*$/.test(lines))
-        throw new ForemanError("invalid_input", "--lines must be a whole number, 1 or more.");
+      const count = parseCount("--lines", lines);
       const text = [`${home.log}.1`, home.log]
         .map((file) => (existsSync(file) ? readFileSync(file, "utf8") : ""))
         .join("");
-      const last = text.split("\n").filter(Boolean).slice(-Number(lines));
+      const last = text.split("\n").filter(Boolean).slice(-count);
       cli.print({ file: home.log, lines: last }, () => plain(last.join("\n")) || "The log is empty.");
     });
 }

@@ -62,15 +62,14 @@ function addStarting(dispatch: Command, cli: Invocation): void {
 function addEnding(dispatch: Command, cli: Invocation): void {
   onDispatch(dispatch, "commit", "commit the worktree's loose work")
     .option("--message <text>", "default: the chunk's title")
-    .action(async (id: string, { message }: { message?: string }) => {
-      const result = await cli.call("dispatch/commit", { caller: cli.caller, run: id, message });
-      cli.print(result, () =>
+    .action((run: string, { message }: { message?: string }) =>
+      cli.show("dispatch/commit", { caller: cli.caller, run, message }, (result) =>
         dispatchStatus(
           result,
           result.commit ? `Committed ${result.commit.slice(0, 7)}.` : "There was nothing to commit.",
         ),
-      );
-    });
+      ),
+    );
   onDispatch(dispatch, "finish", "give your verdict; failed also ends a live agent")
     .requiredOption("--status <status>", "succeeded or failed")
     .option("--message <text>")
@@ -87,10 +86,11 @@ function addEnding(dispatch: Command, cli: Invocation): void {
     );
   onDispatch(dispatch, "cleanup", "remove the worktree, and the branch if it is merged")
     .option("--force", "also drop uncommitted files; unmerged commits stay on their branch")
-    .action(async (id: string, { force }: { force?: boolean }) => {
-      const result = await cli.call("dispatch/cleanup", { caller: cli.caller, run: id, force });
-      cli.print(result, () => dispatchStatus(result, cleanupText(result.cleanup)));
-    });
+    .action((run: string, { force }: { force?: boolean }) =>
+      cli.show("dispatch/cleanup", { caller: cli.caller, run, force }, (result) =>
+        dispatchStatus(result, cleanupText(result.cleanup)),
+      ),
+    );
   onDispatch(dispatch, "stop", "end a live agent, and fail the dispatch").action((id: string) =>
     cli.show("dispatch/stop", { run: id }, dispatchStatus),
   );

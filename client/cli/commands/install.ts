@@ -7,7 +7,7 @@ import type { Invocation } from "../invocation.ts";
 import { paint, paragraphs, suggestion, table } from "../terminal.ts";
 import { installSkills } from "./skill.ts";
 
-type Choice = ParamsIn<"hook/install">["tool"];
+type Choice = NonNullable<ParamsIn<"hook/install">["tool"]>;
 
 const TRUST = `Codex skips a hook until you trust it. Start \`codex\`, type /hooks, and trust Foreman's Stop hook.
 \`foreman doctor\` says whether you have.`;
@@ -19,7 +19,7 @@ export function addInstall(program: Command, cli: Invocation): void {
     .option("--skill", "instead, teach them (and Hermes) to hand a checklist to Foreman")
     .option("--tool <name>", "claude-code, codex or all; with --skill also hermes", "all")
     .action(async ({ skill, tool }: { skill?: boolean; tool: Choice }) => {
-      if (skill) return installSkills(cli, tool ?? "all");
+      if (skill) return installSkills(cli, tool);
       await cli.show("hook/install", { caller: cli.caller, tool, folder: hookFolder() }, describeInstalled);
     });
   program

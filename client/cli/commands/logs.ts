@@ -3,6 +3,7 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { RunEvent } from "../../../shared/protocol/events.ts";
 import type { LogPage } from "../../../shared/protocol/methods/params.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
+import { parseCount } from "../../../shared/util/numbers.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { followRun } from "../../rpc/follow.ts";
 import type { Invocation } from "../invocation.ts";
@@ -29,9 +30,8 @@ export function addLogs(run: Command, cli: Invocation): void {
           return card ? cardLog(cli, id, card, follow) : runLog(cli, id, follow);
         if (!card)
           throw new ForemanError("invalid_input", `--attempt and --step need a card: foreman run logs ${id} CARD`);
-        if (!/^[1-9]\d*$/.test(attempt ?? "1"))
-          throw new ForemanError("invalid_input", "--attempt must be a whole number, 1 or more.");
-        return cardLog(cli, id, card, follow, new LogFilter({ attempt: attempt ? Number(attempt) : undefined, step }));
+        const number = attempt === undefined ? undefined : parseCount("--attempt", attempt);
+        return cardLog(cli, id, card, follow, new LogFilter({ attempt: number, step }));
       },
     );
 }

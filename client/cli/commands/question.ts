@@ -35,9 +35,9 @@ export function addDecision(program: Command, cli: Invocation): void {
   const decisions = program.command("decision").description("decisions on a chunk, which every agent is told");
   onChunk(decisions, "add", "record a decision")
     .argument("<body>")
-    .action(async (ref: string, body: string) => {
-      cli.print(await cli.call("decision/add", { caller: cli.caller, ref, body }), () => `Recorded on ${ref}.`);
-    });
+    .action((ref: string, body: string) =>
+      cli.show("decision/add", { caller: cli.caller, ref, body }, () => `Recorded on ${ref}.`),
+    );
   onChunk(decisions, "list", "list a chunk's decisions").action(async (ref: string) => {
     const { task_id, chunk_id, chunk } = await cli.call("chunk/read", { caller: cli.caller, ref });
     const { decisions } = chunk;

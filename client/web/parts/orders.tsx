@@ -43,7 +43,7 @@ export interface FieldSpec {
 }
 
 /** What was typed, trimmed. A field that was left empty is absent. */
-export type Typed<Name extends string> = Partial<Record<Name, string>>;
+type Typed<Name extends string> = Partial<Record<Name, string>>;
 
 interface OrderButtonProps<Name extends string> {
   label: string;

@@ -52,8 +52,9 @@ export const claudeCode: ToolAgent = {
   },
 
   async keysFrom(access) {
-    const { ANTHROPIC_BASE_URL: url, ...key } = filedKeys(access, ["anthropic"]);
-    return { ...key, ...(url && { ANTHROPIC_BASE_URL: url.replace(/\/v1\/?$/, "") }) };
+    const keys = filedKeys(access, ["anthropic"]);
+    if (keys.ANTHROPIC_BASE_URL) keys.ANTHROPIC_BASE_URL = keys.ANTHROPIC_BASE_URL.replace(/\/v1\/?$/, "");
+    return keys;
   },
 
   work: async (input) =>

@@ -1,8 +1,8 @@
 // A tool's JSON file of hooks. Everything in it that is not Foreman's stays.
 import * as z from "zod";
-import { ForemanError, messageOf } from "../../../shared/protocol/errors.ts";
+import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Tool } from "../../../shared/protocol/sessions.ts";
-import { faultsOf } from "../../../shared/util/faults.ts";
+import { describeFault } from "../../../shared/util/faults.ts";
 import { HOOK_LIMIT_S } from "../../../shared/util/spool.ts";
 
 const Group = z.looseObject({ hooks: z.array(z.unknown()).optional() });
@@ -35,7 +35,7 @@ export class SettingsFile {
       this.#settings = JSON.parse(text.trim() || "{}");
       Settings.parse(this.#settings);
     } catch (error) {
-      throw unusable(file, error instanceof z.ZodError ? faultsOf(error).join("; ") : messageOf(error));
+      throw unusable(file, describeFault(error));
     }
   }
 
