@@ -61,7 +61,7 @@ export class Git {
   /** For a caller that explains a failure in its own words. It throws only if Git did not come to its end. */
   async try(args: string[], input?: Input): Promise<{ code: number; stdout: string; stderr: string }> {
     const result = await this.#start(args, input);
-    return { ...result, stdout: result.stdout.toString() };
+    return { ...result, stdout: new TextDecoder().decode(result.stdout) };
   }
 
   async #start(args: string[], input: Input = ""): Promise<{ code: number; stdout: Buffer; stderr: string }> {

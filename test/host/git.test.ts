@@ -3,6 +3,9 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Git } from "../../daemon/git/git.ts";
+import { Repo } from "../../daemon/git/repo.ts";
+import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
+import { filesAt } from "../../daemon/workspaces/project/files.ts";
 import { card, sharedWorld } from "../support/world.ts";
 
 const world = sharedWorld();
@@ -51,6 +54,11 @@ test("a killed Git is no answer, and a missing Git is named", async () => {
   await expect(new Git("/", { PATH: world.folder() }).try(["version"])).rejects.toMatchObject({
     code: "git_not_found",
   });
+});
+
+test("a committed manifest with a byte-order mark reads like one without", async () => {
+  const repo = new Repo(world.repo({ "package.json": '\ufeff{"scripts": {"test": "node --test"}}' }), env);
+  expect(await detectSweep(await filesAt(repo, "HEAD"))).toBe("npm test");
 });
 
 test.skipIf(process.platform !== "linux")(
