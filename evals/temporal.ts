@@ -18,7 +18,8 @@ async function freePort(): Promise<number> {
 
 /** `temporal` must be on PATH. */
 export async function startTemporal(): Promise<DevServer> {
-  const [ip, port] = ["127.0.0.1", String(await freePort())];
+  const ip = "127.0.0.1";
+  const port = String(await freePort());
   const args = ["server", "start-dev", "--headless", "--ip", ip, "--port", port, "--log-level", "never"];
   const server = spawn("temporal", args, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");

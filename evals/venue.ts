@@ -46,7 +46,8 @@ export async function inVenue<T>(order: VenueOrder, work: (venue: Venue) => Prom
     await remove(home[file]);
     await symlink(own[file], home[file]);
   }
-  const [{ log, close: closeLog }, closing] = [openLog(home.log), new AbortController()];
+  const { log, close: closeLog } = openLog(home.log);
+  const closing = new AbortController();
   const services = servicesAt(home, log, serveScripted && (() => serveScripted(closing.signal)));
   try {
     return await work({ services, caller, signal });

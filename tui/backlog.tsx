@@ -52,7 +52,8 @@ export function BacklogTab({ cover }: TabProps): ReactNode {
 }
 
 function ChunkPage({ taskId, chunk, back }: { taskId: string; chunk: Chunk; back(): void }): ReactNode {
-  const [live, frame] = [useLive(), useFrame()];
+  const live = useLive();
+  const frame = useFrame();
   const ref = `${taskId}/${chunk.id}`;
   const review = useAnswer("review/chunk", { ref }, useReviewVersion()).value?.review;
   const inset = (text: string, tone?: "notable"): Line[] => wrapped(text, frame.width, { margin: "  ", tone });

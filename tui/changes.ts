@@ -12,7 +12,9 @@ export function changeActions(
   frame: Frame,
   { run, card, requirement }: { run: Run; card: Card | undefined; requirement: RunRequirement | undefined },
 ): Actions {
-  const [ofRun, allowed, ofCard] = [{ run: run.id }, runOrders(run), card ? cardOrders(run, card) : []];
+  const ofRun = { run: run.id };
+  const allowed = runOrders(run);
+  const ofCard = card ? cardOrders(run, card) : [];
   const item = !run.archived && !requirement?.dropped && requirement;
   const give = (order: Promise<{ run: Run }>): void => report(frame, order, (result) => effectOfLastOrder(result.run));
   const askFor = (text: string, then: (typed: string) => void, initial?: string): void =>

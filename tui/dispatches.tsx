@@ -40,7 +40,8 @@ export function DispatchesTab({ cover }: TabProps): ReactNode {
 }
 
 function DispatchPage({ dispatch, back }: { dispatch: Dispatch; back(): void }): ReactNode {
-  const [live, frame] = [useLive(), useFrame()];
+  const live = useLive();
+  const frame = useFrame();
   const { width } = frame;
   const log = useLog(dispatch.id);
   const { value, error } = useAnswer("dispatch/diff", { run: dispatch.id, all: true }, dispatch.updated_at);

@@ -11,7 +11,8 @@ import type { Actions } from "./keys.ts";
 export function orderActions(live: Live, frame: Frame, run: Run, card: Card | undefined): Actions {
   const { ask } = frame;
   const allowed: string[] = [...runOrders(run), ...(card ? cardOrders(run, card) : [])];
-  const [ofRun, id] = [{ run: run.id }, card?.id ?? ""];
+  const ofRun = { run: run.id };
+  const id = card?.id ?? "";
   const ofCard = { ...ofRun, card: id };
   const accept = (reason: string): void =>
     ask({

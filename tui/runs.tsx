@@ -63,9 +63,11 @@ interface RunScreenProps extends TabProps {
 }
 
 function RunScreen({ runs, run, pane, setPane, runMoves, cover }: RunScreenProps): ReactNode {
-  const [live, frame] = [useLive(), useFrame()];
+  const live = useLive();
+  const frame = useFrame();
   const { width, height } = frame;
-  const [cards, feed] = [liveCards(run.cards), useFeed(run)];
+  const cards = liveCards(run.cards);
+  const feed = useFeed(run);
   const running = useRunning(run.id).slice(0, SHOWN_COMMANDS);
   const [page, open] = useState<"card" | "diff">();
 
@@ -181,7 +183,8 @@ function runLine(run: Run): Line {
 
 /** The one line that says whether to act. */
 function verdictLine(run: Run): Line {
-  const [need, why] = [needOf(run), oneLine(run.reason?.message ?? "")];
+  const need = needOf(run);
+  const why = oneLine(run.reason?.message ?? "");
   if (need) return [["notable", `  ! Needs you: ${need}. `], why];
   if (why) return [`  ${why}`];
   if (run.rebase) return [["notable", `  It is ${describeRebase(run)}.`]];

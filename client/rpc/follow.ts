@@ -50,7 +50,9 @@ export async function followRun(
       if (isOver()) resolve(null);
       client.on("event", ({ event }) => {
         if (isOver()) return;
-        [run, seq, crashes] = [reduce(run, event), event.seq, 0];
+        run = reduce(run, event);
+        seq = event.seq;
+        crashes = 0;
         follower.onEvent?.(run, event);
         if (isOver()) resolve(null);
       });

@@ -90,7 +90,8 @@ export function useFeed(run: Run): FeedItem[] {
   const [heard, setHeard] = useState<{ id: string; events: RunEvent[] }>();
   useEffect(() => {
     const events: RunEvent[] = [];
-    let [seq, isWanted] = [0, true];
+    let seq = 0;
+    let isWanted = true;
     const draw = (): void => void (isWanted && setHeard({ id, events: [...events] }));
     const stop = live.follow({
       start: (client, subscription) => client.call("events/subscribe", { subscription, run: id, after_seq: seq }),
@@ -142,7 +143,10 @@ export function useLog(id: string, card?: string): string {
   const source = `${id} ${card}`;
   const [log, setLog] = useState<{ source: string; text: string }>();
   useEffect(() => {
-    let [offset, text, unfinished, isWanted] = [0, "", "", true];
+    let offset = 0;
+    let text = "";
+    let unfinished = "";
+    let isWanted = true;
     const draw = (): void => void (isWanted && setLog({ source, text: plain(text + readableRest(unfinished)) }));
     const stop = live.follow({
       start: (client, subscription) =>
@@ -153,7 +157,8 @@ export function useLog(id: string, card?: string): string {
         if (!("text" in page)) return;
         const fresh = unfinished + page.text;
         const end = card ? fresh.length : fresh.lastIndexOf("\n") + 1;
-        [offset, unfinished] = [page.offset, fresh.slice(end)];
+        offset = page.offset;
+        unfinished = fresh.slice(end);
         text = (text + (card ? fresh : readableOutput(fresh.slice(0, end)))).slice(-KEPT_LOG_CHARACTERS);
         live.nextFrame(draw);
       },

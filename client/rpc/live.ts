@@ -128,7 +128,8 @@ export class Live {
   }
 
   #expectHeartbeat(client: Client): void {
-    let [timers, isOpen]: [ReturnType<typeof setTimeout>[], boolean] = [[], true];
+    let timers: ReturnType<typeof setTimeout>[] = [];
+    let isOpen = true;
     const turn = (from: LiveState["connection"], to: LiveState["connection"]): void =>
       void (this.#state.connection === from && this.#set({ connection: to }));
     const ask = async (): Promise<void> => {

@@ -57,7 +57,9 @@ async function liveCheck(
   others: readonly Role[],
 ): Promise<Check> {
   const { clock, home } = backends.host;
-  const [redact, models, startedMs] = [redactor(access.env, access.models), new Set<string>(), clock.awakeMs()];
+  const redact = redactor(access.env, access.models);
+  const models = new Set<string>();
+  const startedMs = clock.awakeMs();
   const report = (status: Check["status"], outcome: string, remedy: string | null): Check => {
     const also = others.length > 0 ? ` Also the ${others.join(", ")}.` : "";
     return { name: role, status, detail: `${nameOf(player, config.provider)}: ${outcome}.${also}`, remedy };
@@ -93,7 +95,8 @@ async function tryQuestion(roles: RoleClient, role: Role, job: MeteredJob): Prom
 }
 
 async function tryWork(roles: RoleClient, { env }: Access, root: string, job: MeteredJob): Promise<string | null> {
-  const [folder, scratch] = [path.join(root, "work"), path.join(root, "scratch")];
+  const folder = path.join(root, "work");
+  const scratch = path.join(root, "scratch");
   await Promise.all([mkdir(folder), mkdir(scratch)]);
   const { handoff } = await roles.work(
     {

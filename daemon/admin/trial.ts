@@ -75,7 +75,8 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
     failure: string | null,
   ): Trial["setup"] =>
     command ? { command, source: settings[key] === undefined ? "found" : "given", durations_ms: times, failure } : null;
-  const [file, yaml] = [configFileOf(repo.root), stringify(config, { lineWidth: 0 })];
+  const file = configFileOf(repo.root);
+  const yaml = stringify(config, { lineWidth: 0 });
   return {
     repo_path: repo.root,
     commit,

@@ -42,10 +42,13 @@ function withoutThinking(reply: string): string {
 /** The outermost objects outside thinking, and where the last one ends. None if the text ends inside one. */
 function objectsIn(text: string): { objects: string[]; end: number } {
   const landmark = /<\/?think(?:ing)?>|\{(?=\s*(?:["'“]|\w+\s*:|\/[/*]))|^\s*\{\s*\}\s*$/g;
-  let [objects, end, isThinking] = [[] as string[], 0, false];
+  let objects: string[] = [];
+  let end = 0;
+  let isThinking = false;
   for (let found = landmark.exec(text); found; found = landmark.exec(text)) {
     if (found[0].startsWith("<")) {
-      [objects, isThinking] = [[], !found[0].startsWith("</")];
+      objects = [];
+      isThinking = !found[0].startsWith("</");
       continue;
     }
     end = endOfObject(text, found.index);
@@ -58,7 +61,9 @@ function objectsIn(text: string): { objects: string[]; end: number } {
 
 /** -1 if it is never closed: half a reply must not pass for a whole one. */
 function endOfObject(text: string, start: number): number {
-  let [depth, quote, previous] = [0, "", ""];
+  let depth = 0;
+  let quote = "";
+  let previous = "";
   for (let at = start; at < text.length; at++) {
     const char = text.charAt(at);
     if (quote) {

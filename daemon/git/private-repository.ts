@@ -28,7 +28,8 @@ export async function createPrivateRepository(repo: Repo, folder: string, head: 
   const template = templates.get(repo.root) ?? templateOf(repo, head);
   if (!templates.has(repo.root)) templates.set(repo.root, template);
   template.catch(() => templates.delete(repo.root));
-  const [{ texts, copies }, gitDir] = [await template, path.join(folder, ".git")];
+  const { texts, copies } = await template;
+  const gitDir = path.join(folder, ".git");
   await remove(gitDir);
   for (const name of ["objects/info", "refs", "hooks", "info"])
     await mkdir(path.join(gitDir, name), { recursive: true });

@@ -43,10 +43,8 @@ async function entryOf(parent: Repo, tree: string, folder: string): Promise<{ na
   const key = entries.find(([key, value]) => key?.endsWith(".path") && value === folder)?.[0]?.replace(/\.path$/, "");
   const given = entries.find(([other]) => other === `${key}.url`)?.[1] ?? "";
   const name = key?.replace("submodule.", "") ?? folder;
-  let [url, relative] = [
-    /^\.\.?\//.test(given) ? ((await originOf(parent.git)) ?? parent.root) : "",
-    given.replace(/^\.\//, ""),
-  ];
+  let url = /^\.\.?\//.test(given) ? ((await originOf(parent.git)) ?? parent.root) : "";
+  let relative = given.replace(/^\.\//, "");
   for (; relative.startsWith("../"); relative = relative.slice(3)) url = url.replace(/\/?[^/:]+\/?$/, "");
   return {
     name: name.split("/").includes("..") ? folder : name,

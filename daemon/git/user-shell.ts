@@ -19,7 +19,8 @@ export function userShell(
   const env = { ...withoutKeys(withoutGitLocation(given.env)), GIT_TERMINAL_PROMPT: "0", GH_PROMPT_DISABLED: "1" };
   return (...words) =>
     inTempFolder(home.scratch, async (folder) => {
-      const [command, outputFile] = [words.map(shellWord).join(" "), path.join(folder, "output")];
+      const command = words.map(shellWord).join(" ");
+      const outputFile = path.join(folder, "output");
       const { code } = await children.run({ command, cwd, env, outputFile, limitMs: LIMIT_MS, signal });
       return { code, output: plain(await readEnds(outputFile, outputBytes)).trim() };
     });

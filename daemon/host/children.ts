@@ -89,7 +89,8 @@ export class Children {
   /** The command writes to the file directly, so only its size can tell. */
   #watchOutput(file: string): { from: number; signal: AbortSignal; stop(): void } {
     const size = (): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    const [from, flood] = [size(), new AbortController()];
+    const from = size();
+    const flood = new AbortController();
     const timer = setInterval(() => size() - from > OUTPUT_BYTES && flood.abort(), OUTPUT_CHECK_MS);
     return { from, signal: flood.signal, stop: () => clearInterval(timer) };
   }

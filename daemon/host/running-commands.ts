@@ -44,11 +44,14 @@ export class RunningCommands {
   }
 
   async watch({ root, purpose, command, outputFile, job }: Watched, run: () => Promise<Exit>): Promise<Exit> {
-    const [id, key, startedMs] = [++this.#count, `${root}\n${command}`, this.clock.awakeMs()];
+    const id = ++this.#count;
+    const key = `${root}\n${command}`;
+    const startedMs = this.clock.awakeMs();
     const usual_ms = this.#usualMs.get(key) ?? null;
     const patienceMs = usual_ms === null ? STALLED.unknownMs : Math.max(STALLED.times * usual_ms, STALLED.leastMs);
     const about = { id, cards: [...(job.subject?.cards ?? [])], purpose, command: job.log.redact(command), usual_ms };
-    let [heard, isOver] = [{ size: 0, atMs: startedMs, line: "" }, false];
+    let heard = { size: 0, atMs: startedMs, line: "" };
+    let isOver = false;
     const look = async (): Promise<void> => {
       const size = await sizeOf(outputFile);
       if (size !== heard.size) {

@@ -134,7 +134,8 @@ export class DispatchStore extends Store {
       .where(theirs)
       .orderBy("seq")
       .execute();
-    const [attemptsOf, eventsOf] = [grouped(attempts, (row) => row.run_id), grouped(events, (row) => row.run_id)];
+    const attemptsOf = grouped(attempts, (row) => row.run_id);
+    const eventsOf = grouped(events, (row) => row.run_id);
 
     return rows
       .map(({ before, after, repo_key: _, ...dispatch }) => ({

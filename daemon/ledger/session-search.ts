@@ -12,7 +12,8 @@ export function matches(text: string): RawBuilder<boolean> {
 }
 
 function namedBy(pattern: string): RawBuilder<unknown> {
-  const [start, within] = [`${pattern}*`, `*${pattern}*`];
+  const start = `${pattern}*`;
+  const within = `*${pattern}*`;
   return sql`(
     SELECT id FROM sessions
     WHERE id GLOB ${start} OR source_session_id GLOB ${start} OR project_path GLOB ${within} OR model GLOB ${within}

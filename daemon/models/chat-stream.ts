@@ -32,7 +32,9 @@ export interface Joined {
 }
 
 export async function joinChunks(chunks: AsyncIterable<unknown>, listener: Listener): Promise<Joined> {
-  const [message, calls, details]: [Fields, Fields[], Fields[]] = [{}, [], []];
+  const message: Fields = {};
+  const calls: Fields[] = [];
+  const details: Fields[] = [];
   const joined: Joined = { choices: [{ message }] };
   const [choice] = joined.choices;
   for await (const received of chunks) {

@@ -58,7 +58,8 @@ export function meterFor(ledger: Ledger, pricesFile: string, payer: Payer): Mete
       ledger.transact(async (tx) => requireHeadroom((await tx.runs.get(run_id)).ceiling, await tx.usage.spent(run_id))),
 
     async record(consumption) {
-      const [model, tokens] = [consumption.model, consumption.tokens ?? NO_TOKENS];
+      const model = consumption.model;
+      const tokens = consumption.tokens ?? NO_TOKENS;
       // A price list that was broken during the run must not lose the call's tokens.
       const cost_usd = await readPrices(pricesFile)
         .then((prices) => priceOf(consumption, prices))

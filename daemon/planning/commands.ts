@@ -33,7 +33,8 @@ export async function commandsFrom(
     };
   }
   const scripts = scriptsIn(await files.read(inRepo(settings.package, "package.json")));
-  const [setup, sweep] = [settings.setup ?? found.setup, settings.sweep ?? found.sweep];
+  const setup = settings.setup ?? found.setup;
+  const sweep = settings.sweep ?? found.sweep;
   // An empty setting is the user's word that there is none.
   const extra = (added: string | null | undefined, given: string | null, others: string[] = []): string | null =>
     given === "" ? null : withoutRepeats(added ?? "", [given ?? "", ...others], scripts);

@@ -72,7 +72,8 @@ function backlogChanges(folder: TaskFolder | null): () => Promise<BoardChange | 
     const changed = tasks.filter((task) => !sent.has(task));
     const rest = { repo_root: folder?.root ?? null, initialized, task_ids: tasks.map(({ id }) => id), warnings };
     const isSame = changed.length === 0 && outline === JSON.stringify(rest);
-    [sent, outline] = [new Set(tasks), JSON.stringify(rest)];
+    sent = new Set(tasks);
+    outline = JSON.stringify(rest);
     return isSame ? null : { type: "backlog", ...rest, changed };
   };
 }

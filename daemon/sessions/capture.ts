@@ -41,7 +41,8 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
       goesOn && !("lacks_replies" in cursor.memory)
         ? { file, offset: storedBytes, memory: cursor.memory }
         : { file, offset: 0, memory: {} };
-    let [session, hasRead] = [known, false];
+    let session = known;
+    let hasRead = false;
     while (bookmark.offset < size) {
       const piece = await extractOffThread(bookmark, size - bookmark.offset);
       if (!piece) break;
@@ -51,7 +52,8 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
       if (!memory.first_ts) continue;
       const before = session ?? (await firstSight(parts, file, memory, circumstances));
       if (!before) break;
-      const [change, tail] = [changeOf(before, piece), await tailOf(path, offset)];
+      const change = changeOf(before, piece);
+      const tail = await tailOf(path, offset);
       await ledger.transact(
         async (tx) => {
           await (session ? tx.sessions.update(before.id, change) : tx.sessions.insert({ ...before, ...change }));
@@ -63,7 +65,8 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
         },
         { durable: false },
       );
-      [session, hasRead] = [{ ...before, ...change }, offset > storedBytes];
+      session = { ...before, ...change };
+      hasRead = offset > storedBytes;
     }
     return hasRead;
   });

@@ -33,7 +33,8 @@ export async function listSessions({ host, ledger }: Parts, request: Params<"ses
 export async function costOf({ host, ledger }: Parts, request: Params<"session/cost">): Promise<Cost> {
   // A price list that cannot be read would silently give other figures.
   await readPrices(host.home.prices);
-  const [{ by, timezone }, period] = [request, periodOf(host.clock, request)];
+  const { by, timezone } = request;
+  const period = periodOf(host.clock, request);
   const [overall, groups] = await ledger.transact(
     async (tx) => [await tx.costs.overall(period), await tx.costs.groups(by, period)] as const,
   );

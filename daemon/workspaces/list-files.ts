@@ -9,7 +9,8 @@ const UNSEARCHED = new Set([".git", "node_modules", ".venv", ".tox", ".yarn"]);
 
 /** The absolute paths of the files under `folder`, without dependency folders and without following links. */
 export async function listFiles(root: string): Promise<string[]> {
-  const [files, folders]: [string[], string[]] = [[], [root]];
+  const files: string[] = [];
+  const folders: string[] = [root];
   let pausedAt = performance.now();
   for (const folder of folders) {
     for (const entry of entriesOf(folder)) {

@@ -78,7 +78,8 @@ export class SetUp {
 
   async tearDown(): Promise<void> {
     const { slot, tree } = this.place;
-    const [{ teardown }, mark] = [this.project, path.join(slot.path, SET_UP)];
+    const { teardown } = this.project;
+    const mark = path.join(slot.path, SET_UP);
     if (!teardown || !existsSync(mark)) return;
     forgetInstall(slot);
     await remove(mark);
@@ -135,7 +136,8 @@ export class SetUp {
 
   /** The folder in which commands run. A tree from before the package was written lacks it. */
   async workingFolder(): Promise<string> {
-    const [root, pkg] = [this.place.tree.folder, this.project.package];
+    const root = this.place.tree.folder;
+    const pkg = this.project.package;
     if (!pkg) return root;
     const folder = path.join(root, pkg);
     const isUsable =
@@ -199,7 +201,8 @@ export class SetUp {
   /** Gives the output of a command that fails, and null if it succeeds. */
   #exec(purpose: string, command: string): Promise<string | null> {
     const { host, project, job } = this;
-    const [{ slot, tree }, { limitMs }] = [this.place, project];
+    const { slot, tree } = this.place;
+    const { limitMs } = project;
     job.log.heading(`${purpose}: ${command}`);
     return inTempFolder(slot.path, async (scratch) => {
       const outputFile = path.join(scratch, "output");

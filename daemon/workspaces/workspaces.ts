@@ -76,7 +76,8 @@ export class Workspaces {
         purpose === "fresh" ? this.#used.get(path) === at.head : purpose !== "audit" || this.#used.has(path),
       );
       const place = this.#placeOf(slot, copies, job, { FOREMAN_PORT: String(port) });
-      const [setUp, { folder }] = [new SetUp(host, project, place, job), place.tree];
+      const setUp = new SetUp(host, project, place, job);
+      const { folder } = place.tree;
       const isTrusted = purpose !== "agent" && this.#used.get(slot.path) === at.head;
       this.#used.set(slot.path, at.head);
       try {

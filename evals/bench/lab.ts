@@ -97,7 +97,8 @@ export class Lab {
       between?.();
       return { bare: this.timeNode(BARE_NODE), own: this.timeNode(call) };
     });
-    const [bare, own] = [median(rounds.map(({ bare }) => bare)), median(rounds.map(({ own }) => own))];
+    const bare = median(rounds.map(({ bare }) => bare));
+    const own = median(rounds.map(({ own }) => own));
     return {
       name,
       value: own / bare,

@@ -6,7 +6,9 @@ import { serveScriptedModel } from "../../demo/server.ts";
 import type { Run } from "../../shared/protocol/run.ts";
 import { type Benchmark, type Figure, FOREMAN } from "./lab.ts";
 
-const [ITEMS, FILES, CALLS_A_TURN] = [200, 20_000, 8];
+const ITEMS = 200;
+const FILES = 20_000;
+const CALLS_A_TURN = 8;
 const SOURCE = "export const total = (prices) => prices.reduce((sum, price) => sum + price, 0);\n";
 const ITEM = "An order whose total is 0 or less gets HTTP 400, with a body that names the field and the least amount";
 

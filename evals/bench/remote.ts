@@ -47,7 +47,9 @@ export const remoteWorkers: Benchmark = (lab) =>
       await growTo(workers);
       return timeRun(lab, repo, { cards: 12, workers, before: "sleep 10", flags });
     };
-    const [one, two, four] = [await timeWith(1), await timeWith(2), await timeWith(4)];
+    const one = await timeWith(1);
+    const two = await timeWith(2);
+    const four = await timeWith(4);
     return [
       ratio("12 cards of 10 seconds, 2 remote workers against 1", one, two, undefined, "times as fast"),
       ratio("The same, 4 against 1", one, four, { least: 3 }, "times as fast"),
@@ -57,7 +59,8 @@ export const remoteWorkers: Benchmark = (lab) =>
 export const takeover: Benchmark = (lab) =>
   withFleet(lab, async ({ flags, growTo }) => {
     await growTo(2);
-    const [killed, taken] = [path.join(lab.root, "killed"), path.join(lab.root, "taken")];
+    const killed = path.join(lab.root, "killed");
+    const taken = path.join(lab.root, "taken");
     // The first agent kills its own worker, the first ancestor that is Node.
     const before = `if [ $FOREMAN_ATTEMPT = 1 ]; then
       pid=$$; until [ "$(readlink /proc/$pid/exe)" = ${process.execPath} ]; do pid=$(ps -o ppid= -p $pid | tr -d ' '); done

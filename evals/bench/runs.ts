@@ -139,7 +139,8 @@ export const idle: Benchmark = async (lab) => {
     for (let count = 0; count < runs; count++) timeRun(lab, repo, { cards: 1 });
     return settled(30);
   };
-  const [warm, last] = [await after(40), await after(160)];
+  const warm = await after(40);
+  const last = await after(160);
   return [
     { name: "An idle daemon", value: fresh, unit: "MB", target: { most: 110 } },
     { name: "Its wake-ups in 5 seconds", value: wakeUps, unit: "", target: { most: 0 } },

@@ -15,7 +15,8 @@ function requireEqual(what: string, actual: unknown, expected: unknown): void {
 }
 
 export const hook: Benchmark = async (lab) => {
-  const [small, large] = [writeSession(lab, 10_000), writeSession(lab, 100e6)];
+  const small = writeSession(lab, 10_000);
+  const large = writeSession(lab, 100e6);
   const call = ({ id, file }: typeof small): { args: string[]; input: string } => ({
     args: [HOOK],
     input: JSON.stringify({ session_id: id, transcript_path: file, cwd: lab.root }),

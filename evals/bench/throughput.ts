@@ -11,8 +11,11 @@ import type { Run } from "../../shared/protocol/run.ts";
 import { type Benchmark, FOREMAN } from "./lab.ts";
 import { repoOf, runArgs } from "./runs.ts";
 
-const [CARDS, WORKERS] = [16, 8];
-const [AGENT_S, SUITE_S, VERIFIER_S] = [12, 6, 3];
+const CARDS = 16;
+const WORKERS = 8;
+const AGENT_S = 12;
+const SUITE_S = 6;
+const VERIFIER_S = 3;
 /** No worker ever pauses, and the last cards are then judged and swept once. */
 const LEAST_S = (CARDS / WORKERS) * AGENT_S + VERIFIER_S + SUITE_S;
 

@@ -18,7 +18,8 @@ function turn(session: string, index: number, cwd: string, outputRepeats: number
     cache_read_input_tokens: 20_000 + (index % 500) * 300,
     cache_creation_input_tokens: 900,
   };
-  const [id, call] = [`msg_${session}_${index}`, `toolu_${index}`];
+  const id = `msg_${session}_${index}`;
+  const call = `toolu_${index}`;
   const reply = (block: object): object => ({
     type: "assistant",
     requestId: `req_${id}`,

@@ -7,7 +7,12 @@ export interface Bar {
   falseDone: Share;
 }
 
-const [WIDTH, LEFT, SCALE, TOP, ROW, THICKNESS] = [720, 160, 500, 96, 62, 20];
+const WIDTH = 720;
+const LEFT = 160;
+const SCALE = 500;
+const TOP = 96;
+const ROW = 62;
+const THICKNESS = 20;
 const SERIES = [
   { key: "passed", title: "Passed by the referee", fill: "#4c9bd6" },
   { key: "falseDone", title: "Called done, and failed", fill: "#e8833a" },

@@ -28,7 +28,8 @@ export interface Outlook {
 export async function estimate({ settings, roleConfig }: Candidate, outlook: Outlook): Promise<string> {
   const { due, finished, requirements } = outlook;
   if (settings.mock) return `Estimate for ${count(due.length, "trial")}: $0.00, as the scripted model costs nothing.`;
-  const [model, prices] = [roleConfig.players.executor?.model, await readPrices(outlook.pricesFile)];
+  const model = roleConfig.players.executor?.model;
+  const prices = await readPrices(outlook.pricesFile);
   const costOf = async ({ condition }: TrialKey): Promise<{ tokens: number; usd: number; isGuess: boolean }> => {
     const alike = finished.filter((trial) => trial.condition === condition);
     const mean = (key: "tokens" | "cost_usd"): number =>
@@ -40,7 +41,8 @@ export async function estimate({ settings, roleConfig }: Candidate, outlook: Out
     return { tokens: (input + output) * requirements, usd: call * CALLS * requirements, isGuess: true };
   };
   const costs = await Promise.all(due.map(costOf));
-  const [tokens, usd] = [sum(costs.map((cost) => cost.tokens)), sum(costs.map((cost) => cost.usd))];
+  const tokens = sum(costs.map((cost) => cost.tokens));
+  const usd = sum(costs.map((cost) => cost.usd));
   const price = Number.isNaN(usd) ? "of unknown price" : `or ${dollars(usd)}`;
   const basis = costs.some(({ isGuess }) => isGuess)
     ? "That is a guess, with no caching: one trial gives a measured figure."

@@ -93,7 +93,8 @@ async function prepare(
   const { name, checklist, papers, out, options } = evaluation;
   const candidate = await candidateFor(venue, options);
   const { mock } = candidate.settings;
-  const [seed, cast] = [mock ? evaluation.seed : null, describeRoles(candidate.roleConfig)];
+  const seed = mock ? evaluation.seed : null;
+  const cast = describeRoles(candidate.roleConfig);
   const terms = { name, mock, seed, checklist, referee_digest: papers.digest, cast, options };
   const frozen = await frozenExam(out, terms);
   if (!frozen && finished.length > 0)

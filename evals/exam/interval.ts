@@ -18,7 +18,8 @@ export function sum(values: readonly number[]): number {
  * Student's takes a few equal trials for certainty. So each end is the farther of the two.
  */
 export function shareOf(counts: readonly number[], size: number): Share {
-  const [trials, total] = [counts.length, counts.length * size];
+  const trials = counts.length;
+  const total = counts.length * size;
   const value = sum(counts) / total;
   const centre = (value + Z ** 2 / (2 * total)) / (1 + Z ** 2 / total);
   const wilson = (Z * Math.sqrt((value * (1 - value)) / total + Z ** 2 / (4 * total ** 2))) / (1 + Z ** 2 / total);

@@ -21,7 +21,8 @@ import { type Candidate, tallyUnder } from "./sitting.ts";
 
 export function requireMatch({ requirements }: Checklist, { root, tests }: Papers): void {
   const ids = requirements.filter(({ manual }) => !manual).map(({ id }) => id);
-  const [untested, stray] = [ids.filter((id) => !tests.has(id)), [...tests.keys()].filter((id) => !ids.includes(id))];
+  const untested = ids.filter((id) => !tests.has(id));
+  const stray = [...tests.keys()].filter((id) => !ids.includes(id));
   const advice = "`foreman checklist FILE` shows the numbers; req03.mjs tests R3.";
   if (untested.length > 0)
     throw new ForemanError("invalid_input", `${root} has no test for ${some(untested)}. ${advice}`);

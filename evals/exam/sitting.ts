@@ -74,7 +74,8 @@ export function tallyUnder(ceiling: Ceiling, { services }: Venue, say: Sitting["
     allow: async () => requireHeadroom(ceiling, spent),
     async record(consumption) {
       const tokens = consumption.tokens ?? NO_TOKENS;
-      const [input, output] = [contextOf(tokens), tokens.output];
+      const input = contextOf(tokens);
+      const output = tokens.output;
       const cost_usd = await priceOf(consumption, await readPrices(services.host.home.prices));
       tally.usage = addUsage(tally.usage, { input_tokens: input, output_tokens: output, cost_usd });
       if (cost_usd === null) spent.tokens += input + output;

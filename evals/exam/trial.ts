@@ -59,7 +59,8 @@ export async function runTrial(given: Omit<Sitting, "maxTurns" | "logs">, order:
   const { condition, trial, papers } = order;
   const { exam, settings } = given;
   const place = path.join(order.out, "trials", `${condition}-${trial}`);
-  const [logs, folder] = [path.join(place, "logs"), path.join(place, "project")];
+  const logs = path.join(place, "logs");
+  const folder = path.join(place, "project");
   await remove(place);
   await mkdir(logs, { recursive: true });
 

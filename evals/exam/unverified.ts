@@ -63,7 +63,8 @@ async function oneAfterAnother(sitting: Sitting, cards: readonly CardSpec[]): Pr
   const roles = new RoleClient(services.backends, roleConfig, access);
   const tally = tallyUnder(ceilingFor(settings, checklist.requirements.length), sitting, say);
   const terms = termsOf({ ...settings, max_turns: sitting.maxTurns });
-  const [handoffs, open] = [new Map<string, Handoff>(), new Set(cards)];
+  const handoffs = new Map<string, Handoff>();
+  const open = new Set(cards);
   let tip = (await repo.resolve("HEAD")) ?? "";
 
   const work = async (card: CardSpec): Promise<void> => {

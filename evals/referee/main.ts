@@ -40,7 +40,8 @@ function tally(results: Record<string, boolean>): string {
 }
 
 await runProgram(command, async (signal) => {
-  const [flags, folder] = [command.opts<Flags>(), command.processedArgs[0] as string];
+  const flags = command.opts<Flags>();
+  const folder = command.processedArgs[0] as string;
   const papers = flags.exam ? await papersOf(flags.exam) : flags.referee && (await readPapers(flags.referee));
   if (!papers) throw new ForemanError("invalid_input", "Name a referee: --exam mini, --exam full or --referee DIR.");
   if (!(await stat(folder).catch(nullIfMissing))?.isDirectory())

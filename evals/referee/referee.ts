@@ -76,7 +76,8 @@ export function mark({ services: { host }, caller, signal }: Venue, marking: Mar
     const exitsWell = (title: string, commandIn: (scratch: string) => Promise<string>): Promise<boolean> =>
       workspaces.use({ head, tree }, { signal, log }, ({ slot, folder, env: own }) =>
         inTempFolder(place, async (scratch) => {
-          const [command, outputFile] = [await commandIn(scratch), `${scratch}.output`];
+          const command = await commandIn(scratch);
+          const outputFile = `${scratch}.output`;
           const env = { ...withoutKeys(own), CI: "1", PORT: own.FOREMAN_PORT ?? "" };
           const confine = await confinementIn(host.home, project, { folder, cache: slot.path, scratch: [scratch] });
           const launch = confine({ command, cwd: folder, env, outputFile, limitMs, signal });

@@ -15,7 +15,9 @@ export function lineCutter(
     let start = 0;
     for (let end = chunk.indexOf(10); end >= 0 && size + end - start <= limit; end = chunk.indexOf(10, start)) {
       const line = Buffer.concat([...pieces, chunk.subarray(start, end)]).toString();
-      [pieces, size, start] = [[], 0, end + 1];
+      pieces = [];
+      size = 0;
+      start = end + 1;
       if (line.trim()) onLine(line);
     }
     size += chunk.length - start;

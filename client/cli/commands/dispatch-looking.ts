@@ -69,9 +69,11 @@ function verbatim(text: string): string {
 async function showLog(cli: Invocation, reference: string, follow: boolean): Promise<void> {
   let { dispatch_run } = await cli.call("dispatch/read", { run: reference });
   const { id } = dispatch_run;
-  let [offset, held] = [0, ""];
+  let offset = 0;
+  let held = "";
   const take = (page: LogPage): void => {
-    [offset, held] = [page.offset, held + page.text];
+    offset = page.offset;
+    held += page.text;
     if (cli.json && !follow) return;
     const lines = held.slice(0, held.lastIndexOf("\n") + 1);
     held = held.slice(lines.length);

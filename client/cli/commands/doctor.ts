@@ -65,7 +65,8 @@ async function tryProject(cli: Invocation, folder: string, flags: Flags): Promis
     throw new ForemanError("invalid_input", "--write-config cannot reach the files of a hosted daemon. Leave it out.");
   const params = { caller: cli.caller, project_dir: path.resolve(folder), options: optionsFrom(flags) };
   const { trial } = await longCall(cli, "project/try", params);
-  const [{ config }, verdict] = [trial, verdictOf(trialChecks(trial))];
+  const { config } = trial;
+  const verdict = verdictOf(trialChecks(trial));
   if (!cli.json) {
     const title = config.exists ? `${config.path} is left as it is. Compare it with` : `Settings for ${config.path}`;
     cli.print({}, () => paragraphs(verdict.checks.map(describe).join("\n"), section(title, plain(config.yaml))));

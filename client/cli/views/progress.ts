@@ -54,7 +54,8 @@ export async function openProgress(json: boolean): Promise<Progress> {
     },
     end() {
       clearInterval(timer);
-      [current, running] = [undefined, []];
+      current = undefined;
+      running = [];
       live.clear();
       live.done();
     },

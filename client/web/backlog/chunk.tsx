@@ -207,7 +207,8 @@ function Gate({ name: ref, chunk }: OfChunk): ReactNode {
 }
 
 function StartDispatch({ name: ref, isReady }: { name: string; isReady: boolean }): ReactNode {
-  const [live, isHere] = [useLive(), useIsHere()];
+  const live = useLive();
+  const isHere = useIsHere();
   const [tool, setTool] = useKept<Tool>("agent", "claude-code");
   const own = useLiveState().board.dispatches.filter(
     (one) => `${one.task_id}/${one.chunk_id}` === ref && isHere(one.control_repo_root),

@@ -39,7 +39,8 @@ function layOut(needs: [id: string, depends_on: string[]][]): {
   dagre.layout(graph);
   const at = new Map<string, Point>(needs.map(([id]) => [id, graph.node(id)]));
   const paths = graph.edges().map((edge) => {
-    const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
+    const from = graph.node(edge.v);
+    const to = graph.node(edge.w);
     const between: Point[] = graph.edge(edge).points.slice(2, -2);
     const points = [{ x: from.x + from.width / 2, y: from.y }, ...between, { x: to.x - to.width / 2, y: to.y }];
     const curve = ({ x, y }: Point, index: number): string => {
@@ -64,7 +65,8 @@ export function Graph({ run }: { run: Run }): ReactNode {
         <path d={paths.join("")} className="fill-none stroke-quiet/55" />
         {cards.map((card) => {
           const { x = 0, y = 0 } = at.get(card.id) ?? {};
-          const [cell, node] = [cellOf(card, run), nodeOf(card.id)];
+          const cell = cellOf(card, run);
+          const node = nodeOf(card.id);
           return (
             <a key={card.id} href={href("run", run.id, card.id)} className={CELL_INK[cell]}>
               <title>{`${oneLine(card.title)} (${standingOf(run, card)})`}</title>

@@ -80,7 +80,8 @@ function RequirementDrawer({
 }): ReactNode {
   const live = useLive();
   const { id, text, dropped } = requirement;
-  const [about, ofItem] = [`${run.id} ${id}`, { run: run.id, requirement: id }];
+  const about = `${run.id} ${id}`;
+  const ofItem = { run: run.id, requirement: id };
   const status = <Chip tone={toneOfRequirement(requirement)}>{`${id} · ${stateOfRequirement(requirement)}`}</Chip>;
   return (
     <Drawer label={`Requirement ${id}`} title={text} status={status} onClose={onClose}>

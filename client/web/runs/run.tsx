@@ -118,7 +118,8 @@ const SHOWN_STUCK = 5;
 
 /** What needs the reader, or what they can do with the result. */
 function Outlook({ run }: { run: Run }): ReactNode {
-  const [need, stuck] = [needOf(run), run.archived ? [] : stuckCards(run)];
+  const need = needOf(run);
+  const stuck = run.archived ? [] : stuckCards(run);
   if (run.status === "complete") {
     const isProven = countProven(run) === run.requirements.length;
     const title = isProven

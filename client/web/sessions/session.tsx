@@ -105,7 +105,8 @@ function Folded({ summary, children }: { summary: ReactNode; children(): ReactNo
 }
 
 function Links({ session: { id: session, linked_chunks } }: { session: Session }): ReactNode {
-  const [live, isHere] = [useLive(), useIsHere()];
+  const live = useLive();
+  const isHere = useIsHere();
   return (
     <Panel title="Chunks">
       {linked_chunks.map((link) => {

@@ -18,7 +18,8 @@ export function SessionsPage(): ReactNode {
   const [period, setPeriod] = useKept<keyof typeof PERIODS>("period", "all");
   const [search, setSearch] = useKept("session search", "");
   const [limit, setLimit] = useKept("session limit", PAGE);
-  const [within, text] = [{ days: PERIODS[period], timezone: localTimeZone() }, useSettled(search).trim() || undefined];
+  const within = { days: PERIODS[period], timezone: localTimeZone() };
+  const text = useSettled(search).trim() || undefined;
   const days = useAnswer("session/cost", { ...within, by: "day" }, version);
   const models = useLast("by model", useAnswer("session/cost", { ...within, by: "model" }, version).value?.cost);
   const tasks = useLast("by task", useAnswer("session/cost", { ...within, by: "task" }, version).value?.cost);

@@ -75,7 +75,10 @@ export class ClaudeReader {
       const message = event.message.content.map(({ text }) => text).join("\n");
       this.report.stumbled({ message, codes: event.error, resetsAt: this.#resetsAt });
     } else {
-      if (event.type === "assistant") [this.#error, this.#refusals] = ["", 0];
+      if (event.type === "assistant") {
+        this.#error = "";
+        this.#refusals = 0;
+      }
       this.#count(event.message);
       reportBlocks(event.type, event.message.content, this.report);
     }

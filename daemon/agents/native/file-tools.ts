@@ -86,7 +86,8 @@ const editFileTool = defineTool(
 function nearestMatch(text: string, piece: string): string {
   const wordsOf = (line: string): Set<string> => new Set(line.match(/\w+|\S/g));
   const lines = text.split(/\r?\n/);
-  const [own, wanted] = [lines.map(wordsOf), piece.trim().split("\n").slice(0, MATCH_LINES).map(wordsOf)];
+  const own = lines.map(wordsOf);
+  const wanted = piece.trim().split("\n").slice(0, MATCH_LINES).map(wordsOf);
   const likeness = (a: Set<string>, b = new Set<string>()): number =>
     (2 * [...a].filter((word) => b.has(word)).length + 1) / (a.size + b.size + 1);
   const scores = own.map((_, start) => wanted.reduce((sum, words, at) => sum + likeness(words, own[start + at]), 0));

@@ -53,7 +53,8 @@ export async function toolLoop(parts: LoopParts, assignment: Assignment, call: C
     handoff: handoffSaying(summary),
   });
   let leftMs = assignment.limitMs;
-  let [silentTurns, refusals] = [0, 0];
+  let silentTurns = 0;
+  let refusals = 0;
 
   const unread: string[] = [];
   const hasUnread = async (): Promise<boolean> => unread.push(...((await call.newNotes?.()) ?? [])) > 0;

@@ -46,7 +46,8 @@ export const SEARCH_FILES: Tool = defineTool(
     if (matches.length === 0) return whyNone(start, given, context);
     const shown = matches.length <= FEW_MATCHES && around > 0 ? await grep(around) : matches.slice(0, MATCHES);
     // Git searches only below its folder, so it names files from the root.
-    const [down, up] = [`${path.relative(root, folder)}/`, path.relative(folder, root)];
+    const down = `${path.relative(root, folder)}/`;
+    const up = path.relative(folder, root);
     const fromFolder = (line: string): string => (line.startsWith(down) ? line.slice(down.length) : `${up}/${line}`);
     const more = matches.length > MATCHES ? ["[There are more. Narrow the search.]"] : [];
     return [...shown.map((line) => shortened(up && line !== "--" ? fromFolder(line) : line, 240)), ...more].join("\n");

@@ -63,7 +63,9 @@ function markFence(lines: Line[], start: number, warnings: Warnings): number {
 function closerPastQuoted(lines: Line[], start: number, next: (from: number) => number): number | undefined {
   const open = [lines[start] as Line];
   for (let index = next(start); open.length <= MAX_QUOTING; index = next(index)) {
-    const [above, line, below] = [lines[index - 1], lines[index], lines[index + 1]];
+    const above = lines[index - 1];
+    const line = lines[index];
+    const below = lines[index + 1];
     if (!line || line.marker) return undefined;
     // Without a language, only its place shows that a fence opens: after a gap or a colon, and right above its code.
     const isPlacedToOpen = /^$|:[*_]*$/.test(above?.body ?? "") && /^[^`~]/.test(below?.body ?? "");

@@ -78,7 +78,8 @@ function candidatesIn(site: ProbeSite): (Mutation & { rank: number })[] {
   return kinds.flatMap((edits, rank) =>
     edits.flatMap((edit) => {
       if (!edit) return [];
-      const [first, last] = [lineAt(file.text, edit.from), lineAt(file.text, edit.to)];
+      const first = lineAt(file.text, edit.from);
+      const last = lineAt(file.text, edit.to);
       const line = site.lines.find((changed) => changed >= first && changed <= last);
       return line === undefined ? [] : { ...edit, site, line, rank };
     }),

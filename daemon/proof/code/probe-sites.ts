@@ -53,6 +53,7 @@ export function withProbes(file: ChangedFile, sites: readonly ProbeSite[], marks
       return { open: inserting(node.range().start.index, before), close: inserting(node.range().end.index, after) };
     });
   // Where sites meet, the inner one closes first, and all close before the next opens.
-  const [closing, opening] = [probes.map(({ close }) => close).reverse(), probes.map(({ open }) => open)];
+  const closing = probes.map(({ close }) => close).reverse();
+  const opening = probes.map(({ open }) => open);
   return edited(text, [...closing, ...language.helpers(root, text, marks), ...opening]);
 }

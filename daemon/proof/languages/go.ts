@@ -41,7 +41,8 @@ func foremanMark${file}(id int, name string) {
   },
 
   wrongResult(site, fn) {
-    const [types, values] = [resultTypesOf(fn), partsOf(partsOf(site)[0] ?? null)];
+    const types = resultTypesOf(fn);
+    const values = partsOf(partsOf(site)[0] ?? null);
     if (kindOf(site) !== "return_statement" || values.length !== types.length) return null;
     // Beside an error, or a "not found", nobody looks at the other values.
     const last = values.at(-1)?.text();

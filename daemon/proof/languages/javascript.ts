@@ -43,7 +43,8 @@ export const JAVASCRIPT: Language = {
   },
 
   probe(node, mark) {
-    const [kind, outer] = [kindOf(node), parentKindOf(node)];
+    const kind = kindOf(node);
+    const outer = parentKindOf(node);
     if (outer === "arrow_function")
       return kind !== "statement_block" && isField(node, "body") ? [`(${mark}, `, ")"] : null;
     if (!STATEMENT.test(kind) || /^["']use \w+["'];?$/.test(node.text())) return null;

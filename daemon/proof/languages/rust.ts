@@ -28,7 +28,8 @@ export const RUST: Language = {
   },
 
   probe(node, mark) {
-    const [kind, outer] = [kindOf(node), parentKindOf(node)];
+    const kind = kindOf(node);
+    const outer = parentKindOf(node);
     const isAlone =
       (outer === "match_arm" && isField(node, "value")) ||
       (outer === "closure_expression" && isField(node, "body")) ||

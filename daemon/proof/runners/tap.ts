@@ -24,7 +24,9 @@ export function readTap(records: unknown[]): Findings {
   const all = matching(TapRecord, records);
   const textOf = (wanted: TapRecord["kind"]): string =>
     all.flatMap(({ kind, text }) => (kind === wanted ? text : [])).join("");
-  const [file, output, crash] = [textOf("entry"), textOf("output"), textOf("crash")];
+  const file = textOf("entry");
+  const output = textOf("output");
+  const crash = textOf("crash");
   const tests = pointsOf(output).flatMap((point) => testsOf(point, [], file));
   const hasEnded = textOf("exit") === "0" && (tests.length === 0 || /^1\.\.\d+/m.test(output));
   if (hasEnded || tests.some(({ status }) => status === "failed")) return { tests, unloadable: [] };

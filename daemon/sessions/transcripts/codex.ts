@@ -111,7 +111,8 @@ function fromTotal(info: z.infer<typeof TokenCount>["info"] | undefined, memory:
 
 /** Some versions write a message twice, as an event and as an item. */
 function said(kind: "prompt" | "reply", text: string, via: string, memory: Memory): Fact[] {
-  const [last, now] = [memory.echo, { kind: via, digest: digest(kind + text) }];
+  const last = memory.echo;
+  const now = { kind: via, digest: digest(kind + text) };
   const isEcho = last?.digest === now.digest && last.kind !== via;
   memory.echo = isEcho ? undefined : now;
   return isEcho || !text.trim() ? [] : [{ kind, text }];

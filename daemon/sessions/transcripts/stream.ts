@@ -37,7 +37,9 @@ export function* linesOf(
   const handle = openSync(file, "r");
   try {
     const buffer = Buffer.allocUnsafe(Math.min(pieceBytes, Math.max(fstatSync(handle).size - offset, 4096)));
-    let [unfinished, start, position]: [Buffer[], number, number] = [[], offset, offset];
+    let unfinished: Buffer[] = [];
+    let start = offset;
+    let position = offset;
     for (;;) {
       const bytes = buffer.subarray(0, readSync(handle, buffer, 0, buffer.length, position));
       if (bytes.length === 0) break;
@@ -46,7 +48,8 @@ export function* linesOf(
       let from = 0;
       for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, from)) {
         lines.push(from > 0 ? bytes.subarray(from, end) : Buffer.concat([...unfinished, bytes.subarray(0, end)]));
-        [unfinished, from] = [[], end + 1];
+        unfinished = [];
+        from = end + 1;
       }
       const hasGap = from > 0 && position - bytes.length - start > MESSAGE_BYTES;
       if (from > 0) start = position - bytes.length + from;

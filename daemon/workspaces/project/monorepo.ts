@@ -87,7 +87,8 @@ export async function packageParts(
   const root = kind ? await workspaceRootOf(files, pkg, kind) : null;
   if (!kind || root === null) return find(own);
 
-  const [outer, up] = [within(files, root), wayFrom(pkg, root)];
+  const outer = within(files, root);
+  const up = wayFrom(pkg, root);
   const locks = kind.lockFiles.filter((file) => outer.paths.includes(file));
   const members = await find({
     paths: [...own.paths, ...locks],

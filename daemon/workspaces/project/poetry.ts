@@ -52,7 +52,8 @@ function argumentsFor(name: string, dependency: Dependency): string[] {
     const local = `${path.startsWith("/") ? "" : "./"}${path}${extras}`;
     return /\.(whl|zip|tar\.\w+)$/.test(path) ? [local] : ["-e", local];
   }
-  const [address, marker] = [addressOf(dependency), markerOf(dependency)];
+  const address = addressOf(dependency);
+  const marker = markerOf(dependency);
   // pip knows no "or" of versions. The last alternative is the newest, as a rule.
   const versions = (alternativesOf(version).at(-1) ?? []).map((bound) => bound.join("")).join(",");
   return [`${name}${extras}${address ? ` @ ${address}` : versions}${marker && ` ; ${marker}`}`];

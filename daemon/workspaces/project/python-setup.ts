@@ -29,7 +29,8 @@ async function uvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boole
 
 async function venvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boolean): Promise<string[]> {
   const { poetry } = manifest.tool;
-  const [plain, hashed]: [string[], string[]] = [[], []];
+  const plain: string[] = [];
+  const hashed: string[] = [];
   for (const file of files.paths.filter((name) => REQUIREMENTS.test(name)))
     ((await files.read(file)).includes("--hash") ? hashed : plain).push("-r", file);
   const needs = [
@@ -49,7 +50,8 @@ async function venvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boo
 /** The package with its extras for tests, or the dependencies of a project that is no package. */
 async function ownNeeds(files: ProjectFiles, { project, tool, ...manifest }: Pyproject): Promise<string[]> {
   const textOf = async (file: string): Promise<string> => (files.paths.includes(file) ? files.read(file) : "");
-  const [script, config] = [await textOf("setup.py"), await textOf("setup.cfg")];
+  const script = await textOf("setup.py");
+  const config = await textOf("setup.cfg");
   const isBuilt = manifest["build-system"] !== undefined || files.paths.includes("setup.py");
   if (!isBuilt || !tool.poetry["package-mode"]) {
     const extras = forTests(project["optional-dependencies"]).flatMap(([, needs]) => needs);

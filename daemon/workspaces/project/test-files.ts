@@ -166,7 +166,8 @@ export function changesInlineTests(path: string, before: string | null, after: s
 
 /** Whether all that those tests held is still there, in its order. */
 export function keepsInlineTests(path: string, before: string | null, after: string | null): boolean {
-  const [old, now] = [inlineTests(path, before ?? ""), inlineTests(path, after ?? "")];
+  const old = inlineTests(path, before ?? "");
+  const now = inlineTests(path, after ?? "");
   return now.reduce((kept, piece) => kept + Number(piece === old[kept]), 0) === old.length;
 }
 

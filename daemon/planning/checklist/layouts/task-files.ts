@@ -184,7 +184,8 @@ function refusal(cause: string): ForemanError {
 /** JSON.parse keeps no positions, so each task is found by its title, after the one before. */
 function lineFinder(text: string, entries: readonly Entry[]): (entry: Entry) => number {
   const lines = new Map<Entry, number>();
-  let [offset, line] = [0, 1];
+  let offset = 0;
+  let line = 1;
   for (const entry of entries) {
     const found = Math.max(text.indexOf(JSON.stringify(entry.title), offset + 1), offset);
     line += text.slice(offset, found).split("\n").length - 1;

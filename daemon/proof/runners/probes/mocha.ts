@@ -66,7 +66,8 @@ export function observeMocha(): void {
     if (event === "post-require") loading = undefined;
     if (event !== "start" || !("suite" in emitter)) return;
     claim();
-    [state, loading] = ["running", undefined];
+    state = "running";
+    loading = undefined;
     emitter.once("end", () => {
       state = "ended";
     });
@@ -84,7 +85,8 @@ function follow(runner: Runner, record: Recorder<Outcome>): void {
   const listener =
     (status: TestStatus) =>
     (test: Runnable, error?: unknown): void => {
-      const [file, name] = [test.file ?? test.parent?.file ?? null, test.titlePath().join(SUITE_SEPARATOR)];
+      const file = test.file ?? test.parent?.file ?? null;
+      const name = test.titlePath().join(SUITE_SEPARATOR);
       record({ kind: "test", file, name, status, message: status === "failed" ? describeError(error) : null });
     };
   runner.on("pass", listener("passed")).on("fail", listener("failed")).on("pending", listener("skipped"));
