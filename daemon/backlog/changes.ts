@@ -70,7 +70,7 @@ export class Changes {
       id,
       title,
       spec,
-      verify: verify || undefined,
+      ...(verify && { verify }),
       status: "todo",
       stage: "discovery",
       created_at: this.now,

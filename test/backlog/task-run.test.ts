@@ -79,7 +79,7 @@ test.each(["on the chunk", "in the run", "in the file"])(
     expect([run.status, question]).toMatchObject(["blocked", { status: "open", body: "Which currency?" }]);
 
     if (place === "in the file")
-      fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace('"answer":null', '"answer":"Euros"'));
+      fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("answer: null", "answer: Euros"));
     const commands = {
       "on the chunk": `question answer T-1/a ${question!.id} Euros`,
       "in the run": `run answer ${run.id} T01 Euros`,
