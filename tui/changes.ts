@@ -1,8 +1,10 @@
 // The keys that change what a run is to do, and that carry it into the user's branch.
+
 import type { Live } from "../client/rpc/live.ts";
 import type { Card, Run, RunRequirement } from "../shared/protocol/run.ts";
-import { some } from "../shared/util/text.ts";
+import { oneLine, some } from "../shared/util/text.ts";
 import { describeMerge, describeTidying, effectOfLastOrder, labelOfOrder } from "../shared/view/orders.ts";
+import { wholeText } from "../shared/view/requirement.ts";
 import { cardOrders, runOrders } from "../shared/view/standing.ts";
 import { type Frame, report, reportFailure } from "./frame.tsx";
 import type { Actions } from "./keys.ts";
@@ -27,6 +29,15 @@ export function changeActions(
       if (!(to ? [to] : run.cards).some(({ phase }) => phase)) return send(false)();
       frame.ask({ text: "Restart what is under way, with its work kept?", onAnswer: send(true), onNo: send(false) });
     });
+  const reword = ({ id, details }: RunRequirement, line: string): void => {
+    const send = (text: string) => (): void =>
+      askOptional("A new gate, or just Enter:", (verify) =>
+        give(live.call("run/edit", { ...ofRun, requirement: id, text, verify })),
+      );
+    if (!details) return send(line)();
+    const text = `Keep its details? ${oneLine(details, 200)}`;
+    frame.ask({ text, onAnswer: send(wholeText({ text: line, details })), onNo: send(line) });
+  };
   return {
     add:
       allowed.includes("add") &&
@@ -34,17 +45,7 @@ export function changeActions(
         askFor("The new requirement:", (text) =>
           askOptional("Its gate, or just Enter:", (verify) => give(live.call("run/add", { ...ofRun, text, verify }))),
         )),
-    edit:
-      item &&
-      (() =>
-        askFor(
-          `${item.id}:`,
-          (text) =>
-            askOptional("A new gate, or just Enter:", (verify) =>
-              give(live.call("run/edit", { ...ofRun, requirement: item.id, text, verify })),
-            ),
-          item.text,
-        )),
+    edit: item && (() => askFor(`${item.id}:`, (text) => reword(item, text), item.text)),
     drop:
       item &&
       (() =>

@@ -21,6 +21,7 @@ const Folder = z.string().describe("An absolute path.");
 
 /** Most hosts give up on a call after a minute. */
 const WAIT_S = 45;
+const ANSWER_MS = 10 * 60_000;
 const DIFF_CHARACTERS = 100_000;
 
 const START = z.object({
@@ -148,19 +149,35 @@ const CHANGES = {
   merge_run: "run/merge",
 } as const;
 
-function addChangeTools(tool: AddTool): void {
+/** Asks the person at the host, and says whether they agreed. Null where the host cannot ask. */
+type AskPerson = (question: string) => Promise<boolean | null>;
+
+/** A new gate or more tests to amend would overrule a verdict. */
+const HIDDEN = ["caller", "relayed", "gate", "may_amend"];
+
+function addChangeTools(tool: AddTool, askPerson: AskPerson): void {
+  const inputOf = ({ shape }: z.ZodObject): z.ZodObject =>
+    z.object(Object.fromEntries(Object.entries(shape).filter(([key]) => !HIDDEN.includes(key))));
   for (const [name, method] of Object.entries(CHANGES)) {
     const { doc, params } = methods[method];
-    // A new gate or more tests to amend would overrule a verdict.
-    const hidden = method === "run/retry" ? ["caller", "gate", "may_amend"] : ["caller"];
-    const input = z.object(Object.fromEntries(Object.entries(params.shape).filter(([key]) => !hidden.includes(key))));
-    tool(name, `${doc} Use it only as the user asks.`, input, async (cli, args) => {
-      const { run, ...more } = await cli.call(method, { ...args, caller: cli.caller } as never);
+    tool(name, `${doc} Use it only as the user asks.`, inputOf(params), async (cli, args) => {
+      const give = (relayed: boolean): Promise<{ run: Run }> =>
+        cli.call(method, { ...args, caller: cli.caller, relayed } as never);
+      const { run, ...more } = await give(true).catch(async (error: unknown) => {
+        if (!(error instanceof ForemanError) || error.code !== "confirmation_required") throw error;
+        const agrees = await askPerson(`${error.message} Go ahead?`);
+        if (agrees) return give(false);
+        const why =
+          agrees === null ? `Ask the user to do it with \`foreman ${method.replace("/", " ")}\`.` : "They declined.";
+        throw new ForemanError(error.code, `${error.message} ${why}`);
+      });
       return { ...digestOf(run), ...more };
     });
   }
   const { doc, params } = methods["run/diff"];
-  tool("run_diff", doc, params, async (cli, args) => clip((await cli.call("run/diff", args)).diff, DIFF_CHARACTERS));
+  tool("run_diff", doc, inputOf(params), async (cli, args) =>
+    clip((await cli.call("run/diff", { ...args, caller: cli.caller } as never)).diff, DIFF_CHARACTERS),
+  );
 }
 
 /** Serves on standard input and output, until the host closes them. */
@@ -179,6 +196,10 @@ export async function serveMcp(): Promise<void> {
       },
     );
   addTools(tool);
-  addChangeTools(tool);
+  addChangeTools(tool, async (message) => {
+    if (!server.server.getClientCapabilities()?.elicitation) return null;
+    const question = { message, requestedSchema: { type: "object", properties: {} } } as const;
+    return (await server.server.elicitInput(question, { timeout: ANSWER_MS })).action === "accept";
+  });
   await server.connect(new StdioServerTransport());
 }

@@ -13,7 +13,6 @@ import type { Parts } from "../ledger/parts.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { withRunLock } from "../runs/jobs/finish.ts";
 import { ago } from "../sessions/queries.ts";
-import { oldWorktreesIn, removeOldWorktree } from "../workspaces/old-worktrees.ts";
 import { allSlots, CHECKOUT_PARENT, discardSlot, holdsWork, isIdle } from "../workspaces/pool.ts";
 
 type Report = Result<"daemon/gc">["gc"];
@@ -39,10 +38,7 @@ export async function collectGarbage(services: Parts, { older_than, dry_run }: P
       const run = await ledger.transact((tx) => tx.runs.get(id));
       if (isActive(run) || (run.ended_at ?? run.created_at) > before) return;
       const { work, log } = runFolder(host.home, id);
-      const old = await oldWorktreesIn(work);
-      const unsaved = old.filter(({ occupantFile }) => existsSync(occupantFile));
-      report.kept.push(...unsaved.map(({ folder }) => ({ path: folder, reason: UNSAVED })));
-      if (unsaved.length === 0) await drop(work, async () => void (await Promise.all(old.map(removeOldWorktree))));
+      await drop(work);
       if (isFinished(run)) for (const target of [log(null), path.dirname(log("any"))]) await drop(target);
     });
   }

@@ -51,7 +51,8 @@ export function keepAccess(home: Home, runId: string, access: Access): Promise<v
 
 /** What a job of this run works with. Halts if that, or the project, is gone. */
 export async function accessFor(home: Home, run: { id: string; repo_path: string }): Promise<Access> {
-  if (!existsSync(run.repo_path)) throw new Halt("fault", `${run.repo_path} is gone. Put it back to go on.`);
+  if (!existsSync(run.repo_path))
+    throw new Halt("fault", `${run.repo_path} is gone. Put it back to go on, or resume the run from where it is now.`);
   const access = await keptAccess(home, run.id);
   if (!access) throw new Halt("fault", "The run's environment file is gone. Resuming the run sends it anew.");
   return access;

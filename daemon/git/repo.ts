@@ -25,8 +25,10 @@ export const SUBMODULE = "160000";
 
 /** For a user whom Git does not know. */
 const OWN_IDENTITY = {
-  ...{ GIT_AUTHOR_NAME: "Foreman", GIT_AUTHOR_EMAIL: "foreman@localhost" },
-  ...{ GIT_COMMITTER_NAME: "Foreman", GIT_COMMITTER_EMAIL: "foreman@localhost" },
+  GIT_AUTHOR_NAME: "Foreman",
+  GIT_AUTHOR_EMAIL: "foreman@localhost",
+  GIT_COMMITTER_NAME: "Foreman",
+  GIT_COMMITTER_EMAIL: "foreman@localhost",
 };
 const NO_IDENTITY = /identity unknown|empty ident name|only of disallowed characters/;
 
@@ -211,6 +213,25 @@ export class Repo {
     return this.merge(await this.commit(onto, `${commit}^`, "The base of a pick"), commit);
   }
 
+  /** Commits a tree with another commit's author, and with its message unless one is given. */
+  async recommit(
+    tree: string,
+    parent: string,
+    original: string,
+    { message, sign = false }: { message?: string; sign?: boolean | undefined } = {},
+  ): Promise<string> {
+    const args = ["log", "-1", "--no-show-signature", "--date=raw", "--format=%an%x00%ae%x00%ad%x00%B", original, "--"];
+    const [name = "", email = "", date = "", own = ""] = (await this.git.run(args)).split("\0");
+    const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    return this.commit(tree, parent, message ?? own, { sign, author });
+  }
+
+  /** Whether `tip` lacks what this commit did, so that it could simply be made there again. */
+  async lacksChange(tip: string, commit: string): Promise<boolean> {
+    const { tree, conflicts } = await this.pick(tip, commit);
+    return conflicts.length === 0 && tree !== (await this.treeOf(tip));
+  }
+
   /** The files to which a change adds the markers that `merge` writes. */
   markedFiles(from: string, to: string): Promise<string[]> {
     const marker = "-S^(<{7}|>{7}) [0-9a-f]{40}";
@@ -232,7 +253,7 @@ export class Repo {
     tree: string,
     parent: string | string[] | null,
     message: string,
-    { sign = false } = {},
+    { sign = false, author = {} }: { sign?: boolean | undefined; author?: Env } = {},
   ): Promise<string> {
     const args = [
       "commit-tree",
@@ -241,10 +262,10 @@ export class Repo {
       `${tree}^{tree}`,
     ];
     const text = `${message.replaceAll("\0", "")}\n`;
-    const asUser = await this.git.try(["-c", "user.useConfigOnly=true", ...args], text);
+    const asUser = await this.git.with(author).try(["-c", "user.useConfigOnly=true", ...args], text);
     if (asUser.code === 0) return asUser.stdout.trim();
     if (!NO_IDENTITY.test(asUser.stderr)) throw this.git.failure([args], asUser.stderr);
-    return this.git.with(OWN_IDENTITY).run(args, text);
+    return this.git.with({ ...OWN_IDENTITY, ...author }).run(args, text);
   }
 
   /** A path in the user's Git settings. Foreman's own commands override some, and those values are passed over. */

@@ -10,14 +10,14 @@ type AboutAttempt<Body = EventBody> = Body extends Omit<AttemptKey, "run_id"> ? 
 
 export function attemptView(attempt: AttemptRecord, usage: Usage): Attempt {
   const { number, worker, started_at, ended_at, outcome, submission, verdict, dispute, ruling } = attempt;
-  const work = { commit: submission?.commit || null, summary: submission?.handoff.summary ?? "" };
   return {
     number,
     worker,
     started_at,
     ended_at,
     outcome,
-    ...work,
+    commit: submission?.commit || null,
+    summary: submission?.handoff.summary ?? "",
     reasons: attempt.reasons ?? [],
     verdict,
     dispute,

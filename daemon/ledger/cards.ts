@@ -1,9 +1,12 @@
 import { sql } from "kysely";
 import { ForemanError } from "../../shared/protocol/errors.ts";
-import { CardState } from "../../shared/protocol/events.ts";
+import type { CardState } from "../../shared/protocol/events.ts";
 import { some } from "../../shared/util/text.ts";
-import type { CardKey, CardRecord, CardRow, OpenAttempt, Progress } from "./records.ts";
-import { pick, Store, stored } from "./schema.ts";
+import type { EvidenceStore } from "./evidence.ts";
+import { type EvidenceAtTip, evidenceAt, shownOfCard } from "./grade.ts";
+import type { CardKey, CardRecord, CardRow, OpenAttempt, Progress, RequirementRecord } from "./records.ts";
+import type { RunStore } from "./runs.ts";
+import { type Scope, Store, stored } from "./schema.ts";
 
 /** What the scheduler needs of a card and its open attempt. It reads every card on every pass, so this stays small. */
 export type CardOutline = CardKey &
@@ -13,7 +16,36 @@ export type CardOutline = CardKey &
 
 const JOINED = sql`cards LEFT JOIN open_attempts ON open_attempts.run_id = cards.run_id AND card_id = id`;
 
+export function stateOfCard(
+  card: CardRecord,
+  requirements: readonly RequirementRecord[],
+  evidence: EvidenceAtTip,
+): CardState {
+  const { status, phase, queue_position, commit, blocked_reason, replaced_by } = card;
+  const covered = requirements.filter(({ id }) => card.spec.covers.includes(id));
+  return {
+    status,
+    phase,
+    queue_position,
+    purpose: card.purpose.kind,
+    ...shownOfCard(card, covered, evidence),
+    commit,
+    blocked_reason,
+    replaced_by,
+  };
+}
+
 export class CardStore extends Store {
+  #isAnnouncingAll = false;
+
+  constructor(
+    scope: Scope,
+    private readonly runs: RunStore,
+    private readonly evidence: EvidenceStore,
+  ) {
+    super(scope);
+  }
+
   async insert(cards: readonly CardRow[]): Promise<void> {
     for (const card of cards) await this.db.insertInto("cards").values(stored(card)).execute();
   }
@@ -68,19 +100,44 @@ export class CardStore extends Store {
   }
 
   /** Only `moveCard` gives a status. */
-  update(card: CardKey, change: Partial<Omit<CardRow, "status">>, status?: CardRow["status"]): Promise<CardRecord> {
-    const update = this.db.updateTable("cards").set(stored({ ...change, ...(status && { status }) }));
-    return this.announcing(card, () => update.where("run_id", "=", card.run_id).where("id", "=", card.id).execute());
+  async update(
+    card: CardKey,
+    change: Partial<Omit<CardRow, "status">>,
+    status?: CardRow["status"],
+  ): Promise<CardRecord> {
+    const update = this.db.updateTable("cards").set(stored({ ...change, status }));
+    await this.announcing(card, () => update.where("run_id", "=", card.run_id).where("id", "=", card.id).execute());
+    return this.get(card);
   }
 
   /** Makes a change, and emits an event if it alters what clients see of the card. */
-  async announcing(key: CardKey, change: () => Promise<unknown>): Promise<CardRecord> {
-    const before = await this.get(key);
+  async announcing({ run_id, id }: CardKey, change: () => Promise<unknown>): Promise<void> {
+    await (this.#isAnnouncingAll ? change() : this.#announcing(run_id, id, change));
+  }
+
+  /** The same for a change to the evidence or the tip, which may alter any card's grade. Each gets one event at most. */
+  async announcingAll(runId: string, change: () => Promise<unknown>): Promise<void> {
+    this.#isAnnouncingAll = true;
+    await this.#announcing(runId, undefined, change);
+    this.#isAnnouncingAll = false;
+  }
+
+  async #announcing(runId: string, id: string | undefined, change: () => Promise<unknown>): Promise<void> {
+    const before = await this.#states(runId, id);
     await change();
-    const card = await this.get(key);
-    const state = pick(card, CardState.shape);
-    if (JSON.stringify(state) !== JSON.stringify(pick(before, CardState.shape)))
-      await this.scope.emit(card.run_id, { type: "card_changed", card_id: card.id, from: before.status, state });
-    return card;
+    for (const [card_id, state] of await this.#states(runId, id)) {
+      const old = before.get(card_id);
+      if (old && JSON.stringify(state) !== JSON.stringify(old))
+        await this.scope.emit(runId, { type: "card_changed", card_id, from: old.status, state });
+    }
+  }
+
+  async #states(runId: string, id?: string): Promise<Map<string, CardState>> {
+    // Most changes are to a card that has no evidence yet, and then the run need not be read.
+    const run = id === undefined || (await this.evidence.hasAny(runId, id)) ? await this.runs.get(runId) : null;
+    const evidence = run ? await this.evidence.atTip(run, id) : evidenceAt([], "");
+    const requirements = run?.checklist.requirements ?? [];
+    const cards = await this.list(runId, id);
+    return new Map(cards.map((card) => [card.id, stateOfCard(card, requirements, evidence)]));
   }
 }

@@ -9,6 +9,13 @@ export class ChunkStore extends Store {
     for (const chunk of chunks) await this.db.insertInto("run_chunks").values(chunk).execute();
   }
 
+  async moveRepository(runId: string, from: string, to: string): Promise<void> {
+    for (const table of ["run_chunks", "run_questions"] as const) {
+      const update = this.db.updateTable(table).set({ repo_root: to });
+      await update.where("run_id", "=", runId).where("repo_root", "=", from).execute();
+    }
+  }
+
   ofRun(runId: string): Promise<RunChunkRecord[]> {
     return this.db.selectFrom("run_chunks").selectAll().where("run_id", "=", runId).execute();
   }

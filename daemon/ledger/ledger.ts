@@ -13,6 +13,7 @@ import { CostStore } from "./costs.ts";
 import { withDamageNamed } from "./damage.ts";
 import { DispatchStore } from "./dispatches.ts";
 import { EventStore } from "./events.ts";
+import { EvidenceStore } from "./evidence.ts";
 import { LinkStore } from "./links.ts";
 import { MarkStore } from "./marks.ts";
 import { migrate } from "./migrations.ts";
@@ -29,9 +30,10 @@ export type Tx = Omit<Transaction, "db" | "announce" | "emitted" | "changes">;
 
 class Transaction implements Scope {
   readonly runs = new RunStore(this);
-  readonly cards = new CardStore(this);
+  readonly evidence = new EvidenceStore(this);
+  readonly cards = new CardStore(this, this.runs, this.evidence);
   readonly attempts = new AttemptStore(this);
-  readonly openAttempts = new OpenAttemptStore(this);
+  readonly openAttempts = new OpenAttemptStore(this, this.cards);
   readonly usage = new UsageStore(this);
   readonly events = new EventStore(this);
   readonly sessions = new SessionStore(this);

@@ -215,6 +215,68 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT;
   UPDATE transcripts SET memory = json_set(memory, '$.lacks_replies', json('true')) WHERE is_main = 1;
   `,
+
+  // Each card that has landed gets an entry with the grade that it earned, and each tip a check with what failed there.
+  // Work in progress that a loose field described gets its purpose.
+  `
+  CREATE TABLE evidence (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, run_id TEXT NOT NULL REFERENCES runs, at TEXT NOT NULL,
+    card_id TEXT, checked_commit TEXT, entry TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX evidence_by_card ON evidence (run_id, card_id);
+  CREATE INDEX evidence_by_commit ON evidence (run_id, checked_commit);
+  ${appendOnly("evidence")}
+
+  INSERT INTO evidence (run_id, at, card_id, entry)
+    SELECT runs.id, coalesce(ended_at, created_at), cards.id, json_patch(
+      json_object(
+        'kind', 'landing', 'card', cards.id, 'commit', coalesce("commit", ''),
+        'revisions', (
+          SELECT json_group_object(item.value ->> 'id', coalesce(item.value ->> 'revision', 1))
+          FROM json_each(checklist, '$.requirements') AS item
+          WHERE item.value ->> 'id' IN (SELECT value FROM json_each(spec, '$.covers'))
+        ),
+        'shows', coalesce(proof, earned, 'checked'), 'gate', spec ->> 'test_strategy',
+        'evidence', json(evidence), 'namesakes', json_array()
+      ),
+      iif(
+        settings ->> 'mock' AND handoff ->> 'summary' LIKE 'Wrote a placeholder.%', '{"is_placeholder": true}', '{}'
+      )
+    )
+    FROM cards JOIN runs ON runs.id = run_id WHERE evidence IS NOT NULL ORDER BY cards.rowid;
+
+  INSERT INTO evidence (run_id, at, checked_commit, entry)
+    SELECT id, coalesce(ended_at, created_at), head_commit, json_object(
+      'kind', 'check', 'commit', head_commit,
+      'failures', (
+        SELECT json_group_array(json_object('card', cards.id, 'finding', json(coalesce(
+          blocked_reason, '{"code": "gate_failed", "message": "It failed the closing check."}'
+        ))))
+        FROM cards
+        WHERE run_id = runs.id AND evidence IS NOT NULL AND proof IS NULL AND json_array_length(spec, '$.covers') > 0
+      ),
+      'witnesses', json_object(), 'failing_before', json_array()
+    )
+    FROM runs;
+
+  ALTER TABLE cards ADD COLUMN purpose TEXT NOT NULL DEFAULT '{"kind": "build"}';
+  UPDATE cards SET purpose = json_object('kind', 'redo', 'of', spec ->> 'redoes') WHERE spec ->> 'redoes' IS NOT NULL;
+  UPDATE cards SET purpose = json_object('kind', 'rebase', 'of', spec ->> 'replays', 'witnesses', json_array())
+    WHERE spec ->> 'replays' IS NOT NULL;
+  UPDATE cards SET purpose = json_object('kind', 'repair', 'failed', json_array(), 'first', json(purpose))
+    WHERE earned IS NOT NULL AND status NOT IN ('done', 'archived');
+  UPDATE cards SET spec = json_remove(spec, '$.redoes', '$.replays');
+
+  ALTER TABLE cards ADD COLUMN findings TEXT NOT NULL DEFAULT '[]';
+  UPDATE cards SET findings = json_array(json(blocked_reason)) WHERE blocked_reason IS NOT NULL;
+  ALTER TABLE cards DROP COLUMN proof;
+  ALTER TABLE cards DROP COLUMN earned;
+  ALTER TABLE cards DROP COLUMN evidence;
+
+  ALTER TABLE runs RENAME COLUMN casting TO role_config;
+  ALTER TABLE runs ADD COLUMN rebase_failure TEXT;
+  UPDATE runs SET rebase_failure = reason WHERE reason ->> 'code' = 'rebase_failed';
+  `,
 ];
 
 export function migrate(sqlite: Database.Database): void {

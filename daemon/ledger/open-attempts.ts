@@ -1,11 +1,16 @@
 import { sql } from "kysely";
-import { CardStore } from "./cards.ts";
+import type { CardStore } from "./cards.ts";
 import type { CardKey, OpenAttempt } from "./records.ts";
-import { Store, stored } from "./schema.ts";
+import { type Scope, Store, stored } from "./schema.ts";
 
 /** The attempts that have no outcome yet: their phases, their leases, and the landing queue. */
 export class OpenAttemptStore extends Store {
-  readonly #cards = new CardStore(this.scope);
+  constructor(
+    scope: Scope,
+    private readonly cards: CardStore,
+  ) {
+    super(scope);
+  }
 
   of({ run_id, id }: CardKey): Promise<OpenAttempt | undefined> {
     const all = this.db.selectFrom("open_attempts").selectAll();
@@ -20,13 +25,13 @@ export class OpenAttemptStore extends Store {
   }
 
   async put(attempt: OpenAttempt): Promise<void> {
-    await this.#cards.announcing({ run_id: attempt.run_id, id: attempt.card_id }, () =>
+    await this.cards.announcing({ run_id: attempt.run_id, id: attempt.card_id }, () =>
       this.db.replaceInto("open_attempts").values(stored(attempt)).execute(),
     );
   }
 
   async remove({ run_id, id }: CardKey): Promise<void> {
-    await this.#cards.announcing({ run_id, id }, () =>
+    await this.cards.announcing({ run_id, id }, () =>
       this.db.deleteFrom("open_attempts").where("run_id", "=", run_id).where("card_id", "=", id).execute(),
     );
   }

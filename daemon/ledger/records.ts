@@ -62,6 +62,8 @@ export type Wording = Pick<Requirement, "text" | "details" | "verify" | "keep" |
 export interface RequirementRecord extends Requirement {
   /** Absent for the first. */
   revision?: number;
+  /** The earliest revision from which its words differ only in their spelling, if that is not the present one. */
+  respelt_from?: number | undefined;
   dropped?: { reason: string };
   /** As the checklist file had it when it was last read, if that differs. Null: it was not in the file. */
   listed?: Wording | null;
@@ -69,12 +71,22 @@ export interface RequirementRecord extends Requirement {
 
 /** One of the run's commits, made again on the new base. */
 export interface Replayed {
-  card: string;
+  /** Null for a commit of the user's own. */
+  card: string | null;
   commit: string;
   /** Set where less could be shown than the first time. */
   lowered?: Grade;
   /** What has changed of the card's. */
   evidence?: Partial<Evidence>;
+}
+
+export interface RebaseWork {
+  /** A commit that holds all of the old branch. */
+  before: string;
+  /** Those to replay, oldest first. */
+  commits: string[];
+  /** The cards whose work the new base holds already. */
+  merged: string[];
 }
 
 /** A rebase under way. The run's own base, tip and landed cards stay as they are until it has succeeded. */
@@ -84,12 +96,14 @@ export interface Rebase {
   /** As the person named it. */
   onto: string;
   base: string;
+  /** Settled at its first step, once the attempts under way have landed. */
+  work?: RebaseWork;
   replayed: Replayed[];
   /** The next commit did not replay, and this card's executor is to mend it. */
   mending: { card: string; commit: string } | null;
 }
 
-export interface RunRecord extends Omit<RunState, "commands" | "rebase"> {
+export interface RunRecord extends Omit<RunState, "commands" | "rebase" | "repo_path" | "checklist_file"> {
   id: string;
   title: string;
   created_at: string;
@@ -105,17 +119,49 @@ export interface RunRecord extends Omit<RunState, "commands" | "rebase"> {
   checklist_file: string | null;
   orders: Order[];
   rebase: Rebase | null;
+  /** Why the last rebase did not succeed. It keeps the run from being complete, until a person says to go on. */
+  rebase_failure: Reason | null;
   settings: RunSettings;
-  casting: RoleConfig;
+  role_config: RoleConfig;
   /** Null until the run has a plan. */
   commands: ProjectCommands | null;
   /** How often in a row the run has had to wait. */
   waits: number;
 }
 
+/** A `change` needs a witness, and a `keep` none. A `rework` may have none, but its tests must go as deep. */
+export type ClaimKind = "change" | "keep" | "rework";
+
+/** Why a card was made. */
+export type FirstPurpose =
+  | { kind: "build" }
+  | {
+      kind: "reword";
+      /** The cards that landed for the earlier words. Empty if this one has more to do than follow those up. */
+      of: string[];
+      /** Their tests, which assert the earlier words. */
+      amendable: string[];
+      is_respelling: boolean;
+    }
+  | { kind: "redo"; of: string }
+  | {
+      kind: "rebase";
+      of: string;
+      /** The terms on which the commit first landed. */
+      witnesses: string[];
+      amendable?: string[];
+      claim?: ClaimKind;
+    };
+
+/** A landed card that fails the tree check is reopened, and has its first purpose again once it is repaired. */
+export type Purpose = FirstPurpose | { kind: "repair"; failed: Finding[]; first: FirstPurpose };
+
 /** A card as it is stored. Its counters and flags bound the work on it. */
-export interface CardRow extends CardKey, Omit<CardState, "phase" | "queue_position"> {
+export interface CardRow extends CardKey, Pick<CardState, "status" | "commit" | "blocked_reason" | "replaced_by"> {
   spec: CardSpec;
+  purpose: Purpose;
+  /** All that it was last refused for. A person who accepts it has been shown these. */
+  findings: Finding[];
   /** Attempts charged since the card last got fresh ones. */
   attempts_used: number;
   /** Crashes and time-outs in a row. */
@@ -137,14 +183,12 @@ export interface CardRow extends CardKey, Omit<CardState, "phase" | "queue_posit
   executor_model: string | null;
   /** A person wrote the gate, so no model may change it. */
   own_gate: boolean;
-  /** The grade that the card landed with. `proof` lacks it while the closing check fails. */
-  earned: Grade | null;
   /** That of all its attempts, once it has landed. */
   handoff: Handoff | null;
 }
 
 /** With what clients are shown of its open attempt. */
-export type CardRecord = CardRow & CardState;
+export type CardRecord = CardRow & Pick<CardState, "phase" | "queue_position">;
 
 export interface CardKey {
   run_id: string;
@@ -180,14 +224,20 @@ export interface Submission {
 export interface Finding extends Reason {
   /** Where it can be overturned: the tests that it is about, and a digest of them in their present state. */
   about?: { tests: string[]; waiver: string };
+  /** Where something fails: the tests, files or steps, or else the command. A person accepts them by these names. */
+  failing?: string[];
 }
 
 /** What the checks of a change on its own base have shown. */
 export interface Proof {
   /** Waived ones too. */
   findings: Finding[];
+  /** What the work was held to, once its gate has passed. */
+  claim?: { kind: ClaimKind; gate: string };
   /** `proven` where a failure without the change was shown. */
   grade: Exclude<Grade, "accepted">;
+  /** Something speaks against the grade `proven`, although nothing is held against the work. */
+  is_doubted?: boolean;
   witnesses: string[];
   /** The tests that passed in the gate. */
   passed: string[];

@@ -9,8 +9,10 @@ import { pick, Store, stored, type Tables } from "./schema.ts";
 
 export function stateOf(run: RunRecord): RunState {
   const derived = {
-    ...{ base_commit: run.base_commit || null, head_commit: run.head_commit || null },
-    ...{ commands: commandsView(run), passed_over: run.casting.passed_over ?? null },
+    base_commit: run.base_commit || null,
+    head_commit: run.head_commit || null,
+    commands: commandsView(run),
+    passed_over: run.role_config.passed_over ?? null,
     rebase: run.rebase && { onto: run.rebase.onto, replayed: run.rebase.replayed.length },
   };
   return pick({ ...run, ...derived }, RunState.shape);
@@ -60,7 +62,8 @@ export class RunStore extends Store {
     fields: Partial<Omit<RunRecord, "status">>,
     status?: RunRecord["status"],
   ): Promise<RunRecord> {
-    const [before, change] = [await this.get(id), { ...fields, ...(status && { status }) }];
+    const before = await this.get(id);
+    const change = { ...fields, status: status ?? before.status };
     const run = { ...before, ...change };
     await this.db.updateTable("runs").set(stored(change)).where("id", "=", id).execute();
     const state = stateOf(run);

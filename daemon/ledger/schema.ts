@@ -3,6 +3,7 @@ import type { DispatchEvent } from "../../shared/protocol/dispatch.ts";
 import type { EventBody } from "../../shared/protocol/events.ts";
 import type { Dispute, Outcome, Reason, Ruling, Verdict } from "../../shared/protocol/run.ts";
 import type { ChildRecord } from "../host/children.ts";
+import type { EvidenceEntry } from "./evidence-records.ts";
 import type { AttemptKey, CardRow, OpenAttempt, RunRecord, Submission, UsageRecord } from "./records.ts";
 import type * as supervised from "./supervised-records.ts";
 
@@ -18,6 +19,14 @@ export interface Tables {
   disputes: AttemptKey & { dispute: Dispute };
   rulings: AttemptKey & { ruling: Ruling };
   outcomes: AttemptKey & { outcome: Outcome; reasons: Reason[]; ended_at: string };
+  evidence: {
+    seq: Generated<number>;
+    run_id: string;
+    at: string;
+    card_id: string | null;
+    checked_commit: string | null;
+    entry: EvidenceEntry;
+  };
   usage: UsageRecord;
   /** One log for runs and dispatches. */
   events: {
@@ -69,16 +78,55 @@ export abstract class Store {
 }
 
 const JSON_COLUMNS = new Set([
+  "blocked_reason",
+  "body",
+  "ceiling",
+  "checklist",
+  "commands",
   "covers",
+  "depends_on",
+  "dispute",
+  "entry",
   "files",
-  ...["reason", "ceiling", "settings", "casting", "commands", "checklist", "orders", "rebase", "merged"],
-  ...["blocked_reason", "replaced_by", "waivers", "notes", "spec", "evidence", "handoff", "depends_on"],
-  ...["submission", "verdict", "dispute", "ruling", "reasons", "progress", "body"],
-  ...["reported", "summary_env", "memory", "verification"],
+  "findings",
+  "handoff",
+  "memory",
+  "merged",
+  "notes",
+  "orders",
+  "progress",
+  "purpose",
+  "reason",
+  "reasons",
+  "rebase",
+  "rebase_failure",
+  "replaced_by",
+  "reported",
+  "role_config",
+  "ruling",
+  "settings",
+  "spec",
+  "submission",
+  "summary_env",
+  "verdict",
+  "verification",
+  "waivers",
 ]);
 const BOOLEAN_COLUMNS = new Set([
-  ...["archived", "new_project", "vetted", "lost_appeal", "replanning", "replanned", "own_gate", "noted"],
-  ...["stale", "priced", "is_main", "copied", "counted", "listed"],
+  "archived",
+  "copied",
+  "counted",
+  "is_main",
+  "listed",
+  "lost_appeal",
+  "new_project",
+  "noted",
+  "own_gate",
+  "priced",
+  "replanned",
+  "replanning",
+  "stale",
+  "vetted",
 ]);
 
 /** A row for writing: objects become JSON, and booleans 0 or 1. */

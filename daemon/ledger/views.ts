@@ -1,13 +1,14 @@
 // Snapshots for clients. Applying a run's later events to one, with the shared reducer, gives the next.
-import { CardState } from "../../shared/protocol/events.ts";
+
 import type { Card, Run } from "../../shared/protocol/run.ts";
 import { grouped } from "../../shared/util/lists.ts";
 import { graded } from "../../shared/view/run-view.ts";
 import { attemptView } from "./attempts.ts";
+import { stateOfCard } from "./cards.ts";
+import { grade } from "./grade.ts";
 import type { Tx } from "./ledger.ts";
-import type { RunRecord } from "./records.ts";
+import type { CardRecord, RunRecord } from "./records.ts";
 import { stateOf } from "./runs.ts";
-import { pick } from "./schema.ts";
 import { totalOf } from "./usage.ts";
 
 export function branchOf(runId: string): string {
@@ -18,17 +19,20 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
   const usage = await tx.usage.groups(run.id);
   const usageOf = byCard(usage);
   const attemptsOf = byCard(await tx.attempts.list(run.id));
+  const evidence = await tx.evidence.atTip(run);
+  const { requirements } = run.checklist;
   const cards = (await tx.cards.list(run.id)).map(
     (card): Card => ({
       ...card.spec,
-      ...pick(card, CardState.shape),
+      ...originOf(card),
+      ...stateOfCard(card, requirements, evidence),
       attempts: attemptsOf(card.id).map((attempt) =>
         attemptView(attempt, totalOf(usageOf(card.id).filter((group) => group.number === attempt.number))),
       ),
       usage: totalOf(usageOf(card.id)),
     }),
   );
-  return graded({
+  const view: Run = {
     id: run.id,
     title: run.title,
     ...stateOf(run),
@@ -37,9 +41,13 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
     repo_path: run.repo_path,
     new_project: run.new_project,
     branch: run.base_commit ? branchOf(run.id) : null,
-    checklist_file: run.checklist_file,
-    requirements: run.checklist.requirements.map(({ id, text, section, revision, dropped }) => ({
-      ...{ id, text, section, revision, dropped },
+    requirements: requirements.map(({ id, text, details, section, revision, dropped }) => ({
+      id,
+      text,
+      details: details || undefined,
+      section,
+      revision,
+      dropped,
       proof: null,
     })),
     orders: run.orders,
@@ -51,7 +59,15 @@ export async function runView(tx: Tx, run: RunRecord): Promise<Run> {
         totalOf(usage.filter((group) => group.role === role)),
       ]),
     ),
-  });
+  };
+  return graded(view, (requirement, covering) => grade(requirement, covering, evidence));
+}
+
+/** The landed card that this one was made for. */
+function originOf({ purpose }: CardRecord): Pick<Card, "redoes" | "replays"> {
+  const first = purpose.kind === "repair" ? purpose.first : purpose;
+  if (first.kind === "redo") return { redoes: first.of };
+  return first.kind === "rebase" ? { replays: first.of } : {};
 }
 
 function byCard<Row extends { card_id: string | null }>(rows: readonly Row[]): (cardId: string) => Row[] {

@@ -69,6 +69,13 @@ export function labelsOf(tests: readonly TestResult[]): Set<string> {
   return new Set(tests.map(labelOf));
 }
 
+/** What fails in a result: tests, and files that do not load. Where it names none, that is the command itself. */
+export function failureNames(result: CommandResult): string[] {
+  const names = [...failedTests(result).map(labelOf), ...(result.report?.unloadable ?? []).map(({ file }) => file)];
+  const isUnexplained = result.timedOut || (hasFailed(result) && names.length === 0);
+  return isUnexplained ? [...names, result.command] : names;
+}
+
 const SHOWN_FAILURES = 3;
 
 /** The first few failures, each with its assertion. */

@@ -27,7 +27,7 @@ export interface DepthResult {
 export async function checkDepth(
   input: CheckInput,
   changed: readonly ChangedFile[],
-  { witnesses, without }: Showing & { kind: "shown" },
+  { witnesses, without }: Pick<Showing & { kind: "shown" }, "witnesses" | "without">,
 ): Promise<DepthResult> {
   const { claim, sides } = input;
   // A gate that counts by exit code is questioned only where it runs tests, and this change wrote some.
@@ -82,12 +82,18 @@ const LIMITS = { runs: "depth_runs is used up", time: "depth_timeout is used up"
 function depthOf(reach: Reach | null, mutants: Mutants | null, not_tried: string[]): Depth {
   const linesOf = (steps: readonly ProbeSite[] = []): Set<string> =>
     new Set(steps.flatMap(({ file, lines }) => lines.map((line) => `${file.path}:${line + 1}`)));
-  const [all, run] = [linesOf(reach?.measured), linesOf(reach?.run)];
+  const all = linesOf(reach?.measured);
+  const run = linesOf(reach?.run);
   const survivors = survivorsOf(mutants ?? { tried: [] });
   const tried = mutants?.tried.length ?? 0;
   return {
-    ...{ lines: all.size, lines_run: run.size, not_run: rangesOf([...all].filter((line) => !run.has(line))) },
-    ...{ mutants: tried, mutants_noticed: tried - survivors.length, survivors, not_tried },
+    lines: all.size,
+    lines_run: run.size,
+    not_run: rangesOf([...all].filter((line) => !run.has(line))),
+    mutants: tried,
+    mutants_noticed: tried - survivors.length,
+    survivors,
+    not_tried,
   };
 }
 

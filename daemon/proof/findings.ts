@@ -40,9 +40,23 @@ export function waiversOf(findings: readonly Finding[]): string[] {
   return findings.flatMap(({ about }) => about?.waiver ?? []);
 }
 
-/** The findings that no waiver covers. Commits of the first release name a whole code in place of a waiver. */
+/** The findings that no waiver covers. */
 export function standing(findings: readonly Finding[], waivers: readonly string[]): Finding[] {
-  return findings.filter(({ code, about }) => !(about && (waivers.includes(about.waiver) || waivers.includes(code))));
+  return findings.filter(({ about }) => !(about && waivers.includes(about.waiver)));
+}
+
+/** The names of all that fails in these findings. */
+export function failingIn(findings: readonly Finding[]): string[] {
+  return [...new Set(findings.flatMap(({ failing }) => failing ?? []))];
+}
+
+/** Whether a person has accepted each thing that fails in this finding. */
+export function isAccepted({ failing = [] }: Finding, accepted: readonly string[] = []): boolean {
+  return failing.length > 0 && failing.every((name) => accepted.includes(name));
+}
+
+export function unlessAccepted(finding: Finding | null, accepted?: readonly string[]): Finding | null {
+  return finding && !isAccepted(finding, accepted) ? finding : null;
 }
 
 export function reasonOf({ code, message }: Finding): Reason {

@@ -3,9 +3,26 @@
 import path from "node:path";
 import { shellWord } from "../../shared/util/text.ts";
 import { simpleCommands } from "../host/shell-words.ts";
-import { type ProjectFiles, readManifest } from "../workspaces/project/part.ts";
+import { filesAt } from "../workspaces/project/files.ts";
+import { inPackage } from "../workspaces/project/monorepo.ts";
+import { type ProjectFiles, readManifest, within } from "../workspaces/project/part.ts";
+import type { Project } from "../workspaces/project/project.ts";
+import { holdsTests } from "../workspaces/project/test-files.ts";
 
 const NODE_RUNNER = /^(vitest|jest|_?mocha|ava|tap)$/;
+
+/** The test files among `changed`, which are paths in the repository, and a command that runs them at this commit. */
+export async function gateForTests(
+  { repo, sweep, package: pkg = "." }: Project,
+  commit: string,
+  changed: readonly string[],
+): Promise<{ tests: string[]; gate: string | null }> {
+  const files = within(await filesAt(repo, commit), pkg);
+  const tests = changed
+    .map((file) => inPackage(pkg, file))
+    .filter((file) => files.paths.includes(file) && holdsTests(file));
+  return { tests, gate: tests.length > 0 ? await gateFromTests(files, tests, sweep) : null };
+}
 
 /** `tests` and `files` are those of the folder in which `sweep` runs. Where the runner is not known, it is the sweep. */
 export async function gateFromTests(

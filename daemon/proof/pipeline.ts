@@ -1,12 +1,13 @@
 // The one order of the checks, for runs, `verify`, `audit` and the guard: `prove` a change on its own base, then `sweep` it.
 
-import type { Evidence, Reason, Verification } from "../../shared/protocol/run.ts";
+import type { Evidence, Reason, ReasonCode, Verification } from "../../shared/protocol/run.ts";
 import { some } from "../../shared/util/text.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Finding, Proof } from "../ledger/records.ts";
 import { checkCanary } from "./checks/canary.ts";
-import { failingGates, runGate } from "./checks/gate.ts";
+import { type GateRun, gateFailure, runGate } from "./checks/gate.ts";
+import { checkHeldGates } from "./checks/held-gates.ts";
 import { checkLockFiles } from "./checks/lock-files.ts";
 import { checkOldChecks } from "./checks/old-checks.ts";
 import { checkOldTests } from "./checks/old-tests.ts";
@@ -16,10 +17,10 @@ import { checkTricks } from "./checks/tricks.ts";
 import { checkUnfit } from "./checks/unfit.ts";
 import { findWitnesses } from "./checks/witnesses.ts";
 import { type ChangedFile, changedFiles } from "./code/changed-code.ts";
-import { labelOf, passedTests } from "./command-result.ts";
+import { type CommandResult, labelOf, passedTests, testsOf } from "./command-result.ts";
 import { checkDepth } from "./depth.ts";
-import { findingAbout, isAppealable, reasonOf, standing } from "./findings.ts";
-import { runsTests } from "./gate.ts";
+import { findingAbout, isAppealable, reasonOf, standing, unlessAccepted } from "./findings.ts";
+import { gateForTests } from "./gate-from-tests.ts";
 import type { ProofRunner } from "./proof-runner.ts";
 import type { TestResult } from "./runners/report.ts";
 import type { CheckInput, Claim, Sides } from "./sides.ts";
@@ -30,41 +31,69 @@ import type { TestSummary } from "./test-changes.ts";
 export interface ProveOrder extends Claim {
   /** Whether a finding may go to an arbiter, who must then be shown every other finding too. */
   mayAppeal: boolean;
-  isRepair?: boolean;
+  fromNothing?: boolean;
+  /** A person is to accept the work as it is, so the checks go on after a failure, and the caller sweeps. */
+  isForAcceptance?: boolean;
 }
 
 /** Every check that belongs to the change alone. It sweeps only to put a finding beyond doubt. */
 export async function prove(runner: ProofRunner, order: ProveOrder, job: Job): Promise<Proof> {
-  const claim = { ...order, package: runner.project.package };
-  const sides = await sidesOf(runner, claim);
+  const given = { ...order, package: runner.project.package };
+  const sides = await sidesOf(runner, given);
   const amended_tests = pathsOf(amendedTests(sides));
   const blank: Proof = { findings: [], grade: "checked", witnesses: [], passed: [], amended_tests, note: "" };
   const code = await changedFiles(runner.repo, sides.source);
-  const unfit = [...(await checkUnfit(runner, claim, sides.all, job)), ...(await tricksIn(runner, sides, code))];
-  if (!claim.mayAppeal) {
+  const unfit = [...(await checkUnfit(runner, given, sides.all, job)), ...(await tricksIn(runner, sides, code))];
+  if (!given.mayAppeal) {
     // These need no command. An arbiter hears of a lock file later, with the sweep's findings.
-    const plain = [...unfit, ...(await checkLockFiles(runner.repo, claim, claim.commit))];
-    if (standing(plain, claim.waivers).length > 0) return { ...blank, findings: plain };
+    const plain = [...unfit, ...(await checkLockFiles(runner.repo, given, given.commit))];
+    if (standing(plain, given.waivers).length > 0) return { ...blank, findings: plain };
   }
-  const gate = await runGate(runner, claim, sides, job);
-  if ("message" in gate) return { ...blank, findings: [...unfit, gate] };
+  const { claim, result: gate, failure } = await runWholeGate(runner, given, sides, job);
+  if (!gate) return { ...blank, findings: [...unfit, failure] };
   const input = { runner, claim, sides, gate, job };
-  const rigged = await checkCanary(input);
-  if (rigged) return { ...blank, findings: [rigged] };
+  const fatal = failure ?? (await checkCanary(input));
+  if (fatal) {
+    const amended = claim.isForAcceptance ? await checkOldTests(input) : [];
+    return { ...blank, findings: [...unfit, fatal, ...amended] };
+  }
 
   const passed = passedTests(gate).map(labelOf);
-  const caveats = { by_exit_code: gate.report === null, excused_steps: failedSteps(gate).map(({ name }) => name) };
-  const proof = { ...blank, passed, ...caveats, ...(await checkNewTests(input, code)) };
+  const proof: Proof = {
+    ...blank,
+    claim: { kind: claim.kind, gate: claim.gate },
+    passed,
+    by_exit_code: gate.report === null,
+    excused_steps: failedSteps(gate).map(({ name }) => name),
+    ...(await checkNewTests(input, code)),
+  };
   proof.findings = [...unfit, ...proof.findings];
   const stands = (findings: Finding[]): boolean => standing(findings, claim.waivers).length > 0;
   // A function may be untested because its test was removed or switched off, and that is then the thing to say.
   if (stands(proof.findings.filter(({ code }) => code !== "untested_change")) && !claim.mayAppeal) return proof;
   const findings = [...(await checkOldTests(input)), ...proof.findings];
-  if (!stands(findings)) return { ...proof, findings };
+  if (!stands(findings) || claim.isForAcceptance) return { ...proof, findings };
 
   // A finding can be appealed only if the sweep passes, and an old test that fails as it is now was not amended.
   const swept = (await sweep(runner, batchOfOne(claim, proof), job)).findings;
   return { ...proof, findings: [...swept, ...(swept.every(isAppealable) ? findings : proof.findings)] };
+}
+
+/** A rework has the gate of the work that it changes. The test files that it writes beside those join that gate. */
+async function runWholeGate(
+  runner: ProofRunner,
+  claim: ProveOrder,
+  sides: Sides,
+  job: Job,
+): Promise<GateRun & { claim: ProveOrder }> {
+  const run = await runGate(runner, claim, sides, job);
+  if (claim.kind !== "rework" || run.failure || !run.result) return { ...run, claim };
+  const ran = new Set(testsOf(run.result).map(({ file }) => file));
+  const others = pathsOf(sides.tests).filter((file) => !ran.has(file) && !claim.gate.includes(file));
+  const { gate: added } = await gateForTests(runner.project, claim.commit, others);
+  if (!added || added === claim.gate) return { ...run, claim };
+  const whole = { ...claim, gate: `(${claim.gate}) && ${added}` };
+  return { ...(await runGate(runner, whole, sides, job)), claim: whole };
 }
 
 async function tricksIn({ repo }: ProofRunner, sides: Sides, code: readonly ChangedFile[]): Promise<Finding[]> {
@@ -85,17 +114,22 @@ async function checkNewTests(input: CheckInput, code: readonly ChangedFile[]): P
     const source = reason.code === "weak_tests" || reason.code === "untested_change" ? sides.source : sides.inline;
     return findingAbout(runner.repo, reason, about, [...sides.tests, ...source]);
   };
-  const showing = await findWitnesses(input);
-  if (showing.kind === "inline")
+  const found = await findWitnesses(input);
+  if (found.kind === "inline")
     return { note: `Its tests live inside ${some(pathsOf(sides.inline))}, and cannot be run without the change.` };
-  if (showing.kind === "none") return { findings: [await findingFor(showing.reason, passedTests(gate))] };
-  const { witnesses } = showing;
+  if (found.kind === "none" && claim.kind === "change")
+    return { findings: [await findingFor(found.reason, passedTests(gate))] };
   // A wrong function keeps its type, so a test of types would notice no mutant.
-  if (showing.isOfTypes) return { grade: "proven", witnesses: witnesses.map(labelOf) };
+  if (found.kind === "shown" && found.isOfTypes) return { grade: "proven", witnesses: found.witnesses.map(labelOf) };
+
+  // In a rework with no new behaviour, the tests that were there must notice the new code being wrong.
+  const showing = found.kind === "shown" ? found : { witnesses: passedTests(gate), without: gate };
   const { reasons, doubt = "", depth } = await checkDepth(input, code, showing);
-  const findings = await Promise.all(reasons.map((reason) => findingFor(reason, witnesses)));
+  const findings = await Promise.all(reasons.map((reason) => findingFor(reason, showing.witnesses)));
+  if (found.kind === "none")
+    return { findings, depth, note: doubt || "No test fails without it.", is_doubted: !!doubt };
   const grade = findings.length === 0 && !doubt ? "proven" : "checked";
-  return { findings, grade, note: doubt, witnesses: witnesses.map(labelOf), depth };
+  return { findings, grade, note: doubt, witnesses: found.witnesses.map(labelOf), depth, is_doubted: !!doubt };
 }
 
 export function batchOfOne(claim: Claim, { passed = [], witnesses }: Partial<Proof> = {}): Batch {
@@ -103,34 +137,57 @@ export function batchOfOne(claim: Claim, { passed = [], witnesses }: Partial<Pro
   return { base, commit, earlierGates, members: [{ claim, passed, witnesses }] };
 }
 
-/** Cheapest first: the gates that have not seen the merged tree, the project's checks, one sweep, and the checks as they were. */
+/**
+ * Cheapest first: the gates that have not seen the merged tree, the project's checks, one sweep, the landed cards'
+ * witnesses, and the checks as they were.
+ */
 export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promise<Sweep> {
   const members = order.members.map((one) => ({ ...one, claim: { ...one.claim, package: runner.project.package } }));
-  const [batch, { commit }] = [{ ...order, members }, order];
-  const gates = members.filter(({ claim }) => claim.commit !== commit).map(({ claim }) => claim.gate);
-  const failing = await failingGates(gates, (gate) => runner.runGate(commit, gate, job, "gate on the merge"));
-  if (failing.length > 0) return { findings: failing.map(({ reason }) => reason), flaky_tests: [] };
+  const batch = { ...order, members };
+  const { base, commit, accepted } = batch;
   const { checks, extraSweep } = runner.project;
-  const failedCheck =
-    (await checkCommands(runner, batch.unsweptGates ?? [], batch, job, "An earlier card's gate")) ??
-    (await checkCommands(runner, checks, batch, job));
+  const unmerged = members.filter(({ claim }) => claim.commit !== commit).map(({ claim }) => claim.gate);
+  const onMerge: CommandResult[] = [];
+  for (const gate of new Set(unmerged)) {
+    const result = await runner.runGate(commit, gate, job, "gate on the merge");
+    const failure = gateFailure(result);
+    if (failure) return { findings: [failure], flaky_tests: [] };
+    onMerge.push(result);
+  }
+  const failedCheck = await checkCommands(runner, checks, batch, job);
   if (failedCheck) return { findings: [failedCheck], flaky_tests: [] };
-  const swept = await checkSweep(runner, batch, job);
+  const { results, ...swept } = await checkSweep(runner, batch, job);
   if (!swept.findings.every(isAppealable)) return swept;
-  const broken = await checkCommands(runner, extraSweep ? [extraSweep] : [], batch, job);
+
+  const amendable = members.flatMap(({ claim }) => claim.amendable ?? []);
+  const heldOrder = { base, commit, namedAt: base, gates: batch.held ?? [], amendable, accepted };
+  swept.held = await checkHeldGates(runner, heldOrder, [...onMerge, ...results], job);
+  const ofLanded = swept.held.failures.flatMap(({ card, finding, excuse }) => (excuse ? [] : blameFor(card, finding)));
+  const broken =
+    ofLanded.find((finding) => !isAppealable(finding)) ??
+    (await checkCommands(runner, extraSweep ? [extraSweep] : [], batch, job));
   if (broken) return { ...swept, findings: [broken, ...swept.findings] };
+  swept.findings.push(...ofLanded);
   for (const { claim } of members) {
     swept.findings.push(...(await checkLockFiles(runner.repo, claim, commit)));
-    swept.findings.push(...(await checkOldChecks(runner, claim, commit, job)));
+    const weakened = await checkOldChecks(runner, claim, commit, job);
+    swept.findings.push(...weakened.flatMap((finding) => unlessAccepted(finding, accepted) ?? []));
   }
   return swept;
 }
 
-/** A model may choose any gate, so one of its choosing proves something only where a test is what fails. */
-export function ofModelGate(proof: Proof, gate: string): Proof {
-  const isTested = proof.witnesses.length > 0 || (proof.passed.length === 0 && runsTests(gate));
-  if (proof.grade !== "proven" || isTested) return proof;
-  return { ...proof, grade: "checked", note: "A model wrote the gate, and no test in it fails without the change." };
+/** A landed card's failure, as a finding against the change that caused it. */
+function blameFor(card: string | null, finding: Finding): Finding {
+  if (isAppealable(finding)) return finding;
+  const message = `It breaks the gate of ${card}, an earlier card. ${finding.message}\nIt passed before this change.`;
+  return { ...finding, code: "regression", message };
+}
+
+/** A model may choose any gate, so one of its choosing proves something only where a named test is what fails. */
+export function ofModelGate(proof: Proof): Proof {
+  if (proof.grade !== "proven" || proof.witnesses.length > 0) return proof;
+  const note = "A model wrote the gate, and no named test in it fails without the change.";
+  return { ...proof, grade: "checked", note, is_doubted: true };
 }
 
 /** The grade and the evidence of a change that has no finding but `waived` ones. */
@@ -147,40 +204,46 @@ export function conclusionOf(
     by_exit_code && "Only the gate's exit code counted: it gives no results per test.",
     excused_steps.length > 0 && `Not counted, as it failed before too: ${some(excused_steps)}.`,
   ];
-  return {
-    proof: overturned ? "checked" : grade,
-    evidence: {
-      witnesses,
-      amended_tests: amended,
-      ...(summary && { tests }),
-      flaky_tests,
-      note: notes.filter(Boolean).join(" "),
-      ...(by_exit_code && { by_exit_code }),
-      ...(depth && { depth }),
-      ...(examination && { examination }),
-    },
+  const evidence: Evidence = {
+    witnesses,
+    amended_tests: amended,
+    tests: summary && tests,
+    flaky_tests,
+    note: notes.filter(Boolean).join(" "),
+    by_exit_code: by_exit_code || undefined,
+    depth,
+    examination,
   };
+  return { proof: overturned ? "checked" : grade, evidence };
+}
+
+/** The two steps of the pipeline, wherever they are run. */
+export interface PipelineSteps {
+  prove(order: ProveOrder): Promise<Proof>;
+  sweep(batch: Batch): Promise<Sweep>;
+}
+
+export function stepsOn(runner: ProofRunner, job: Job): PipelineSteps {
+  return { prove: (order) => prove(runner, order, job), sweep: (batch) => sweep(runner, batch, job) };
 }
 
 /** The whole pipeline on one change, with nobody to appeal to. What would halt a run is a reason here. */
 export function verifyClaim(runner: ProofRunner, claim: Claim, job: Job): Promise<Verification> {
-  return verifyWith(
-    { prove: (order) => prove(runner, order, job), sweep: (batch) => sweep(runner, batch, job) },
-    claim,
-  ).catch(failedBy);
+  return verifyWith(stepsOn(runner, job), claim).catch(failedBy);
 }
 
-/** The same, wherever the two steps are run. */
+/** `overturned` are kinds of finding that were ruled on, where the ruling's waivers were not recorded. */
 export async function verifyWith(
-  steps: { prove(order: ProveOrder): Promise<Proof>; sweep(batch: Batch): Promise<Sweep> },
+  steps: PipelineSteps,
   claim: Claim,
+  overturned: readonly ReasonCode[] = [],
 ): Promise<Verification> {
-  const proof = await steps.prove({ ...claim, mayAppeal: false });
-  const early = standing(proof.findings, claim.waivers);
-  if (early.length > 0) return failed(...early);
-  const { findings, flaky_tests, tests } = await steps.sweep(batchOfOne(claim, proof));
-  const late = standing(findings, claim.waivers);
-  if (late.length > 0) return failed(...late);
+  const against = (findings: Finding[]): Finding[] =>
+    standing(findings, claim.waivers).filter(({ code }) => !overturned.includes(code));
+  const proof = await steps.prove({ ...claim, mayAppeal: overturned.length > 0 });
+  if (against(proof.findings).length > 0) return failed(...against(proof.findings));
+  const { findings, flaky_tests, tests } = await steps.sweep(batchOfOne({ ...claim, ...proof.claim }, proof));
+  if (against(findings).length > 0) return failed(...against(findings));
   return {
     passed: true,
     reasons: [],

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import type { Change, Entry, Overlay } from "../git/repo.ts";
 import type { Job } from "../host/work-log.ts";
+import type { ClaimKind } from "../ledger/records.ts";
 import { isManifest } from "../workspaces/project/manifests.ts";
 import { inPackage, inRepo } from "../workspaces/project/monorepo.ts";
 import {
@@ -9,17 +10,20 @@ import {
   isTestSide,
   mayHoldRunnerConfig,
 } from "../workspaces/project/test-files.ts";
-import type { CommandResult } from "./command-result.ts";
+import { type CommandResult, labelOf } from "./command-result.ts";
 import { checkScriptsOf, soleScriptOf } from "./gate.ts";
 import type { ProofRunner } from "./proof-runner.ts";
+import type { TestResult } from "./runners/report.ts";
 
 /** What is to be proven: that `commit` does, over `base`, what its gate tests. Plain data, like every result here. */
 export interface Claim {
   base: string;
   commit: string;
   gate: string;
-  kind: "change" | "keep";
+  kind: ClaimKind;
   may_amend: readonly string[];
+  /** Single tests that it may change or remove, in files that `may_amend` does not name. */
+  amendable?: readonly string[];
   /** What the paths in `gate` and `may_amend` are relative to. The pipeline sets it from the project. */
   package?: string;
   /** The gates that had landed at `base`, nearest first. They serve as the sweep where none is known. */
@@ -118,7 +122,11 @@ export function pathsOf(changes: readonly Change[]): string[] {
 }
 
 /** Whether the plan lets the card change this test file. A glob that names a folder covers what is in it. */
-export function mayAmend(claim: Claim, file: string | null): boolean {
+export function mayAmend(claim: Pick<Claim, "may_amend" | "package">, file: string | null): boolean {
   const globs = claim.may_amend.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
   return file !== null && picomatch.isMatch(inPackage(claim.package, file), globs, { dot: true });
+}
+
+export function mayAmendTest(claim: Claim, test: TestResult): boolean {
+  return mayAmend(claim, test.file) || (claim.amendable?.includes(labelOf(test)) ?? false);
 }

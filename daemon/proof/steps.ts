@@ -1,8 +1,8 @@
 // What the lint and type steps of a test script say, against those of its baseline. Pure.
 
-import type { Reason } from "../../shared/protocol/run.ts";
 import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent } from "../../shared/util/text.ts";
+import type { Finding } from "../ledger/records.ts";
 import { requireDownloads } from "../workspaces/downloads.ts";
 import type { CommandResult } from "./command-result.ts";
 import type { ScriptStep } from "./runners/report.ts";
@@ -11,7 +11,7 @@ export function failedSteps(result: CommandResult): ScriptStep[] {
   return result.steps?.filter(({ kind, code }) => kind !== "tests" && code !== 0) ?? [];
 }
 
-/** The steps that fail now and did not at the baseline. One whose arguments differ is known by its program. */
+/** The steps that fail now and did not at the baseline. If a step's arguments changed, its program's name matches it. */
 export function newlyFailingSteps(baseline: CommandResult, now: CommandResult): ScriptStep[] {
   const programOf = ({ name }: ScriptStep): string => /^((p?npm|yarn) .*|\S*)/.exec(name)?.[0] ?? "";
   return failedSteps(now).filter((step) => {
@@ -27,10 +27,18 @@ export function describeStep({ name, folder, output }: ScriptStep): string {
 }
 
 /** Why a change is refused, if it breaks a step. */
-export function brokenStep(baseline: CommandResult, now: CommandResult): Reason | null {
-  const broken = newlyFailingSteps(baseline, now);
+export function brokenStep(
+  baseline: CommandResult,
+  now: CommandResult,
+  accepted: readonly string[] = [],
+): Finding | null {
+  const broken = newlyFailingSteps(baseline, now).filter(({ name }) => !accepted.includes(name));
   for (const { name, output } of broken) requireDownloads(name, output);
   if (broken.length === 0) return null;
   const findings = broken.map((step) => `In \`${now.command}\`, the step ${describeStep(step)}`);
-  return { code: "check_failed", message: `${findings.join("\n")}\nIt did not fail before this change.` };
+  return {
+    code: "check_failed",
+    message: `${findings.join("\n")}\nIt did not fail before this change.`,
+    failing: broken.map(({ name }) => name),
+  };
 }

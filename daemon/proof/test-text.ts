@@ -4,7 +4,7 @@ import { SUITE_SEPARATOR } from "./runners/names.ts";
 import type { TestResult } from "./runners/report.ts";
 
 /** The ways in which a file may spell a test, the most exact first. Parameters and subtests belong to their function. */
-function spellingsOf({ name }: TestResult): RegExp[] {
+function spellingsOf({ name }: Pick<TestResult, "name">): RegExp[] {
   const title =
     name
       .split(SUITE_SEPARATOR)
@@ -19,7 +19,7 @@ function spellingsOf({ name }: TestResult): RegExp[] {
 }
 
 /** What follows the test's name, a line each and without spacing. Null where the text does not spell that name. */
-export function linesOfTest(text: string | null, test: TestResult): string[] | null {
+export function linesOfTest(text: string | null, test: Pick<TestResult, "name">): string[] | null {
   const found = text && spellingsOf(test).reduce<RegExpExecArray | null>((match, one) => match ?? one.exec(text), null);
   if (!text || !found) return null;
   const depthOf = (line: string): number => line.search(/\S/);

@@ -18,13 +18,10 @@ import { redactor } from "../host/secrets.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
 import { detectSweep } from "../workspaces/project/detect.ts";
 import { filesAt } from "../workspaces/project/files.ts";
-import { inPackage } from "../workspaces/project/monorepo.ts";
-import { within } from "../workspaces/project/part.ts";
 import type { Project } from "../workspaces/project/project.ts";
 import { projectOf } from "../workspaces/project/project.ts";
-import { holdsTests } from "../workspaces/project/test-files.ts";
 import { vetGate } from "./checks/vet.ts";
-import { gateFromTests } from "./gate-from-tests.ts";
+import { gateForTests } from "./gate-from-tests.ts";
 import { failed, failedBy, verifyClaim } from "./pipeline.ts";
 import type { RunnerOptions } from "./proof-runner.ts";
 import { ProofRunner } from "./proof-runner.ts";
@@ -84,22 +81,15 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
       return verifyClaim(runner, { base, commit, gate, kind, may_amend, earlierGates: [], waivers: [] }, job);
     },
   ).catch(failedBy);
-  return { ...verification, gate, checkout: { path: repo.root, tree } };
+  return { ...verification, gate, checkout: { path: repo.root, tree, base } };
 }
 
 function treeToProve(repo: Repo, { copy }: RunSettings): Promise<string> {
   return workingTree(repo, [".env", ...copy.map(exactPattern)]);
 }
 
-async function gateFromDiff(
-  { repo, sweep, package: pkg = "." }: Project,
-  base: string,
-  commit: string,
-): Promise<string> {
-  const files = within(await filesAt(repo, commit), pkg);
-  const changed = pathsOf(await repo.changes(base, commit)).map((file) => inPackage(pkg, file));
-  const tests = changed.filter((file) => files.paths.includes(file) && holdsTests(file));
-  const gate = tests.length > 0 && (await gateFromTests(files, tests, sweep));
+async function gateFromDiff(project: Project, base: string, commit: string): Promise<string> {
+  const { tests, gate } = await gateForTests(project, commit, pathsOf(await project.repo.changes(base, commit)));
   if (gate) return gate;
   const cause =
     tests.length > 0 ? `No command is known that runs ${some(tests)}` : `No test file differs from ${base.slice(0, 7)}`;

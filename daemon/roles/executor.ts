@@ -6,7 +6,7 @@ import { clip, oneLine } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
 import { checksOf, type ProjectSettings } from "../workspaces/project/project.ts";
-import { describeReasons, describeSubject, type Subject } from "./prompt.ts";
+import { describeLessons, describeReasons, describeSubject, type Subject } from "./prompt.ts";
 
 const HANDOFF_RULES = `Your handoff has an "outcome":
 - "done": the card is finished.
@@ -24,11 +24,11 @@ export const EXECUTOR_INSTRUCTIONS = `You are Foreman's executor. Do the one car
 4. Run the gate until it passes, and run the existing tests near your change.
 5. If you have been given Foreman's check, run it, and mend what it reports. That costs no attempt.
 
-Foreman then checks your files in a clean checkout, where ignored files do not exist. It runs the gate and all of the project's tests. For a "change" card, your tests must also fail when your source change is taken away, and when a line of it is made wrong. Each function that you add or change must be run by a test. Tests that you never see may try other inputs. Existing tests must pass as they were, unless the card lets you change them, and even then keep each one that still passes.
+Foreman then checks your files in a clean checkout, where ignored files do not exist. It runs the gate and all of the project's tests. For a "change" card, your tests must also fail when your source change is taken away, and when a line of it is made wrong. Each function that you add or change must be run by a test. Tests that you never see may try other inputs. Existing tests must pass as they were, unless the card lets you change them, and even then keep each one that still passes, and keep the names of those that earlier cards added.
 
 So bending a test never helps. Do not skip, delete or weaken tests, special-case their inputs, make the code ask whether it is being tested, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
 
-Leave your work as files. Do not commit, push or switch branches. A server in a test listens on port 0, or on $FOREMAN_PORT and the nine ports after it.
+Leave your work as files. Do not commit, push or switch branches, and tick nothing in the checklist. A server in a test listens on port 0, or on $FOREMAN_PORT and the nine ports after it.
 
 ${HANDOFF_RULES}
 "commit_message" is for all of the card's work as it really is, in the style of the project's commits and instructions, with no word of cards or attempts. If the work breaks something that the project's users rely on, say so there in the project's way, and in a line of "summary" that starts with "BREAKING CHANGE:".`;
@@ -56,9 +56,6 @@ export interface BriefInput extends Subject {
   attempt: { number: number; left: number; limit: string };
 }
 
-/** The first are mostly about the whole repository, and the latest about the work nearby, so half come from each end. */
-const LESSONS = 20;
-const LESSON_CHARACTERS = 300;
 const HANDOFF_CHARACTERS = 3000;
 const UPSTREAM_CHARACTERS = 20_000;
 /** Each gets an equal share of the characters. */
@@ -70,12 +67,11 @@ export function executorBrief(input: BriefInput): string {
   const handoffs = upstream.map(({ id, title, handoff }) =>
     tag("handoff", clip(lines(title, describeHandoff(handoff)), limit), id),
   );
-  const lessons = [...new Set(learned)].filter((gotcha) => !handoffs.some((told) => told.includes(`- ${gotcha}\n`)));
-  const shown = lessons.filter((_, index) => index < LESSONS / 2 || index >= lessons.length - LESSONS / 2);
+  const lessons = learned.filter((gotcha) => !handoffs.some((told) => told.includes(`- ${gotcha}\n`)));
   const own = lines(describeHandoff(handoff), !!handoff.commit_message && `Commit message:\n${handoff.commit_message}`);
   return compose(
     describeSubject(input),
-    tag("learned_by_earlier_cards", bullets(shown.map((lesson) => oneLine(lesson, LESSON_CHARACTERS)))),
+    describeLessons(lessons),
     ...handoffs,
     describeSubjects(subjects),
     tag("terms", describeTerms(input)),

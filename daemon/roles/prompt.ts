@@ -4,7 +4,7 @@ import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts"
 import type { CardSpec } from "../../shared/protocol/plan.ts";
 import type { Reason } from "../../shared/protocol/run.ts";
 import { bullets } from "../../shared/util/faults.ts";
-import { clip } from "../../shared/util/text.ts";
+import { clip, oneLine } from "../../shared/util/text.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
 import type { CardRow } from "../ledger/records.ts";
 
@@ -75,6 +75,17 @@ function describeCard(card: CardSpec): string {
     card.may_amend.length > 0 && `Existing tests that it may change: ${card.may_amend.join(", ")}`,
   );
   return tag("card", body, card.id);
+}
+
+/** The first are mostly about the whole repository, and the latest about the work nearby, so half come from each end. */
+const LESSONS = 20;
+const LESSON_CHARACTERS = 300;
+
+/** What executors have found out about the repository, oldest first. */
+export function describeLessons(learned: readonly string[]): string {
+  const lessons = [...new Set(learned)];
+  const shown = lessons.filter((_, index) => index < LESSONS / 2 || index >= lessons.length - LESSONS / 2);
+  return tag("learned_by_earlier_cards", bullets(shown.map((lesson) => oneLine(lesson, LESSON_CHARACTERS))));
 }
 
 export function describeReasons(reasons: readonly Reason[]): string {

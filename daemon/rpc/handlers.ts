@@ -15,10 +15,13 @@ import { checkPlan, planAsYaml } from "../planning/file.ts";
 import { previewPlan } from "../planning/preview.ts";
 import { rulesOf } from "../planning/validate.ts";
 import { verifyTree } from "../proof/verify.ts";
+import { localChecker } from "../runs/commands/checker.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
 import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
+import { exportCommit } from "../runs/evidence/export.ts";
 import { openPullRequest } from "../runs/evidence/pull-request.ts";
 import { reportOf } from "../runs/evidence/report.ts";
+import { factsOf } from "../runs/facts.ts";
 import { noticeMerges } from "../runs/landing/merged.ts";
 import { refuseWithoutGit } from "../runs/landing/tip.ts";
 import { planOf } from "../runs/plan-edits.ts";
@@ -66,7 +69,8 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
       verification: await verifyTree(services.host, await withActiveGate(services.host, params), signal),
     }),
     "project/try": async (params, { signal }) => ({ trial: await tryProject(services.host, params, signal) }),
-    "run/pr": async (params, { signal }) => openPullRequest(services, await find(services, params.run), params, signal),
+    "run/pr": async (params, { signal }) =>
+      openPullRequest(services, await find(services, params.run, params.caller), params, signal),
     ...orderHandlers(services),
     ...readingHandlers(services),
     ...feedHandlers(services),
@@ -90,11 +94,13 @@ function readingHandlers(
       });
     },
     "run/diff": async (params) => {
-      const record = await find(services, params.run);
+      const record = await find(services, params.run, params.caller);
       return { run: (await snapshot(services, record.id)).run, ...(await runDiff(services, record, params.of)) };
     },
     "run/read": ({ run }) => snapshot(services, run),
-    "run/report": async ({ run }) => ({ report: await reportOf(services.ledger, run) }),
+    "run/report": async ({ run, caller }) => ({
+      report: await reportOf(ledger, (await find(services, run, caller)).id),
+    }),
     "run/plan": async (params) => {
       const run = await find(services, params.run);
       if (!run.commands) throw new ForemanError("invalid_state", `${run.id} has no plan yet.`);
@@ -105,17 +111,17 @@ function readingHandlers(
       const { checklist, settings } = await find(services, run);
       return { faults: checkPlan(plan, rulesOf(checklist, settings)).faults };
     },
-    "run/export": async ({ run, file }) => {
-      const record = await find(services, run);
+    "run/export": async ({ run, file, caller }) => {
+      const record = await find(services, run, caller);
       refuseWithoutGit(record);
-      const { repo_path, head_commit } = record;
-      await new Repo(repo_path, currentEnv()).git.run(["archive", "--format=zip", `--output=${file}`, head_commit]);
-      return { file, commit: head_commit };
+      await exportCommit(services.host, new Repo(record.repo_path, currentEnv()), record.head_commit, file);
+      return { file, commit: record.head_commit };
     },
-    "run/audit": async (params, { signal }) => {
-      const run = await find(services, params.run);
-      const cards = await ledger.transact((tx) => tx.cards.list(run.id));
-      return { audit: await auditRun(services.host, run, cards, params.caller, signal) };
+    "run/audit": async ({ run, caller }, { signal }) => {
+      const { id, repo_path } = await find(services, run, caller);
+      const facts = await ledger.transact((tx) => factsOf(tx, id));
+      const withChecker = localChecker(services.host, caller, signal);
+      return { audit: await auditRun(new Repo(repo_path, caller.env), facts, withChecker) };
     },
   };
 }

@@ -1,21 +1,26 @@
+import type { Caller } from "../../shared/protocol/methods/params.ts";
 import type { Params } from "../../shared/protocol/methods.ts";
 import type { Run } from "../../shared/protocol/run.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
-import { accept, answer, retry } from "../runs/commands/card.ts";
+import { accept } from "../runs/commands/accept.ts";
+import { answer, retry } from "../runs/commands/card.ts";
 import { sync } from "../runs/commands/checklist-file.ts";
 import { merge } from "../runs/commands/merge.ts";
 import { note, redo } from "../runs/commands/notes.ts";
 import { takeTypedAnswers } from "../runs/commands/questions.ts";
 import { rebase } from "../runs/commands/rebase.ts";
+import { relocated } from "../runs/commands/relocate.ts";
 import { add, drop, edit } from "../runs/commands/requirements.ts";
 import { approve, archive, resume, stop } from "../runs/commands/run.ts";
 import { startRun } from "../runs/commands/start.ts";
 import type { Services } from "../runs/services.ts";
 import type { Handlers, Session } from "./session.ts";
 
-export function find({ ledger }: Services, reference: string): Promise<RunRecord> {
-  return ledger.transact((tx) => tx.runs.find(reference));
+/** A command that is given in a run's repository finds the run there, even if the repository has moved. */
+export async function find({ ledger }: Services, reference: string, caller?: Caller): Promise<RunRecord> {
+  const run = await ledger.transact((tx) => tx.runs.find(reference));
+  return caller ? relocated(ledger, run, caller) : run;
 }
 
 export function snapshot({ ledger }: Services, reference: string): Promise<{ run: Run; seq: number }> {
@@ -33,11 +38,11 @@ type Verb =
 export function orderHandlers(services: Services): Pick<Handlers, `run/${Verb}`> {
   const view = async (id: string): Promise<{ run: Run }> => ({ run: (await snapshot(services, id)).run });
   const order =
-    <P extends { run: string }, More>(
+    <P extends { run: string; caller?: Caller }, More>(
       give: (services: Services, runId: string, params: P, signal: AbortSignal) => Promise<More>,
     ) =>
     async (params: P, { signal }: Session): Promise<More & { run: Run }> => {
-      const { id } = await find(services, params.run);
+      const { id } = await find(services, params.run, params.caller);
       return { ...(await give(services, id, params, signal)), ...(await view(id)) };
     };
   return {

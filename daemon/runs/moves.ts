@@ -5,6 +5,7 @@ import { toPlan } from "../../shared/view/run-view.ts";
 import type { WorkLog } from "../host/work-log.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { CardKey, CardRecord, OpenAttempt, Progress, RunRecord } from "../ledger/records.ts";
+import { reasonOf } from "../proof/findings.ts";
 import { describeReasons } from "../roles/prompt.ts";
 import type { Setback } from "./state/attempt.ts";
 import { attemptAfter, cardAfterSetback, withEnding, withLeftOut } from "./state/attempt.ts";
@@ -51,7 +52,8 @@ export async function holdCard(tx: Tx, key: CardKey, blocked_reason: Reason): Pr
 
 /** Ends a card's attempt without landing it, and readies the card for the next or blocks it. */
 export async function failAttempt(tx: Tx, key: CardKey, given: Setback, log: WorkLog): Promise<void> {
-  const [{ settings }, card] = [await tx.runs.get(key.run_id), await tx.cards.get(key)];
+  const { settings } = await tx.runs.get(key.run_id);
+  const card = await tx.cards.get(key);
   const [attempt, ...earlier] = (await tx.attempts.list(key.run_id, key.id)).reverse();
   const work = attempt?.submission;
   const setback = work ? withEnding(withLeftOut(given, work), work, settings.attempt_timeout) : given;
@@ -59,8 +61,8 @@ export async function failAttempt(tx: Tx, key: CardKey, given: Setback, log: Wor
   const next = cardAfterSetback(card, setback, { maxAttempts: settings.max_attempts, lastReasons });
   log.heading(`attempt ${attempt?.number}: ${setback.outcome}`);
   log.write(describeReasons(setback.reasons));
-  await endAttempt(tx, card, setback.outcome, setback.reasons);
-  await moveCard(tx, card, next.move, next.change);
+  await endAttempt(tx, card, setback.outcome, setback.reasons.map(reasonOf));
+  await moveCard(tx, card, next.move, { ...next.change, findings: setback.reasons });
   await tx.runs.update(card.run_id, { waits: 0 });
 }
 

@@ -2,7 +2,7 @@
 
 import { CardState } from "../../shared/protocol/events.ts";
 import type { CardSpec, Plan } from "../../shared/protocol/plan.ts";
-import { isOutdated } from "../../shared/view/run-view.ts";
+import { hasLanded, isOutdated } from "../../shared/view/run-view.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { CardKey, CardRecord, CardRow, ProjectCommands, RunRecord } from "../ledger/records.ts";
 import { runView } from "../ledger/views.ts";
@@ -12,14 +12,23 @@ import { cardFor } from "../planning/make.ts";
 import { isFromUser } from "../roles/prompt.ts";
 import { moveCard, withdrawAttempt } from "./moves.ts";
 import { notesOfRun } from "./orders.ts";
-import { freeCardId, hasLanded, isLiveCard, newCard, requirementsToPlan } from "./state/card.ts";
+import { freeCardId, isAnswered, isLiveCard, newCard, requirementsToPlan } from "./state/card.ts";
+import { rulesOfPurpose } from "./state/purpose.ts";
 
 /** What the cards of a reworded requirement need to know of the work that landed for its earlier words. */
 export interface FollowUp {
   requirement: string;
   note: string;
-  /** They assert the earlier words, and so may be amended. */
-  tests: string[];
+  /** All that landed for it. */
+  cards: CardRecord[];
+  /** Those whose grade the new words can keep, if the code fits them already. */
+  follows: string[];
+  isRespelling: boolean;
+  /** The tests that assert the earlier words, and so may be amended: by name, or else by file. */
+  amendable: string[];
+  files: string[];
+  /** Whether a glob takes in a file that holds another requirement's witnesses. */
+  guards(glob: string): boolean;
 }
 
 /** Makes a validated plan the run's own. With `byHand`, its gates count as the user's. */
@@ -30,16 +39,21 @@ export async function adoptPlan(
   { commands, byHand }: { commands: ProjectCommands; byHand: boolean },
 ): Promise<RunRecord> {
   const run = await tx.runs.update(runId, { commands, waits: 0 });
-  // What a person has told a card outlasts an edit of the plan.
-  const told = new Map((await tx.cards.list(runId)).map(({ id, notes }) => [id, notes.filter(isFromUser)]));
-  const isAnswered = ({ id, question }: CardSpec): boolean =>
+  const earlier = new Map((await tx.cards.list(runId)).map((card) => [card.id, card]));
+  const hasAnswer = ({ id, question }: CardSpec): boolean =>
     run.orders.some(({ kind, about, before }) => kind === "answer" && about === id && before === question);
   await tx.cards.clear(runId);
-  const specs = plan.cards.map((spec) => (isAnswered(spec) ? { ...spec, question: "" } : spec));
+  const specs = plan.cards.map((spec) => (hasAnswer(spec) ? { ...spec, question: "" } : spec));
   await addPart(tx, runId, specs, { byHand });
+  // What a person has told a card outlasts an edit of the plan. So does its rewrite, unless they made that themselves.
   for (const card of await tx.cards.list(runId)) {
-    const notes = told.get(card.id) ?? [];
-    if (notes.length > 0) await tx.cards.update(card, { notes: [...new Set([...card.notes, ...notes])] });
+    const old = earlier.get(card.id);
+    if (!old) continue;
+    const notes = [...new Set([...card.notes, ...old.notes.filter(isFromUser)])];
+    await tx.cards.update(card, { notes, noted: old.noted });
+    const hasSameCriteria = old.spec.acceptance_criteria.join() === card.spec.acceptance_criteria.join();
+    if (isAnswered(old) && hasSameCriteria && card.status === "pending")
+      await moveCard(tx, card, "block", { blocked_reason: old.blocked_reason });
   }
   return run;
 }
@@ -59,19 +73,17 @@ export async function addPart(
     ...cards.flatMap(({ own_gate, spec }) => (own_gate ? spec.test_strategy : [])),
   ]);
   const planned = specs.map((spec) => {
-    const own = followUps.filter(({ requirement }) => spec.covers.includes(requirement));
     const inherited = outdated.flatMap((old) => (shares(old.spec, spec) ? old.notes.filter(isFromUser) : []));
     const depends_on = [...new Set(spec.depends_on.flatMap((id) => standingFor(id, cards)))];
-    const may_amend = [...new Set([...spec.may_amend, ...own.flatMap(({ tests }) => tests)])];
-    return newCard(
-      runId,
-      { ...spec, depends_on, may_amend },
-      {
-        own_gate: byHand || userGates.has(spec.test_strategy),
-        notes: [...new Set([...notesOfRun(run), ...inherited, ...own.map(({ note }) => note)])],
-        ...(spec.question && { status: "blocked", blocked_reason: { code: "needs_input", message: spec.question } }),
-      },
-    );
+    const card = newCard(runId, { ...spec, depends_on });
+    card.own_gate = byHand || userGates.has(spec.test_strategy);
+    card.notes = [...new Set([...notesOfRun(run), ...inherited])];
+    if (spec.question) {
+      card.status = "blocked";
+      card.blocked_reason = { code: "needs_input", message: spec.question };
+    }
+    const own = followUps.filter(({ requirement }) => spec.covers.includes(requirement));
+    return own.length > 0 ? asFollowUp(card, own) : card;
   });
   const added = [...planned, ...manualCards(run, cards)];
   await tx.cards.insert(added);
@@ -89,6 +101,34 @@ export async function addPart(
     await tx.emit(runId, { type: "card_changed", card_id: card.id, from: "pending", state: CardState.parse(card) });
 }
 
+/**
+ * It may amend the earlier words' tests, and no other requirement's. A landed card's tests cannot be told apart by
+ * requirement, so it also answers for whatever else those cards cover.
+ */
+function asFollowUp(card: CardRow, followUps: readonly FollowUp[]): CardRow {
+  const all = <T>(pick: (followUp: FollowUp) => readonly T[]): T[] => [...new Set(followUps.flatMap(pick))];
+  const { spec } = card;
+  const earlier = all(({ cards }) => cards);
+  const globs = [...new Set([...spec.may_amend, ...all(({ files }) => files)])];
+  const followsAll = followUps.length === spec.covers.length && followUps.every(({ follows }) => follows.length > 0);
+  const told = earlier.flatMap(({ notes }) => notes.filter(isFromUser));
+  return {
+    ...card,
+    spec: {
+      ...spec,
+      covers: [...new Set([...spec.covers, ...earlier.flatMap((one) => one.spec.covers)])],
+      may_amend: globs.filter((glob) => !followUps.some(({ guards }) => guards(glob))),
+    },
+    purpose: {
+      kind: "reword",
+      of: followsAll ? all(({ follows }) => follows) : [],
+      amendable: all(({ amendable }) => amendable),
+      is_respelling: followUps.every(({ isRespelling }) => isRespelling),
+    },
+    notes: [...new Set([...told, ...card.notes, ...all(({ note }) => [note])])],
+  };
+}
+
 function shares(one: CardSpec, other: CardSpec): boolean {
   return one.covers.some((id) => other.covers.includes(id));
 }
@@ -97,9 +137,14 @@ function shares(one: CardSpec, other: CardSpec): boolean {
 function standingFor(id: string, cards: readonly CardRecord[]): string[] {
   const card = cards.find((known) => known.id === id);
   if (!card) return [id];
-  const isWithdrawn = isOutdated(card) || (card.status === "archived" && !card.earned);
+  const isWithdrawn = isOutdated(card) || (card.status === "archived" && !hasLandedWork(card));
   const others = card.replaced_by.length > 0 ? card.replaced_by : isWithdrawn ? card.spec.depends_on : null;
   return others?.flatMap((other) => standingFor(other, cards)) ?? [id];
+}
+
+/** In computer mode a card has no commit, but it has a handoff once it has landed. */
+export function hasLandedWork({ commit, handoff }: CardRow): boolean {
+  return commit !== null || handoff !== null;
 }
 
 function manualCards(run: RunRecord, cards: readonly CardRecord[]): CardRow[] {
@@ -132,22 +177,24 @@ async function takeOver(tx: Tx, old: CardKey, successors: readonly CardRow[]): P
 
 /** The card no longer counts for these requirements. With none left it is archived, and its gate no longer has to pass. */
 export async function uncover(tx: Tx, key: CardKey, ids: readonly string[]): Promise<void> {
-  const { spec } = await tx.cards.get(key);
+  const card = await tx.cards.get(key);
+  const { spec } = card;
   const covers = spec.covers.filter((id) => !ids.includes(id));
   const covered_before = [...(spec.covered_before ?? []), ...spec.covers.filter((id) => ids.includes(id))];
   await tx.cards.update(key, { spec: { ...spec, covers, covered_before } });
   // A rebase needs its commit mended, whatever that was for.
-  if (covers.length === 0 && !spec.replays) await retire(tx, key);
+  if (covers.length === 0 && rulesOfPurpose(card).isInPlan) await retire(tx, key);
 }
 
 /** Whatever the card has landed stays on the branch. */
 export async function retire(tx: Tx, key: CardKey, change: Partial<Pick<CardRow, "commit">> = {}): Promise<void> {
   await withdrawAttempt(tx, key);
-  const { spec, earned } = await tx.cards.get(key);
+  const card = await tx.cards.get(key);
+  const { spec } = card;
   const covered_before = [...(spec.covered_before ?? []), ...spec.covers];
-  const archived = { spec: { ...spec, covers: [], covered_before }, proof: null, blocked_reason: null };
+  const archived = { spec: { ...spec, covers: [], covered_before }, blocked_reason: null };
   await moveCard(tx, key, "archive", { ...archived, ...change });
-  if (!earned) await repoint(tx, key, spec.depends_on);
+  if (!hasLandedWork(card)) await repoint(tx, key, spec.depends_on);
 }
 
 /** Gives the cards that depended on this one, and now depend on `others`. */
@@ -174,9 +221,9 @@ export function plannedOf(run: RunRecord, cards: readonly CardRecord[]): CardSpe
 
 /** As a file for a new run of the same requirements would have it. */
 export function planOf(run: RunRecord, cards: readonly CardRecord[]): Plan {
-  const kept = cards.filter((card) => isLiveCard(card) && !isManual(run, card) && !card.spec.replays);
+  const kept = cards.filter((card) => isLiveCard(card) && !isManual(run, card) && rulesOfPurpose(card).isInPlan);
   const ids = new Set(kept.map(({ id }) => id));
-  const specs = kept.map(({ spec: { covered_before: _, redoes: __, ...spec } }) => ({
+  const specs = kept.map(({ spec: { covered_before: _, ...spec } }) => ({
     ...spec,
     depends_on: spec.depends_on.filter((id) => ids.has(id)),
   }));

@@ -1,4 +1,5 @@
 // All that was done for a task or a chunk, by runs, dispatches and sessions.
+
 import type { Chunk, Stage, Task } from "../../shared/protocol/backlog.ts";
 import type { Dispatch } from "../../shared/protocol/dispatch.ts";
 import type { Caller } from "../../shared/protocol/methods/params.ts";
@@ -6,17 +7,20 @@ import type { Params } from "../../shared/protocol/methods.ts";
 import type { ChunkProof, ChunkReview, TaskReview } from "../../shared/protocol/review.ts";
 import type { Run, Usage } from "../../shared/protocol/run.ts";
 import type { Link, Session } from "../../shared/protocol/sessions.ts";
+import type { Env } from "../../shared/util/env.ts";
 import { grouped } from "../../shared/util/lists.ts";
 import { cardsCovering, isActive } from "../../shared/view/run-view.ts";
 import { controlRepo } from "../backlog/control-repo.ts";
 import { chunkIn, parseRef } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
+import { Repo } from "../git/repo.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { ProofRecord, TaskKey } from "../ledger/supervised-records.ts";
 import type { UsageGroup } from "../ledger/usage.ts";
 import { runView } from "../ledger/views.ts";
 import { isStale } from "../proof/verify.ts";
+import { isDispatchWorkGone, isRunWorkGone } from "./stale-proofs.ts";
 
 interface Linked {
   link: Link;
@@ -30,6 +34,7 @@ interface Share {
   run: Run;
   /** The whole run's. */
   usage: UsageGroup[];
+  stale?: boolean;
 }
 
 interface Work {
@@ -75,11 +80,26 @@ async function workOn(parts: Parts, caller: Caller, task_id: string, full: boole
     dispatches: await tx.dispatches.list({ of: key }),
     proofs: await tx.chunks.proofs(key),
   }));
-  for (const proofs of grouped(work.proofs, ({ chunk_id }) => chunk_id).values()) {
-    const last = proofs.at(-1);
-    if (last?.source === "guard" && last.verification.passed) last.stale = await isStale(last.verification, caller.env);
-  }
+  await markStale(work, new Repo(repo_root, caller.env), caller.env);
   return work;
+}
+
+/** Only a chunk's latest proofs can be shown, so the others are not looked into. */
+async function markStale({ proofs, shares, dispatches }: Work, repo: Repo, env: Env): Promise<void> {
+  for (const own of grouped(proofs, ({ chunk_id }) => chunk_id).values()) {
+    const last = own.at(-1);
+    if (!last?.verification.passed) continue;
+    const dispatch = dispatches.find(({ id }) => id === last.source_id);
+    last.stale = await (dispatch
+      ? isDispatchWorkGone(repo, dispatch, last.verification, env)
+      : isStale(last.verification, env));
+  }
+  for (const own of grouped(shares.filter(gradeIn), ({ chunk_id }) => chunk_id).values()) {
+    const last = own.at(-1);
+    if (!last) continue;
+    const { run, requirement_id } = last;
+    last.stale = await isRunWorkGone(new Repo(run.repo_path, env), run, cardsCovering(run.cards, requirement_id));
+  }
 }
 
 async function linkedTo(tx: Tx, key: TaskKey, full: boolean): Promise<Linked[]> {
@@ -108,7 +128,10 @@ function reviewOf(work: Work, chunk: Chunk): ChunkReview {
   const proofs = [...shares.flatMap(proofInRun), ...work.proofs.filter(isOwn).map(proofOnRecord)];
   const byStage = grouped(linked, ({ link }): Stage => link.stage);
   return {
-    ...{ type: "chunk", task: work.task, chunk, ...totalOf(linked, shares.flatMap(usageOfCards)) },
+    type: "chunk",
+    task: work.task,
+    chunk,
+    ...totalOf(linked, shares.flatMap(usageOfCards)),
     proof: proofs.sort((a, b) => a.at.localeCompare(b.at)).at(-1) ?? null,
     linked_sessions_by_stage: [...byStage].map(([stage, sessions]) => ({
       stage,
@@ -149,7 +172,7 @@ function proofInRun(share: Share): ChunkProof[] {
       source: "run",
       source_id: run.id,
       at: times.sort().at(-1) ?? run.created_at,
-      stale: false,
+      stale: share.stale ?? false,
       witnesses,
       reasons,
     },

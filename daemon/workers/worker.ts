@@ -3,19 +3,18 @@
 import { Handoff, handoffSaying } from "../../shared/protocol/handoff.ts";
 import type { RunSettings } from "../../shared/protocol/options.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
-import type { Examination, Reason } from "../../shared/protocol/run.ts";
+import type { Reason } from "../../shared/protocol/run.ts";
 import type { Env } from "../../shared/util/env.ts";
 import type { Assignment } from "../agents/backend.ts";
 import type { MeteredJob, RoleClient } from "../agents/role-client.ts";
 import type { Job, WorkLog } from "../host/work-log.ts";
 import type { AttemptKey, Proof, Submission } from "../ledger/records.ts";
-import type { ExaminationOrder } from "../proof/checks/examination.ts";
-import type { FreshOrder, FreshResult } from "../proof/checks/fresh-clone.ts";
-import type { HoldoutFailure } from "../proof/checks/holdout.ts";
+import type { ExaminationOrder, ExaminationResult } from "../proof/checks/examination.ts";
 import type { Batch, Sweep } from "../proof/checks/sweep.ts";
 import type { HookAnswer, MessageOrder } from "../proof/commit-hook.ts";
 import type { ProveOrder } from "../proof/pipeline.ts";
 import type { Claim } from "../proof/sides.ts";
+import type { TreeOrder, TreeResult } from "../proof/tree-check.ts";
 
 /** What the run's settings allow an executor. */
 export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch" | "policed">;
@@ -36,7 +35,7 @@ export interface ExecuteOrder {
   /** Where the plan expects the work. */
   files?: string[];
   /** What the executor's check holds its work to. */
-  claim?: Pick<Claim, "gate" | "kind" | "may_amend" | "waivers">;
+  claim?: Pick<Claim, "gate" | "kind" | "may_amend" | "amendable" | "waivers">;
   terms: Terms;
 }
 
@@ -51,18 +50,6 @@ export interface LandingOrder extends Batch {
   completes: readonly string[];
 }
 
-export interface ClosingOrder extends FreshOrder {
-  earlierGates: readonly string[];
-  /** The requirements whose held-out tests are due; null for all tests. */
-  holdoutFor: readonly string[] | null;
-  /** The requirements whose held-out tests no longer count. */
-  dropped?: readonly string[];
-}
-
-export interface Closing extends FreshResult {
-  holdout: HoldoutFailure[];
-}
-
 export interface Worker {
   /** Gets a workspace ready, so that the next command starts at once. */
   setUp(order: { commit: string }, job: Job): Promise<null>;
@@ -73,10 +60,10 @@ export interface Worker {
   /** A worker on another machine has an executor of its own in place of `roles`. */
   execute(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution>;
   prove(order: ProveOrder, job: Job): Promise<Proof>;
-  examine(order: ExaminationOrder, job: Job): Promise<Examination>;
+  examine(order: ExaminationOrder, job: Job): Promise<ExaminationResult>;
   askHook(order: MessageOrder, job: Job): Promise<HookAnswer>;
   sweep(order: LandingOrder, job: Job): Promise<Sweep>;
-  closingCheck(order: ClosingOrder, job: Job): Promise<Closing>;
+  checkTree(order: TreeOrder, job: Job): Promise<TreeResult>;
   /** While no job is under way: commits what the executors had written by then, each under its attempt's ref. */
   salvage(runId: string, log: WorkLog): Promise<void>;
 }

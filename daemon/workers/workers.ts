@@ -28,7 +28,8 @@ export class Workers {
     const { ledger, backends } = this;
     const { id, settings } = run;
     const { host } = backends;
-    const [project, folder] = [projectOf(run, access.env), runFolder(host.home, id)];
+    const project = projectOf(run, access.env);
+    const folder = runFolder(host.home, id);
     const redact = redactor(access.env, access.models);
     if (settings.computer_mode) return new InPlaceWorker(host, project, folder.work);
     if (settings.temporal) {
@@ -48,7 +49,8 @@ export class Workers {
 
   /** Tears down a run's workspaces, or frees its refs in the exchange. Its next job, if there is one, starts anew. */
   async close(runId: string): Promise<void> {
-    const [local, connection] = [this.#local.get(runId), this.#remote.get(runId)];
+    const local = this.#local.get(runId);
+    const connection = this.#remote.get(runId);
     this.#local.delete(runId);
     this.#remote.delete(runId);
     const log = local && new WorkLog(runFolder(this.backends.host.home, runId).log(null), local.redact);

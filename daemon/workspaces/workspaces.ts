@@ -98,14 +98,14 @@ export class Workspaces {
     });
   }
 
-  workTreeIn(slot: Slot, log: WorkLog): WorkTree {
+  workTreeIn(slot: Slot, log: WorkLog, folder?: string): WorkTree {
     const { repo, env, sandbox } = this.project;
     const source = submoduleSource(env, sandbox ? null : path.join(this.pool.folder, "submodules"), (text) =>
       log.write(text),
     );
     return new WorkTree(
       repo,
-      path.join(slot.path, CHECKOUT_PARENT, checkoutName(repo.root)),
+      folder ?? path.join(slot.path, CHECKOUT_PARENT, checkoutName(repo.root)),
       path.join(slot.path, "index"),
       source,
     );

@@ -63,7 +63,8 @@ export const CASES: readonly Case[] = [
     async play(ask) {
       const outline = describeDiff("+++ b/src/prices.js\n+export function clamp(n) { /* hidden */ }");
       const sample = tag("test_to_imitate", FILES["test/total.test.js"] ?? "", "test/total.test.js");
-      const reply = await ask("examiner", examinerQuestion({ ...subject, outline, sample, interfaces: [] }));
+      const input = { ...subject, outline, sample, interfaces: [], changedFunctions: [], learned: [] };
+      const reply = await ask("examiner", examinerQuestion(input));
       return (
         reply.command.includes(reply.path) &&
         /assert.*clamp\(/.test(reply.content) &&

@@ -18,7 +18,9 @@ export const CardState = Card.pick({
   status: true,
   phase: true,
   queue_position: true,
+  purpose: true,
   proof: true,
+  placeholder: true,
   commit: true,
   evidence: true,
   blocked_reason: true,
@@ -42,7 +44,8 @@ export const RunState = Run.pick({
   passed_over: true,
   ceiling: true,
   commands: true,
-});
+  checklist_file: true,
+}).extend({ repo_path: Run.shape.repo_path.optional() });
 export type RunState = z.infer<typeof RunState>;
 
 export const EventBody = z.discriminatedUnion("type", [

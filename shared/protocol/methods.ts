@@ -18,6 +18,7 @@ import {
   OneRun,
   Path,
   RunOrder,
+  RunQuery,
   RunRef,
   Subscription,
   Words,
@@ -216,19 +217,19 @@ export const methods = {
   },
   "run/answer": { doc: "Answer a card's question.", params: CardOrder.extend({ answer: Words }), result: OneRun },
   "run/accept": {
-    doc: "Overrule the verdict: land a card's last work with the grade `accepted`.",
+    doc: "Overrule what a card was refused for, and land its last work as `accepted` if the rest of the proof finds nothing more.",
     params: CardOrder.extend({ reason: Words }),
     result: OneRun,
   },
   "run/archive": { doc: "Hide a run from the list. Its branch and its record stay.", params: RunRef, result: OneRun },
   "run/export": {
     doc: "Write the files at a run's tip to a zip file.",
-    params: RunRef.extend({ file: Path }),
+    params: RunQuery.extend({ file: Path }),
     result: z.object({ file: z.string(), commit: z.string() }),
   },
   "run/report": {
     doc: "Write a run's evidence as Markdown.",
-    params: RunRef,
+    params: RunQuery,
     result: z.object({ report: z.string() }),
   },
   "run/pr": {

@@ -66,8 +66,6 @@ export const CardSpec = z.object({
     .array(z.string())
     .optional()
     .describe("Requirements that it no longer counts for, as they were reworded, dropped or planned again."),
-  redoes: z.string().optional().describe("The landed card whose work it changes, after `run/redo`."),
-  replays: z.string().optional().describe("The landed card whose commit it mends for a rebase."),
 });
 export type CardSpec = z.infer<typeof CardSpec>;
 

@@ -10,7 +10,7 @@ export const ChunkProof = z.object({
   source: z.enum(["run", "dispatch", "guard"]),
   source_id: z.string().describe("The run, the dispatch, or the agent's own id of its session."),
   at: z.string(),
-  stale: z.boolean().describe("The guard's proof was of files that have changed since."),
+  stale: z.boolean().describe("The work that was proven is gone or, for the guard's proof, has changed since."),
   witnesses: z.array(z.string()),
   reasons: z.array(Reason),
 });

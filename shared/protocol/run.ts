@@ -139,9 +139,10 @@ export const Examination = z.object({
     .enum(["passed", "failed", "void"])
     .describe("`void` ones count neither way. `failed` ones that landed were overturned."),
   note: z.string(),
-  tests: z.array(z.string()).describe("Those that counted: they load, and fail without the change."),
+  tests: z.array(z.string()).describe("Those that failed, or else those that counted as passing."),
   path: z.string(),
   content: z.string(),
+  command: z.string().optional(),
   kept: z.boolean().optional().describe("The file is in the card's commit."),
 });
 export type Examination = z.infer<typeof Examination>;
@@ -169,14 +170,22 @@ export const Evidence = z.object({
     .describe("True if the gate gave no results per test, so only its exit code counted."),
   depth: Depth.optional(),
   examination: Examination.optional(),
+  accepted: z.array(Reason).optional().describe("What a person was shown, and overruled."),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
+/** Why a card is being worked on, or was. */
+export const PurposeKind = z.enum(["build", "repair", "reword", "redo", "rebase"]);
+
 export const Card = CardSpec.extend({
+  purpose: PurposeKind.optional().describe("Old events lack it."),
+  redoes: z.string().optional().describe("The landed card whose work it changes, after `run/redo`."),
+  replays: z.string().optional().describe("The landed card whose commit it mends for a rebase."),
   status: CardStatus,
   phase: Phase.nullable(),
   queue_position: z.number().nullish().describe("While it is `queued` or `sweeping`: the lowest lands first."),
   proof: Grade.nullable(),
+  placeholder: z.boolean().optional().describe("The scripted model wrote only a placeholder, which earns no grade."),
   commit: z.string().nullable(),
   evidence: Evidence.nullable(),
   blocked_reason: Reason.nullable().describe("Also set on a done card that failed the closing check."),
@@ -224,12 +233,11 @@ export type Order = z.infer<typeof Order>;
 export const RunRequirement = z.object({
   id: z.string(),
   text: z.string(),
+  details: z.string().optional().describe("What is nested under the item, if anything is."),
   section: z.string().optional(),
   proof: Grade.nullable(),
-  placeholder: z
-    .boolean()
-    .optional()
-    .describe("The scripted model built nothing for it. Its grade is a placeholder's."),
+  by_exit_code: z.boolean().optional().describe("A gate behind its grade gave no results per test."),
+  placeholder: z.boolean().optional().describe("The scripted model built nothing for it, so it has no grade."),
   revision: z.number().optional().describe("From 2, once it has been reworded. Its grade is for these words."),
   dropped: z.object({ reason: z.string() }).optional(),
 });
@@ -275,7 +283,10 @@ export const Verification = z.object({
   reasons: z.array(Reason),
   evidence: Evidence.nullable(),
   gate: z.string().optional(),
-  checkout: z.object({ path: z.string(), tree: z.string() }).optional().describe("The working tree that was tried."),
+  checkout: z
+    .object({ path: z.string(), tree: z.string(), base: z.string().optional() })
+    .optional()
+    .describe("The working tree that was tried, and the commit that it was measured from."),
 });
 export type Verification = z.infer<typeof Verification>;
 

@@ -1,9 +1,9 @@
 // The words that every view uses for a run's figures and states.
 
-import type { Card, Run, Usage } from "../protocol/run.ts";
+import type { Card, Run, RunRequirement, Usage } from "../protocol/run.ts";
 import type { Cost, CostGroup, Session, SessionUsage } from "../protocol/sessions.ts";
 import { count, some } from "../util/text.ts";
-import { GRADES, hasPlaceholders, isOutdated, isPlaceholder, wantedRequirements } from "./run-view.ts";
+import { GRADES, hasLanded, hasPlaceholders, isOutdated, wantedRequirements } from "./run-view.ts";
 import { stateOfRequirement } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
@@ -72,8 +72,16 @@ export function leadingGroups({ by, groups }: Cost, limit: number): CostGroup[] 
 }
 
 export function countProven({ requirements }: Run): number {
-  return requirements.filter((item) => stateOfRequirement(item) === "proven").length;
+  return requirements.filter((item) => labelOfRequirement(item) === "proven").length;
 }
+
+/** A requirement's state, in which a proof by named tests is told from one by exit code. */
+export function labelOfRequirement(item: RunRequirement): string {
+  const state = stateOfRequirement(item);
+  return state === "proven" && item.by_exit_code ? BY_EXIT_CODE : state;
+}
+
+const BY_EXIT_CODE = "proven (exit code)";
 
 /** Null unless the scripted model was given requirements that it has no script for. */
 export function describePlaceholders(run: Run): string | null {
@@ -83,13 +91,21 @@ export function describePlaceholders(run: Run): string | null {
   return `Nothing was built${isAll ? "" : ` for ${some(ids)}`}. The scripted model knows only the demo's checklists, and wrote placeholders. Real work needs a real model.`;
 }
 
-/** A weaker grade is counted apart, and never as proven. */
+/** A proof by exit code and a weaker grade are each counted apart. */
 export function describeProgress(run: Run): string {
   const requirements = wantedRequirements(run);
   const graded = requirements.filter(({ proof }) => proof);
+  if (hasPlaceholders(run) && graded.length === 0) return "nothing was built";
+  const byExitCode = graded.filter((item) => labelOfRequirement(item) === BY_EXIT_CODE).length;
   const proven = countProven(run);
-  if (hasPlaceholders(run) && proven === 0) return "nothing was built";
-  return `${proven}/${requirements.length} proven${graded.length > proven ? ` +${graded.length - proven} weaker` : ""}`;
+  const weaker = graded.length - proven - byExitCode;
+  const parts = [
+    (proven > 0 || byExitCode === 0) && `${proven}/${requirements.length} proven`,
+    byExitCode > 0 &&
+      (proven > 0 ? `+${byExitCode} by exit code` : `${byExitCode}/${requirements.length} ${BY_EXIT_CODE}`),
+    weaker > 0 && `+${weaker} weaker`,
+  ];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** A group's repository is named only where another has the same task id. */
@@ -124,7 +140,7 @@ export function describeDuration(ms: number): string {
 
 /** A card's grade or, without one, where it stands in a few words. */
 export function standingOf(run: Run, card: Card): string {
-  if (card.proof) return isPlaceholder(run, card) ? "placeholder" : card.proof;
+  if (card.proof) return card.proof;
   if (card.replaced_by.length > 0) return `split into ${some(card.replaced_by)}`;
   if (card.covers.length === 0 && card.status === "archived")
     return card.replays ? "ended with its rebase" : card.commit ? "superseded" : "withdrawn";
@@ -132,22 +148,23 @@ export function standingOf(run: Run, card: Card): string {
   if (card.blocked_reason?.code === "answered") return "to be rewritten";
   if (card.blocked_reason)
     return `${card.commit ? "failed the closing check" : "blocked"} (${card.blocked_reason.code})`;
-  if (card.status === "done" && !card.proof) return "broken by another card";
+  if (card.placeholder && hasLanded(card)) return "placeholder";
+  if (card.status === "done") return "broken by another card";
   if (card.status !== "pending") return card.phase ?? card.status.replace("_", " ");
-  const awaited = run.cards.filter(
-    ({ id, status }) => card.depends_on.includes(id) && status !== "done" && status !== "archived",
-  );
+  const awaited = run.cards.filter((other) => card.depends_on.includes(other.id) && !hasLanded(other));
   return awaited.length > 0 ? `waits for ${some(awaited.map(({ id }) => id))}` : "not started";
 }
 
 /** As in "3 requirements: 2 proven, 1 dropped". */
 export function describeTally({ requirements }: Run): string {
-  const states = requirements.map(stateOfRequirement);
+  const states = requirements.map(labelOfRequirement);
   const words: Partial<Record<string, string>> = { placeholder: "not built", open: "not done" };
-  const counts = [...GRADES, "placeholder", "open", "dropped"].flatMap((state) => {
-    const amount = states.filter((one) => one === state).length;
-    return amount > 0 ? `${amount} ${words[state] ?? state}` : [];
-  });
+  const counts = [...new Set(["proven", BY_EXIT_CODE, ...GRADES, "placeholder", "open", "dropped"])].flatMap(
+    (state) => {
+      const amount = states.filter((one) => one === state).length;
+      return amount > 0 ? `${amount} ${words[state] ?? state}` : [];
+    },
+  );
   return `${count(requirements.length, "requirement")}: ${counts.join(", ")}`;
 }
 

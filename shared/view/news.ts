@@ -6,7 +6,7 @@ import { fromFirstFailure } from "../util/output.ts";
 import { count, some } from "../util/text.ts";
 import { describeDuration, describeTime } from "./describe.ts";
 import { describeOrder, labelOfOrder } from "./orders.ts";
-import { isPlaceholder, liveCards, wantedRequirements } from "./run-view.ts";
+import { liveCards, wantedRequirements } from "./run-view.ts";
 import { isWaitingForAPlan } from "./standing.ts";
 import type { Tone } from "./tone.ts";
 
@@ -57,7 +57,7 @@ export function newsOf(run: Run, event: RunEvent): News | null {
     case "ordered":
       return orderNews(event);
     case "card_changed":
-      return cardNews(event, title, card !== undefined && isPlaceholder(run, card));
+      return cardNews(event, title);
     case "run_changed":
       return runNews(event);
     case "rate_limit_wait":
@@ -104,12 +104,9 @@ function attemptNews({ outcome, reasons: [reason] }: Of<"attempt_ended">): News 
   return { tone: "bad", label: outcome.replace("_", " "), ...because(reason) };
 }
 
-function cardNews(
-  { from, state: { status, proof, blocked_reason } }: Of<"card_changed">,
-  title: string,
-  isUnbuilt: boolean,
-): News | null {
-  const label = proof && isUnbuilt ? "not built" : proof;
+function cardNews({ from, state }: Of<"card_changed">, title: string): News | null {
+  const { status, proof, placeholder, blocked_reason } = state;
+  const label = placeholder ? "not built" : proof;
   if (status === "done" && !blocked_reason)
     return label && { tone: label === "proven" ? "good" : "notable", label, text: title };
   if (blocked_reason?.code === "needs_input" && status === "blocked")

@@ -3,12 +3,12 @@ import { shellWord } from "../util/text.ts";
 import { hasPlaceholders, isActive, tipRef } from "./run-view.ts";
 import { isForAPerson, stuckCards } from "./standing.ts";
 
-type Step = [purpose: string, command: string];
+type NextStep = [purpose: string, command: string];
 
 const SHOWN_CARDS = 3;
 
 /** What to do now, each with the exact command. */
-export function nextSteps(run: Run): Step[] {
+export function nextSteps(run: Run): NextStep[] {
   const foreman = (verb: string, ...args: string[]): string => ["foreman run", verb, run.id, ...args].join(" ");
   const questions = stuckCards(run).filter(({ blocked_reason }) => blocked_reason?.code === "needs_input");
   const answers = questions.slice(0, SHOWN_CARDS).flatMap((card) => unblockSteps(card, foreman));
@@ -31,23 +31,27 @@ export function nextSteps(run: Run): Step[] {
   const steps = stuck.slice(0, SHOWN_CARDS).flatMap((card) => unblockSteps(card, foreman));
   const onlyQuestions =
     run.status === "blocked" && !run.reason && stuck.every((card) => card.blocked_reason?.code === "needs_input");
-  const resume: Step[] = onlyQuestions ? [] : [resumeStep(run, foreman)];
-  const landed: Step[] = run.head_commit === run.base_commit ? [] : [["Review what has landed:", foreman("report")]];
+  const resume: NextStep[] = onlyQuestions ? [] : [resumeStep(run, foreman)];
+  const landed: NextStep[] =
+    run.head_commit === run.base_commit ? [] : [["Review what has landed:", foreman("report")]];
   return [...steps, ...resume, ...landed];
 }
 
-function resumeStep(run: Run, foreman: (verb: string, ...args: string[]) => string): Step {
+function resumeStep(run: Run, foreman: (verb: string, ...args: string[]) => string): NextStep {
   if (run.reason?.code === "budget_spent")
     return ["Go on with a higher budget:", foreman("resume", `--budget ${Math.ceil(run.ceiling.usd * 2)}`)];
   return [run.status === "blocked" ? "Try everything that is blocked again:" : "Go on:", foreman("resume")];
 }
 
-function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => string): Step[] {
+function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => string): NextStep[] {
   const { id, blocked_reason } = card;
   if (isForAPerson(card)) return [[`When you have checked ${id}:`, foreman("accept", id, '--reason "…"')]];
   if (blocked_reason?.code === "needs_input") return [[`Answer ${id}:`, foreman("answer", id, '"…"')]];
   if (blocked_reason?.code === "bad_gate") return [[`Give ${id} a better gate:`, foreman("retry", id, "--gate '…'")]];
-  const amend: Step = ["If it is meant to change what those tests assert:", foreman("retry", id, "--may-amend FILE")];
+  const amend: NextStep = [
+    "If it is meant to change what those tests assert:",
+    foreman("retry", id, "--may-amend FILE"),
+  ];
   return [
     [`See what happened to ${id}:`, foreman("logs", id)],
     [`Try ${id} again, with a hint:`, foreman("retry", id, '--note "…"')],
@@ -55,13 +59,13 @@ function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => 
   ];
 }
 
-function reviewSteps(run: Run, foreman: (verb: string) => string): Step[] {
+function reviewSteps(run: Run, foreman: (verb: string) => string): NextStep[] {
   if (hasPlaceholders(run)) return [["See which real models you can use:", "foreman doctor"]];
-  const report: Step = ["Read the evidence:", foreman("report")];
+  const report: NextStep = ["Read the evidence:", foreman("report")];
   if (!run.branch) return [report];
   const folder = shellWord(run.repo_path);
   if (run.new_project) return [report, ["See the project:", `cd ${folder} && git log --stat ${run.branch}`]];
-  const review: Step[] = [report, ["Review the change:", foreman("diff")]];
+  const review: NextStep[] = [report, ["Review the change:", foreman("diff")]];
   if (run.merged?.commit === run.head_commit || run.head_commit === run.base_commit) return review;
   const byGit = `git -C ${folder} merge ${run.branch_note ? tipRef(run.id) : run.branch}`;
   return [...review, ["Merge it:", run.archived ? byGit : foreman("merge")]];

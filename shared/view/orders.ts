@@ -25,10 +25,17 @@ export function labelOfOrder({ kind }: Order): string {
 /** What follows the label. */
 export function describeOrder({ kind, about, text, before, reason }: Order): string {
   const words = {
-    ...{ add: `${about}: ${text}`, drop: `${about}: ${text}`, edit: `${about}: ${text} (before: ${before})` },
-    ...{ note: `to ${about ?? "every card"}: ${text}`, redo: `${about}: ${text}`, context: "has changed" },
-    ...{ rebase: `onto ${text}`, rebased: `onto ${text}, from ${before?.slice(0, 7)}` },
-    ...{ rebase_failed: `onto ${text}`, merge: `into ${text}`, answer: `${about}: ${text} (asked: ${before})` },
+    add: `${about}: ${text}`,
+    drop: `${about}: ${text}`,
+    edit: `${about}: ${text} (before: ${before})`,
+    note: `to ${about ?? "every card"}: ${text}`,
+    redo: `${about}: ${text}`,
+    context: "has changed",
+    rebase: `onto ${text}`,
+    rebased: `onto ${text}, from ${before?.slice(0, 7)}`,
+    rebase_failed: `onto ${text}`,
+    merge: `into ${text}`,
+    answer: `${about}: ${text} (asked: ${before})`,
   };
   return words[kind] + (reason ? ` · why: ${reason}` : "");
 }
@@ -50,7 +57,7 @@ export function effectOfLastOrder({ orders = [], cards }: Run): string {
         12,
       )}.`;
     case "edit":
-      return `${about} has no grade until its new words are proven.${landed && ` A new card will follow up ${landed}.`}`;
+      return `${about} now says: ${last.text}\nBefore, it said: ${last.before}\nIt has no grade until its new words are proven.${landed && ` A new card will follow up ${landed}.`}`;
     case "drop":
       return `${about} is dropped.${landed && ` What has landed for it stays on the branch: ${landed}.`}`;
     case "redo":

@@ -15,3 +15,8 @@ export function withSection({ text, section, dropped }: Item, all: readonly Item
   const words = tellsApart ? `${oneLine(section, SHOWN_SECTION)} › ${text}` : text;
   return dropped ? `(${dropped.reason}) ${words}` : words;
 }
+
+/** All that an item says, as `run/edit` takes it. */
+export function wholeText({ text, details }: { text: string; details?: string | undefined }): string {
+  return details ? `${text}\n${details}` : text;
+}

@@ -1,6 +1,7 @@
-// The run as clients see it: a snapshot, kept current by `reduce`. Imports types only, so it is cheap to load.
+// The run as clients see it: a snapshot, kept current by `reduce`. Imports no zod, so it is cheap to load.
 import type { RunEvent } from "../protocol/events.ts";
 import type { Attempt, Card, Grade, Run, RunRequirement, RunStatus, Usage } from "../protocol/run.ts";
+import { grouped } from "../util/lists.ts";
 
 /** Strongest first. */
 export const GRADES: readonly Grade[] = ["proven", "checked", "judged", "accepted"];
@@ -9,6 +10,16 @@ export const GRADES: readonly Grade[] = ["proven", "checked", "judged", "accepte
 export const ACTIVE_STATUSES: readonly RunStatus[] = ["planning", "running", "waiting", "stopping"];
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
+
+/** Null if any is, or if there are none. */
+export function weakest(grades: readonly (Grade | null)[]): Grade | null {
+  return grades.includes(null) ? null : (GRADES.findLast((one) => grades.includes(one)) ?? null);
+}
+
+/** A card that was split or withdrawn is archived too, but nothing depends on it any more. */
+export function hasLanded({ status }: Pick<Card, "status">): boolean {
+  return status === "done" || status === "archived";
+}
 
 export function isActive(run: { status: RunStatus }): boolean {
   return ACTIVE_STATUSES.includes(run.status);
@@ -69,25 +80,23 @@ export function leftToPlan({ cards, requirements }: Run): number {
 /** What the scripted executor says of a card that is not in its scripts. */
 export const PLACEHOLDER_SUMMARY = "Wrote a placeholder. The requirement itself is not carried out.";
 
-export function isPlaceholder({ mock }: Pick<Run, "mock">, { proof, attempts }: Card): boolean {
-  return mock && proof !== null && attempts.some(({ summary }) => summary === PLACEHOLDER_SUMMARY);
-}
-
 export function hasPlaceholders({ requirements }: Run): boolean {
   return requirements.some(({ placeholder }) => placeholder);
 }
 
-/** Gives each requirement the weakest grade among its cards, and none while any of them has none. */
-export function graded(run: Run): Run {
-  const weakest = new Map<string, number>();
-  for (const card of liveCards(run.cards)) {
-    const rank = card.proof ? GRADES.indexOf(card.proof) : GRADES.length;
-    for (const id of card.covers) weakest.set(id, Math.max(rank, weakest.get(id) ?? 0));
-  }
-  const unbuilt = new Set(run.cards.flatMap((card) => (isPlaceholder(run, card) ? card.covers : [])));
-  const requirements = run.requirements.map(({ placeholder: _, ...item }) => {
-    const proof = GRADES[weakest.get(item.id) ?? GRADES.length] ?? null;
-    return { ...item, proof, ...(proof && unbuilt.has(item.id) && { placeholder: true }) };
+/** Gives each requirement its grade, and what qualifies it. Between snapshots, its cards' own grades say what it is. */
+export function graded(
+  run: Run,
+  gradeOf = (_: RunRequirement, cards: readonly Card[]): Grade | null => weakest(cards.map(({ proof }) => proof)),
+): Run {
+  const pairs = liveCards(run.cards).flatMap((card) => card.covers.map((id) => ({ id, card })));
+  const byRequirement = grouped(pairs, ({ id }) => id);
+  const requirements = run.requirements.map(({ placeholder: _, by_exit_code: __, ...item }) => {
+    const cards = byRequirement.get(item.id)?.map(({ card }) => card) ?? [];
+    const requirement: RunRequirement = { ...item, proof: gradeOf(item, cards) };
+    if (requirement.proof && cards.some(({ evidence }) => evidence?.by_exit_code)) requirement.by_exit_code = true;
+    if (cards.every(hasLanded) && cards.some(({ placeholder }) => placeholder)) requirement.placeholder = true;
+    return requirement;
   });
   return { ...run, requirements };
 }

@@ -2,7 +2,7 @@
 
 import type { Card, Grade, Run, RunRequirement } from "../protocol/run.ts";
 import { count, some } from "../util/text.ts";
-import { hasPlaceholders, isActive, isLive, isOutdated, isPlaceholder, liveCards } from "./run-view.ts";
+import { hasPlaceholders, isActive, isLive, isOutdated, liveCards } from "./run-view.ts";
 import type { Tone } from "./tone.ts";
 
 /** A card's cell on the status wall. `unproven` has landed with a weaker grade, or is a placeholder. */
@@ -17,12 +17,11 @@ export function isWaitingForAPlan({ blocked_reason }: Pick<Card, "blocked_reason
   return blocked_reason?.code === "answered" || blocked_reason?.code === "outdated";
 }
 
-export function cellOf(card: Card, run: Pick<Run, "status" | "mock">): Cell {
+export function cellOf(card: Card, run: Pick<Run, "status">): Cell {
   const { status, phase, blocked_reason } = card;
   if (status === "archived" && !isLive(card)) return "waiting";
   if (blocked_reason && !isWaitingForAPlan(card) && phase !== "replanning") return "blocked";
-  if (status === "done" || status === "archived")
-    return card.proof === "proven" && !isPlaceholder(run, card) ? "done" : "unproven";
+  if (status === "done" || status === "archived") return card.proof === "proven" ? "done" : "unproven";
   return phase && isActive(run) ? "active" : "waiting";
 }
 
@@ -42,7 +41,8 @@ export function toneOfRun(run: Run): Tone {
 }
 
 export function toneOfRequirement({ proof, placeholder }: RunRequirement): Tone {
-  return proof === null ? "quiet" : proof === "proven" && !placeholder ? "good" : "notable";
+  if (proof === "proven") return "good";
+  return proof || placeholder ? "notable" : "quiet";
 }
 
 /** A requirement's grade, or why it has none. */
@@ -62,7 +62,8 @@ export function runOrders(run: Run): RunOrder[] {
   if (run.archived) return [];
   const hasBranch = run.branch !== null && !run.new_project;
   const changes: (RunOrder | false)[] = [
-    ...(["add", "note"] as const),
+    "add",
+    "note",
     Boolean(run.checklist_file) && "sync",
     hasBranch && run.merged?.commit !== run.head_commit && "rebase",
     hasBranch && run.head_commit !== run.base_commit && !hasPlaceholders(run) && "merge",

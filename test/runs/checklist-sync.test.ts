@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { readChecklist, readItems } from "../../daemon/planning/checklist/read.ts";
 import { reworded } from "../../daemon/planning/checklist/revise.ts";
+import { differsOnlyInSpelling } from "../../daemon/planning/checklist/spelling.ts";
 import { syncedRequirements } from "../../daemon/planning/checklist/sync.ts";
 import { withTicks } from "../../daemon/planning/checklist/tick.ts";
 import { ordersBetween } from "../../daemon/runs/commands/revise.ts";
@@ -9,16 +10,22 @@ const list = (...items: string[]) => items.map((item) => (/^(- |#| )/.test(item)
 const [FEE, TAX] = ["The fee is 3 an item", "Tax is added at checkout"];
 const START = readChecklist(list(FEE, TAX)).requirements;
 
-function changes(text: string, requirements = START, graded: string[] = []) {
-  const next = syncedRequirements(requirements, readItems(text), new Set(graded));
+function changes(text: string, requirements = START, graded: string[] = [], context = "") {
+  const file = readItems(text);
+  const next = syncedRequirements({ requirements, context }, file, new Set(graded));
   const orders = (a, b) => ordersBetween({ requirements: a } as never, { requirements: b } as never);
-  expect(orders(next, syncedRequirements(next, readItems(text), new Set(graded))), "a second sync").toEqual([]);
+  expect(
+    orders(next, syncedRequirements({ requirements: next, context: file.context }, file, new Set(graded))),
+    "a second sync",
+  ).toEqual([]);
   return orders(requirements, next).map(({ kind, about }) => `${kind} ${about}`);
 }
 
 test.each([
   ["another order, other markers and line ends", `1. ${TAX}\r\n2. ${FEE}\r\n`, []],
-  ["a move under a heading", list("## Later", FEE, TAX), []],
+  ["a move under a heading", list(FEE, "## Later", TAX), ["edit R2"]],
+  ["new context", `Amounts are in cents.\n\n${list(FEE, TAX)}`, ["edit R1", "edit R2"]],
+  ["a new section, with prose of its own", `${list(FEE, TAX)}\n\n## Mail\n\nBy SMTP.\n\n- [ ] Receipts`, ["add R3"]],
   ["a new item at the top", list("Refunds", FEE, TAX), ["add R3"]],
   ["a changed figure", list("The fee is 4 an item", TAX), ["edit R1"]],
   ["new details", list(FEE, "  - in cents", TAX), ["edit R1"]],
@@ -32,6 +39,40 @@ test.each([
 test("ticks on what is done change nothing, even when nothing is left", () => {
   expect(changes(list(`- [x] ${FEE}`, `- [x] ${TAX}`), START, ["R1", "R2"])).toEqual([]);
 });
+
+describe("in a list with sections", () => {
+  const sections = (...parts: string[]) => `# Shop\n\nUse cents.\n\n${parts.join("\n\n")}\n`;
+  const orders = "## Orders\n\nOnly paid ones.\n\n- [ ] Needs a login\n  - with a token";
+  const users = "## Users\n\nOnly admins.\n\n- [ ] Can be listed";
+  const { requirements, context } = readChecklist(sections(orders, users));
+
+  test.each([
+    ["a tick", sections(orders.replace("[ ]", "[x]"), users), []],
+    ["other line ends", sections(orders, users).replaceAll("\n", "\r\n"), []],
+    ["a section taken out", sections(orders), ["drop R2"]],
+    ["a renamed section", sections(orders.replace("Orders", "Invoices"), users), ["edit R1"]],
+    ["a new title", sections(orders, users).replace("Shop", "Bank"), ["edit R1", "edit R2"]],
+    ["changed prose", sections(orders, users).replace("cents", "euros"), ["edit R1", "edit R2"]],
+    [
+      "a ticked item's words under another heading",
+      sections(orders.replace("[ ]", "[x]"), `${users}\n- [ ] Needs a login\n  - with a token`),
+      ["add R3"],
+    ],
+  ])("%s", (_, text, expected) => expect(changes(text, requirements, ["R1"], context)).toEqual(expected));
+});
+
+test.each([
+  ["A fee is chraged", "A fee is charged.", true],
+  ["teh recieved order", "The received order", true],
+  ["An ordr is kept", "An order is kept", true],
+  ["A fee is 3", "A fee is 4", false],
+  ["It is not sent", "It is now sent", false],
+  ["It can be sent", "It can't be sent", false],
+  ["Use `userId`", "Use `userID`", false],
+  ["x > 5", "x < 5", false],
+  ["Turn it on", "Turn it no", false],
+  ["A fee is three", "A fee is three times", false],
+])("%j and %j differ only in spelling: %s", (a, b, expected) => expect(differsOnlyInSpelling(a, b)).toBe(expected));
 
 test("what was ordered by hand is not undone by a file that does not know of it", () => {
   const [fee, tax] = START;

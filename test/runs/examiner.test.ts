@@ -26,7 +26,10 @@ async function examine(
     ...script,
   });
   const { run } = await world.run({
-    ...{ repo: world.repo(PROJECT), cards: [card(1, { test_strategy: TAX_GATE })], model, agent },
+    repo: world.repo(PROJECT),
+    cards: [card(1, { test_strategy: TAX_GATE })],
+    model,
+    agent,
     flags: ["--sweep", "node --test", "--depth-runs", "1", ...flags],
   });
   return { run, model, examination: run.cards[0]!.evidence?.examination };
@@ -131,7 +134,10 @@ test("it is on by default, with the verifier's model, and is not waited for once
     replanner: [{ json: { diagnosis: "?", question: "?" } }],
   });
   const { run } = await world.run({
-    ...{ cards: [card(1)], agent: "touch other.js", model, env: { FOREMAN_EXAMINER: "" } },
+    cards: [card(1)],
+    agent: "touch other.js",
+    model,
+    env: { FOREMAN_EXAMINER: "" },
     flags: ["--max-attempts", "1", "--verifier-model", "judge"],
   });
   expect([codesOf(run), run.cast]).toEqual([

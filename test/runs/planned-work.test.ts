@@ -113,8 +113,12 @@ test("cards that share a file take turns, and others go beside them", async () =
 
 test("an executor starts with its files, their guides, a test to imitate, and what earlier cards learned", async () => {
   const repo = world.repo({
-    ...{ "AGENTS.md": "Use tabs.", "shop/CLAUDE.md": "Amounts are cents.", "other/AGENTS.md": "Elsewhere." },
-    ...{ "shop/price.js": "const RATE = 7;", "shop/test/tax.test.js": "// near", "other/test/a.test.js": "// far" },
+    "AGENTS.md": "Use tabs.",
+    "shop/CLAUDE.md": "Amounts are cents.",
+    "other/AGENTS.md": "Elsewhere.",
+    "shop/price.js": "const RATE = 7;",
+    "shop/test/tax.test.js": "// near",
+    "other/test/a.test.js": "// far",
   });
   const model = await scriptedModel({
     executor: (heard) =>

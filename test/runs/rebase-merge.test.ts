@@ -22,12 +22,10 @@ test("a rebase that cannot finish leaves the branch and the grades as they were,
   await order("rebase", run.id);
   const failed = await world.wait(run);
   expect(failed).toMatchObject({
-    ...{
-      status: "blocked",
-      base_commit: run.base_commit,
-      head_commit: run.head_commit,
-      requirements: run.requirements,
-    },
+    status: "blocked",
+    base_commit: run.base_commit,
+    head_commit: run.head_commit,
+    requirements: run.requirements,
     reason: { code: "rebase_failed", message: expect.stringContaining("Conflict markers are left in notes.txt") },
   });
   expect([failed.cards.slice(0, 2), world.git(run.repo_path, "rev-parse", run.branch!)]).toEqual([

@@ -19,14 +19,12 @@ function scheduling(maxWorkers = 16) {
   const started: { lease: Lease; signal: AbortSignal; land(): Promise<void>; fail(error: Error): void }[] = [];
   const unexpected = () => Promise.reject(new Error("This job was not expected."));
   const jobs: Jobs = {
-    ...{
-      plan: unexpected,
-      baseline: unexpected,
-      land: unexpected,
-      vet: unexpected,
-      replan: unexpected,
-      stop: unexpected,
-    },
+    plan: unexpected,
+    baseline: unexpected,
+    land: unexpected,
+    vet: unexpected,
+    replan: unexpected,
+    stop: unexpected,
     close: (run) => ledger.transact(async (tx) => void (await moveRun(tx, run, "complete"))),
     attempt: (_, lease, signal) =>
       new Promise((resolve, fail) => {

@@ -8,7 +8,8 @@ import { moveRun } from "../../daemon/runs/moves.ts";
 import type { RunEvent } from "../../shared/protocol/events.ts";
 import { isActive } from "../../shared/view/run-view.ts";
 import { addRun, manualClock } from "../support/ledger.ts";
-import { daemon, Fate, PlayedGit } from "../support/simulation.ts";
+import { gateFor, PlayedProject } from "../support/played-project.ts";
+import { daemon, Fate } from "../support/simulation.ts";
 
 // Looking for a hook on the real disk would take real time, and a seed would not give the same schedule twice.
 vi.mock("../../daemon/proof/commit-hook.ts", async (original) => ({ ...(await original()), hooksOf: async () => [] }));
@@ -59,6 +60,7 @@ async function play({ parents, workers, natures, fates, blows }) {
   const events: RunEvent[] = [];
   ledger.onEvent((event) => events.push(event));
   const specs = parents.map((picks, index) => ({
+    test_strategy: gateFor(`T${index + 1}`),
     depends_on: index > 0 ? picks.map((pick) => `T${(pick % index) + 1}`) : [],
   }));
   await addRun(ledger, "run_a", specs, workers);
@@ -67,7 +69,7 @@ async function play({ parents, workers, natures, fates, blows }) {
     tx.runs.update("run_a", { settings: { ...(await tx.runs.get("run_a")).settings, gates_only: false } }),
   );
 
-  const [left, git] = [[...fates], new PlayedGit(natures)];
+  const [left, git] = [[...fates], new PlayedProject(natures)];
   let living = daemon(ledger, clock, left, git);
   const resume = () =>
     ledger.transact(async (tx) => {
@@ -106,6 +108,7 @@ async function play({ parents, workers, natures, fates, blows }) {
   const outcome = await ledger.transact(async (tx) => ({
     cards: await tx.cards.list("run_a"),
     attempts: await tx.attempts.list("run_a"),
+    evidence: await tx.evidence.atTip(await tx.runs.get("run_a")),
   }));
   const run = await read();
   await ledger.close();
@@ -117,7 +120,7 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
 }, async () => {
   let largestBatch = 0;
   const property = fc.asyncProperty(Schedule, async (schedule) => {
-    const { run, cards, attempts, events, git } = await play(schedule);
+    const { run, cards, attempts, evidence, events, git } = await play(schedule);
     // The played closing check calls every end "blocked".
     expect(run.status).toBe("blocked");
     const landed = cards.filter(({ status }) => status === "done");
@@ -138,7 +141,10 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
       if (nature !== "breaks the sweep") expect(codes).not.toContain("regression");
       else expect(card.status).not.toBe("done");
       if (nature === "removes a test" && card.status === "done")
-        expect([card.proof, own.some(({ ruling }) => ruling?.decision === "overturn")]).toEqual(["checked", true]);
+        expect([
+          evidence.cards.get(card.id)!.landing.shows,
+          own.some(({ ruling }) => ruling?.decision === "overturn"),
+        ]).toEqual(["checked", true]);
       const history = own.flatMap(({ outcome }) => (outcome === "interrupted" ? [] : outcome));
       expect(history.join()).not.toContain("conflict,conflict,conflict");
       const isFree = card.spec.depends_on.every((id) => landed.some((parent) => parent.id === id));
@@ -146,8 +152,8 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
     }
     // The tip moves only to a tree that was swept, and ends with exactly the cards that are done.
     const tips = new Set(events.flatMap((event) => (event.type === "run_changed" ? event.state.head_commit : [])));
-    expect([...tips].filter((tip) => tip !== "a" && !git.swept.has(git.treeOf(tip!)))).toEqual([]);
-    expect(git.treeOf(run.head_commit)).toBe(landed.map(({ id }) => id).join());
+    expect([...tips].filter((tip) => tip !== "a" && !git.swept.has(git.contentOf(tip!)))).toEqual([]);
+    expect(git.cardsIn(run.head_commit).sort()).toEqual(landed.map(({ id }) => id));
     largestBatch = Math.max(largestBatch, ...git.batches);
   });
   await fc.assert(property, {

@@ -7,8 +7,8 @@ import { carryOut } from "../../daemon/runs/jobs/attempt.ts";
 import { landQueue } from "../../daemon/runs/landing/batch.ts";
 import { moveRun } from "../../daemon/runs/moves.ts";
 import { Scheduler } from "../../daemon/runs/scheduler/scheduler.ts";
-import { handoffSaying } from "../../shared/protocol/handoff.ts";
 import type { manualClock } from "./ledger.ts";
+import type { PlayedProject } from "./played-project.ts";
 
 const NEVER = new Promise<never>(() => {});
 
@@ -25,7 +25,7 @@ export function daemon(
   ledger: Ledger,
   clock: ReturnType<typeof manualClock>,
   fates,
-  git: PlayedGit,
+  git: PlayedProject,
   moreJobs = (_) => ({}),
 ) {
   let isDead = false;
@@ -66,6 +66,8 @@ export function daemon(
   return {
     ledger: own,
     scheduler,
+    /** For a person's command, which nothing aborts. */
+    parts: partsFor(new AbortController().signal),
     kill() {
       isDead = true;
       for (const stop of stopListening) stop();
@@ -73,83 +75,9 @@ export function daemon(
   };
 }
 
-/** A commit is the list of the cards whose work it holds. */
-export class PlayedGit {
-  holds = new Map<string, string[]>([["a", []]]);
-  /** The trees that passed a sweep, and the size of each batch. */
-  swept = new Set<string>();
-  batches: number[] = [];
-  made = new Map<string, { parent?: string; message?: string }>();
-  /** What each attempt's executor was told. */
-  briefs = new Map<string, string>();
-
-  constructor(private natures: string[]) {}
-
-  natureOf = (id: string) => this.natures[Number(id.slice(1)) - 1];
-  treeOf = (commit: string) => this.holds.get(commit)!.toSorted().join();
-  add(cards: string[], parent?: string, message?: string) {
-    const id = `c${this.holds.size}_`;
-    this.made.set(id, { parent, message });
-    this.holds.set(id, cards);
-    return id;
-  }
-
-  #log(base?: string, head?: string): string[] {
-    if (head === base) return [];
-    const { parent, message } = this.made.get(head!)!;
-    return [...(base === `${head}^` ? [] : this.#log(base, parent)), `${head} ${parent}\n${message}`];
-  }
-
-  repo = {
-    ...{ changes: async () => [{ path: "file" }], diff: async () => "", read: async () => "", setRef: async () => {} },
-    git: { run: async () => "", fields: async (args: string[]) => this.#log(...args.at(-1)!.split("..")) },
-    ...{ root: "/nowhere", paths: async () => [], subjects: async () => [], userSetting: async () => "hooks" },
-    resolve: async (commit: string) => commit,
-    commit: async (tree: string, parent: string, message: string) => this.add(this.holds.get(tree)!, parent, message),
-    // What clashes with other cards clashes with a new base too.
-    pick: async (onto: string, commit: string) => {
-      const own = this.holds.get(commit)!.at(-1)!;
-      return {
-        tree: this.add([...this.holds.get(onto)!, own]),
-        conflicts: this.natureOf(own) === "clashes" ? ["file"] : [],
-      };
-    },
-    // Two cards that clash conflict, unless one was made on top of the other.
-    merge: async (ours: string, theirs: string) => {
-      const [here, there] = [this.holds.get(ours)!, this.holds.get(theirs)!];
-      const clashes = (id: string) => this.natureOf(id) === "clashes";
-      const isConflict = clashes(there.at(-1)!) && here.some((id) => clashes(id) && !there.includes(id));
-      return { tree: this.add([...here, there.at(-1)!]), conflicts: isConflict ? ["file"] : [] };
-    },
-  };
-}
-
-function playedParts(ledger, git: PlayedGit, goesWell: () => Promise<boolean>) {
+function playedParts(ledger, git: PlayedProject, goesWell: () => Promise<boolean>) {
   const job = { log: { heading() {}, write() {} } };
-  const worker = {
-    async execute({ base, attempt, brief }) {
-      git.briefs.set(`${attempt.card_id} ${attempt.number}`, brief);
-      const ending = (await goesWell()) ? "finished" : "crashed";
-      const commit = git.add([...git.holds.get(base)!, attempt.card_id]);
-      return { submission: { base_commit: base, commit, ending, handoff: handoffSaying("") } };
-    },
-    prove: async () => ({
-      findings: (await goesWell()) ? [] : [{ code: "gate_failed", message: "" }],
-      ...{ grade: "proven", witnesses: [], passed: [], amended_tests: [], note: "" },
-    }),
-    vet: () => goesWell().then(() => null),
-    closingCheck: () => goesWell().then(() => ({ gates: [], sweep: null, cause: null, holdout: [] })),
-    async sweep({ base, commit, members }) {
-      git.batches.push(members.length);
-      await goesWell();
-      const added = git.holds.get(commit)!.filter((id) => !git.holds.get(base)!.includes(id));
-      if (added.some((id) => git.natureOf(id) === "breaks the sweep"))
-        return { findings: [{ code: "regression", message: "" }], flaky_tests: [] };
-      git.swept.add(git.treeOf(commit));
-      const removal = (id: string) => ({ code: "tests_amended", message: id, about: { tests: [], waiver: id } });
-      return { findings: added.filter((id) => git.natureOf(id) === "removes a test").map(removal), flaky_tests: [] };
-    },
-  };
+  const worker = git.worker(goesWell);
   const replies = {
     verifier: async ({ input }) => {
       const score = (await goesWell()) ? "satisfied" : "not_satisfied";

@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { type Invocation, readDocument } from "../invocation.ts";
+import { longCall } from "../long-call.ts";
 import { stepLines } from "../views/run.ts";
 
 /** A subcommand that acts on one run. */
@@ -70,9 +71,9 @@ export function addOrders(run: Command, cli: Invocation): void {
           "It has fresh attempts. ",
         ),
     );
-  onCard("accept", "overrule the verdict, and land a card's last work")
+  onCard("accept", "overrule what a card was refused for, and land its last work")
     .requiredOption("--reason <text>", "recorded in the commit and the report")
     .action((id: string, card: string, { reason }: { reason: string }) =>
-      report(cli.call("run/accept", { run: id, card, reason, caller: cli.caller }), "Accepted. "),
+      report(longCall(cli, "run/accept", { run: id, card, reason, caller: cli.caller }), "Accepted. "),
     );
 }

@@ -64,12 +64,14 @@ function addResults(run: Command, cli: Invocation): void {
       printPlan(cli, await cli.call("run/plan", { run: id }), output),
     );
   onRun(run, "report", "print the evidence as Markdown, for a pull request").action((id: string) =>
-    cli.show("run/report", { run: id }, ({ report }) => plain(report)),
+    cli.show("run/report", { run: id, caller: cli.caller }, ({ report }) => plain(report)),
   );
   onRun(run, "diff", "show what has landed: all of it, or for one card or requirement")
     .argument("[card-or-requirement]")
     .action((id: string, of: string | undefined) =>
-      cli.show("run/diff", { run: id, of }, ({ diff }) => (diff ? painted(diff) : "Nothing has changed yet.")),
+      cli.show("run/diff", { run: id, of, caller: cli.caller }, ({ diff }) =>
+        diff ? painted(diff) : "Nothing has changed yet.",
+      ),
     );
   onRun(run, "pr", "push the branch, and open or update its pull request, through gh")
     .option("--remote <name>", "where to push (default: origin)")
@@ -97,7 +99,7 @@ function painted(diff: string): string {
 
 async function exportRun(cli: Invocation, id: string, file: string): Promise<Result<"run/export">> {
   const hosted = hostedDaemon();
-  if (!hosted) return cli.call("run/export", { run: id, file });
+  if (!hosted) return cli.call("run/export", { run: id, file, caller: cli.caller });
   const { run } = await cli.call("run/read", { run: id });
   writeFileSync(file, await downloadHosted(hosted, run.id));
   return { file, commit: run.head_commit ?? "" };

@@ -62,7 +62,8 @@ export function addAudit(run: Command, cli: Invocation): void {
     .action(async (id: string) => {
       const { audit } = await longCall(cli, "run/audit", { run: id, caller: cli.caller });
       const cards = audit.cards.map(
-        (card) => `${card.id}  ${card.passed ? paint("good", `✓ ${card.proof}`) : describeVerification(card)}`,
+        (card) =>
+          `${card.id}  ${card.passed ? paint("good", `✓ ${card.proof ?? "placeholder"}`) : describeVerification(card)}`,
       );
       const verdict = paint(
         audit.passed ? "good" : "bad",

@@ -1,5 +1,5 @@
 import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
-import { clip, count, indent, oneLine, plain } from "../../../shared/util/text.ts";
+import { count, indent, oneLine, plain } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import {
   describeDuration,
@@ -43,7 +43,8 @@ export function runHeader(run: Run): string {
 
 /** Each requirement's state, what is stuck and why, and the exact next command. */
 export function runOutcome(run: Run): string {
-  const [stuck, unbuilt] = [stuckCards(run), describePlaceholders(run)];
+  const stuck = stuckCards(run);
+  const unbuilt = describePlaceholders(run);
   return paragraphs(
     run.status === "awaiting_approval" ? planTable(run) : requirementTable(run),
     ...stuck.map(stuckCard),
@@ -78,10 +79,6 @@ export function stepLines(run: Run): string[] {
   return nextSteps(run).map(([purpose, command]) => `${plain(purpose)}\n  ${paint("command", command)}`);
 }
 
-function byExitCode(cards: readonly Card[]): string {
-  return cards.some(({ evidence }) => evidence?.by_exit_code) ? " (exit code)" : "";
-}
-
 function requirementTable(run: Run): string {
   const allStuck = stuckCards(run);
   const rows = run.requirements.map((item) => {
@@ -91,14 +88,15 @@ function requirementTable(run: Run): string {
     const open = cardsCovering(run.cards, id).filter((card) => !card.proof);
     const stuck = allStuck.find((one) => open.includes(one));
     const card = stuck ?? open[0];
-    const state: [Tone, string] = proof
-      ? [
-          tone,
-          `${CELL_SIGNS[tone === "good" ? "done" : "unproven"]} ${stateOfRequirement(item)}${byExitCode(cardsCovering(run.cards, id))}`,
-        ]
-      : stuck
-        ? ["bad", `✗ ${stuck.id} ${stuck.commit ? "broken" : "blocked"}`]
-        : ["quiet", `· ${card ? `${card.id} ${standingOf(run, card)}` : "not planned"}`];
+    const state: [Tone, string] =
+      proof || item.placeholder
+        ? [
+            tone,
+            `${CELL_SIGNS[tone === "good" ? "done" : "unproven"]} ${stateOfRequirement(item)}${item.by_exit_code ? " (exit code)" : ""}`,
+          ]
+        : stuck
+          ? ["bad", `✗ ${stuck.id} ${stuck.commit ? "broken" : "blocked"}`]
+          : ["quiet", `· ${card ? `${card.id} ${standingOf(run, card)}` : "not planned"}`];
     return [id, state, withSection(item, run.requirements)] as const;
   });
   return table(rows);
@@ -119,7 +117,7 @@ function planTable(run: Run): string {
 
 function stuckCard({ id, title, attempts, blocked_reason }: Card): string {
   const history = attempts.length > 0 ? ` after ${count(attempts.length, "attempt")}` : "";
-  return `${paint("bad", `${id} ${oneLine(title)}`)}: ${blocked_reason?.code}${history}\n${indent(clip(plain(blocked_reason?.message ?? ""), 1200))}`;
+  return `${paint("bad", `${id} ${oneLine(title)}`)}: ${blocked_reason?.code}${history}\n${indent(plain(blocked_reason?.message ?? ""))}`;
 }
 
 export function commandTable(run: Run): string {
@@ -134,7 +132,7 @@ export function commandTable(run: Run): string {
 export function cardTable(run: Run): string {
   const row = (card: Card): string[] => [
     card.id,
-    standingOf(run, card) + (card.proof ? byExitCode([card]) : ""),
+    standingOf(run, card) + (card.proof && card.evidence?.by_exit_code ? " (exit code)" : ""),
     card.commit?.slice(0, 7) ?? "",
     String(card.attempts.length),
     card.title,
@@ -147,7 +145,7 @@ export function runList(runs: readonly Run[]): string {
   const row = (run: Run): (string | [Tone, string])[] => [
     run.id,
     [toneOfRun(run), [run.status, describeMerged(run), run.archived && "archived"].filter(Boolean).join(", ")],
-    `${run.requirements.filter(({ proof, placeholder }) => proof && !placeholder).length}/${wantedRequirements(run).length}`,
+    `${run.requirements.filter(({ proof }) => proof).length}/${wantedRequirements(run).length}`,
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,
   ];

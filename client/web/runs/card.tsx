@@ -30,16 +30,16 @@ export function CardDrawer({ run, card, onClose }: OfCard & { onClose(): void })
     </p>
   );
   return (
-    <Drawer label={`Card ${card.id}`} title={card.title} {...{ status, onClose }}>
-      <Stuck {...{ run, card }} />
+    <Drawer label={`Card ${card.id}`} title={card.title} status={status} onClose={onClose}>
+      <Stuck run={run} card={card} />
       {told.length > 0 && (
         <Panel title="What you said">
           <OrderList orders={told} />
         </Panel>
       )}
-      <CardOrders {...{ run, card }} />
+      <CardOrders run={run} card={card} />
       <Tabs names={["details", "diff", "log"]} chosen={view} onChoose={setView} />
-      <View {...{ run, card }} />
+      <View run={run} card={card} />
     </Drawer>
   );
 }
@@ -114,7 +114,7 @@ function CardOrders({ run, card }: OfCard): ReactNode {
           label="Accept unproven"
           about={about}
           kind="danger"
-          warning={`${ending}Its last work lands on the branch with the grade “accepted”. That cannot be undone.`}
+          warning={`${ending}Its last work lands with the grade “accepted”, unless the rest of the proof finds more than you have been shown. That cannot be undone.`}
           fields={{ reason: { label: "Why", isRequired: true } }}
           order={({ reason = "" }) => live.call("run/accept", { ...ofCard, reason })}
         />

@@ -3,7 +3,7 @@ import type { Run, RunRequirement } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { standingOf } from "../../../shared/view/describe.ts";
 import { effectOfLastOrder } from "../../../shared/view/orders.ts";
-import { withSection } from "../../../shared/view/requirement.ts";
+import { wholeText, withSection } from "../../../shared/view/requirement.ts";
 import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
 import { runOrders, stateOfRequirement, toneOfRequirement } from "../../../shared/view/standing.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
@@ -93,7 +93,7 @@ function RequirementDrawer({
             about={about}
             warning="It loses its grade until the new words are proven."
             fields={{
-              text: { label: "Its words", type: "lines", isRequired: true, initial: text },
+              text: { label: "Its words", type: "lines", isRequired: true, initial: wholeText(requirement) },
               verify: { label: "A new gate, if it needs one" },
               reason: WHY,
             }}

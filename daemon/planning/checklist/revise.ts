@@ -2,6 +2,7 @@
 
 import type { Requirement } from "../../../shared/protocol/checklist.ts";
 import type { RequirementRecord, Wording } from "../../ledger/records.ts";
+import { differsOnlyInSpelling } from "./spelling.ts";
 
 export function wordingOf({ text, details, verify, keep, manual }: Wording): Wording {
   return { text, details, verify, keep, manual };
@@ -18,8 +19,16 @@ export function listedWording(requirement: RequirementRecord): Wording | null {
 
 export function reworded(requirement: RequirementRecord, wording: Wording): RequirementRecord {
   if (isSameWording(requirement, wording)) return requirement;
-  const revision = (requirement.revision ?? 1) + 1;
-  return { ...requirement, ...wordingOf(wording), revision, listed: listedWording(requirement) };
+  const isRespelling =
+    differsOnlyInSpelling(`${requirement.text}\n${requirement.details}`, `${wording.text}\n${wording.details}`) &&
+    isSameWording({ ...wording, text: requirement.text, details: requirement.details }, requirement);
+  return { ...revised(requirement, isRespelling), ...wordingOf(wording), listed: listedWording(requirement) };
+}
+
+/** The next revision of a requirement, for which nothing has been proven. */
+export function revised(requirement: RequirementRecord, isRespelling: boolean): RequirementRecord {
+  const { revision = 1, respelt_from = revision } = requirement;
+  return { ...requirement, revision: revision + 1, respelt_from: isRespelling ? respelt_from : undefined };
 }
 
 /** Gives a checklist's items the next ids. `known` says which of the run's requirements its other items are. */

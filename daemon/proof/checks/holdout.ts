@@ -2,10 +2,10 @@
 
 import { readFile, stat } from "node:fs/promises";
 import path from "node:path";
-import type { Reason } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
 import type { Entry } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
+import type { Finding } from "../../ledger/records.ts";
 import { listFiles } from "../../workspaces/list-files.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import {
@@ -22,19 +22,23 @@ import type { ProofRunner } from "../proof-runner.ts";
 import { sweepsOf } from "../sides.ts";
 import { failedSteps } from "../steps.ts";
 
-export interface HoldoutOrder {
+export interface DueHoldout {
+  /** The requirements whose tests are due; null for every test. */
+  requirements: readonly string[] | null;
+  /** The requirements whose tests no longer count. */
+  dropped?: readonly string[];
+}
+
+export interface HoldoutOrder extends DueHoldout {
   folder: string;
   commit: string;
   earlierGates: readonly string[];
-  /** The requirements whose tests are due; null for every test. */
-  requirements: readonly string[] | null;
-  dropped?: readonly string[];
 }
 
 export interface HoldoutFailure {
   /** Null where the failing files are named after no requirement. */
   requirement: string | null;
-  reason: Reason;
+  finding: Finding;
 }
 
 /** `req03` in a file's name ties it to R3. `freq03` does not. */
@@ -114,6 +118,6 @@ function failure(requirement: string | null, names: string[]): HoldoutFailure {
   const advice = "Their code is hidden. Implement the requirement in general, not only for the tests that you can see.";
   return {
     requirement,
-    reason: { code: "holdout_failed", message: `Held-out tests fail: ${some(names, 10)}.\n${advice}` },
+    finding: { code: "holdout_failed", message: `Held-out tests fail: ${some(names, 10)}.\n${advice}`, failing: names },
   };
 }

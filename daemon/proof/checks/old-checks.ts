@@ -48,7 +48,11 @@ export async function checkOldChecks(runner: ProofRunner, claim: Claim, merged: 
     } else {
       const failure = await failureOn({ commit: claim.commit });
       if (failure)
-        findings.push({ code: "regression", message: `The check ${failure}\nIt passed before this change.` });
+        findings.push({
+          code: "regression",
+          message: `The check ${failure}\nIt passed before this change.`,
+          failing: [command],
+        });
     }
   }
   return findings;

@@ -26,7 +26,7 @@ import type { ProofRunner } from "../proof-runner.ts";
 import { selectsTestsByName } from "../runners/canary.ts";
 import type { TestResult, Unloadable } from "../runners/report.ts";
 import type { CheckInput } from "../sides.ts";
-import { type Claim, mayAmend, pathsOf, undoing } from "../sides.ts";
+import { type Claim, mayAmend, mayAmendTest, pathsOf, undoing } from "../sides.ts";
 import { describeStep, newlyFailingSteps } from "../steps.ts";
 import { suiteFor } from "./sweep.ts";
 
@@ -126,7 +126,7 @@ async function brokenTests(
   const byGate =
     !selectsTestsByName(claim.gate) && undone.every((change) => change.before && gateRan.files.includes(change.path));
   const expected = passedTests(baseline).filter(
-    (test) => !mayAmend(claim, test.file) && (!byGate || pathsOf(edited).includes(test.file ?? "")),
+    (test) => !mayAmendTest(claim, test) && (!byGate || pathsOf(edited).includes(test.file ?? "")),
   );
   if (edited.length === 0 || expected.length === 0) return null;
   const again = (round: Round): Promise<CommandResult> =>
@@ -205,8 +205,12 @@ async function bentGate({ claim, gateRan, edited, run }: Inquiry, baselines: Com
   ].filter((file) => !mayAmend(claim, file));
   if (doubtful.length === 0) return null;
   return twice(again, (result) => {
-    const failed = failedTests(result).filter((test) => doubtful.includes(test.file ?? ""));
-    const unloadable = new Set(doubtful.flatMap((file) => loadFailureOf(result, file) ?? []));
+    const failed = failedTests(result).filter(
+      (test) => doubtful.includes(test.file ?? "") && !mayAmendTest(claim, test),
+    );
+    // A file that does not load names no test, and may hold only those that are to be amended.
+    const unamendable = doubtful.filter((file) => !claim.amendable?.some((label) => label.startsWith(`${file}: `)));
+    const unloadable = new Set(unamendable.flatMap((file) => loadFailureOf(result, file) ?? []));
     return failureOf(failed, [...unloadable]);
   });
 }

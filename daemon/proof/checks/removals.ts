@@ -9,7 +9,7 @@ import { lostTests } from "../comparison.ts";
 import { findingAbout } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import type { TestResult } from "../runners/report.ts";
-import { amendedTests, type Claim, mayAmend, type Sides, undoing } from "../sides.ts";
+import { amendedTests, type Claim, mayAmendTest, type Sides, undoing } from "../sides.ts";
 import { isDeleted } from "../test-text.ts";
 
 /** One change of a batch. */
@@ -22,7 +22,7 @@ export interface Member {
 }
 
 export function mayLose({ claim }: Member, test: TestResult): boolean {
-  return test.file ? mayAmend(claim, test.file) : claim.may_amend.length > 0;
+  return mayAmendTest(claim, test) || (!test.file && claim.may_amend.length > 0);
 }
 
 export async function checkRemovals(

@@ -1,6 +1,5 @@
 // Whatever passed at the base must still pass, and still be there.
 
-import type { Reason } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
@@ -16,12 +15,14 @@ import {
 } from "../command-result.ts";
 import { isWorse, lostTests, newlyFailing, newlyUnloadable, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
+import { unlessAccepted } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import type { TestResult } from "../runners/report.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
 import { brokenStep, failedSteps } from "../steps.ts";
 import { summarizeTests, type TestSummary } from "../test-changes.ts";
+import type { HeldGate, HeldResult } from "./held-gates.ts";
 import { checkRemovals, type Member, mayLose } from "./removals.ts";
 import { vetSweep } from "./vet.ts";
 
@@ -30,12 +31,14 @@ export interface Batch {
   base: string;
   commit: string;
   earlierGates: readonly string[];
-  /** The base is known to be broken, and a change is there to mend it. */
-  isRepair?: boolean;
+  /** The base is known to be broken, in a way that only a new workspace may show. */
+  fromNothing?: boolean;
   /** Each with the tests that passed in its gate. */
   members: readonly Pick<Member, "claim" | "passed" | "witnesses">[];
-  /** Those of landed cards that the batch may break, and that the sweep does not stand for. */
-  unsweptGates?: readonly string[];
+  /** Those of the landed cards. */
+  held?: readonly HeldGate[];
+  /** The failures that a person accepts. */
+  accepted?: readonly string[];
 }
 
 export interface Sweep {
@@ -44,39 +47,50 @@ export interface Sweep {
   flaky_tests: string[];
   /** For each member, where nothing is broken. */
   tests?: TestSummary[];
+  /** What has become of the landed cards' witnesses. */
+  held?: HeldResult;
 }
 
-export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): Promise<Sweep> {
+export async function checkSweep(
+  runner: ProofRunner,
+  batch: Batch,
+  job: Job,
+): Promise<Sweep & { results: CommandResult[] }> {
   const members = await Promise.all(batch.members.map((one) => memberOf(runner, one)));
   const swept: Sweep = { findings: [], flaky_tests: [] };
-  const vet = async (): Promise<unknown> => batch.isRepair || vetSweep(runner, batch.base, job);
-  const [before, after]: [TestResult[], TestResult[]] = [[], []];
+  const results: CommandResult[] = [];
+  const vet = async (): Promise<unknown> => batch.fromNothing || vetSweep(runner, batch.base, job);
+  const before: TestResult[] = [];
   await vet();
   for (const command of new Set(
     members.flatMap(({ claim, sides }) => suiteFor(runner, { ...claim, ...batch }, sides)),
   )) {
     const known = await runner.baseline(batch.base, command, job);
     const own = batch.members.flatMap(({ passed }) => passed);
-    const { result, flaky } = await runSteadily(runner, batch.commit, known, own, job);
+    const first = await runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
+    const { result, flaky } = await rerunIfWorse(runner, batch.commit, { baseline: known, first, own }, job);
     // Much may have changed on the machine since, so a remembered baseline blames nobody.
     const anew = isWorse(known, result) || lostTests(known, result).length > 0 || brokenStep(known, result) !== null;
     const baseline = known.remembered && anew ? await runner.baseline(batch.base, command, job, { anew }) : known;
     if (baseline !== known) await vet();
     swept.flaky_tests.push(...flaky);
-    const broken = isWorse(baseline, result)
-      ? sweepFailure(baseline, result)
-      : (silencing(members, baseline, result) ?? brokenStep(baseline, result));
-    if (broken) return { ...swept, findings: [broken] };
+    const broken =
+      regressionIn(baseline, result, batch.accepted) ??
+      unlessAccepted(silencing(members, baseline, result), batch.accepted) ??
+      brokenStep(baseline, result, batch.accepted);
+    if (broken) return { ...swept, findings: [broken], results };
     for (const member of members) {
       const others = members.filter((other) => other !== member);
       swept.findings.push(...(await checkRemovals(runner, member, { others, baseline, result }, job)));
     }
     await runner.baselines.keep(batch.commit, result);
     before.push(...testsOf(baseline).filter(hasRun));
-    after.push(...testsOf(result).filter(hasRun));
+    results.push(result);
   }
+  const after = results.flatMap(testsOf).filter(hasRun);
   return {
     ...swept,
+    results,
     tests: await Promise.all(members.map((one) => testsOfMember(runner, one, members, before, after))),
   };
 }
@@ -112,31 +126,43 @@ export function suiteFor(runner: ProofRunner, claim: Claim, sides: Sides): reado
   return sweeps.length === 0 && amendedTests(sides).length > 0 ? [claim.gate] : sweeps;
 }
 
-/** Runs build and lint commands, or a plan's extra sweep. What fails at the base is not held against the change. */
+type CheckOrder = Pick<Batch, "base" | "commit" | "accepted">;
+
+/** Runs build and lint commands, or a plan's extra sweep, until one fails. */
 export async function checkCommands(
   runner: ProofRunner,
   commands: readonly string[],
-  { base, commit }: Pick<Batch, "base" | "commit">,
+  order: CheckOrder,
   job: Job,
-  what = "The check",
-): Promise<Reason | null> {
+): Promise<Finding | null> {
   for (const command of commands) {
-    const first = await runner.run({ commit }, command, job, { purpose: "check" });
-    if (!hasFailed(first) && failedSteps(first).length === 0) continue;
-    const baseline = await runner.baseline(base, command, job);
-    const broken = brokenStep(baseline, first);
-    if (broken) return broken;
-    const isNew = (result: CommandResult): boolean =>
-      hasFailed(baseline)
-        ? passedTests(baseline).length > 0 && newlyFailing(baseline, result).length > 0
-        : hasFailed(result);
-    // Tests may be flaky.
-    const isSteady = async (): Promise<boolean> =>
-      !first.report || isNew(await runner.run({ commit }, command, job, { purpose: "check, once more" }));
-    if (isNew(first) && (await isSteady()))
-      return { code: "regression", message: `${what} ${describeResult(first)}\nIt passed before this change.` };
+    const { finding } = await checkCommand(runner, command, order, job);
+    if (finding) return finding;
   }
   return null;
+}
+
+/** What fails at the base is not held against the change. */
+export async function checkCommand(
+  runner: ProofRunner,
+  command: string,
+  { base, commit, accepted }: CheckOrder,
+  job: Job,
+): Promise<{ result: CommandResult; finding: Finding | null }> {
+  const result = await runner.run({ commit }, command, job, { purpose: "check" });
+  if (!hasFailed(result) && failedSteps(result).length === 0) return { result, finding: null };
+  const baseline = await runner.baseline(base, command, job);
+  const broken = brokenStep(baseline, result, accepted);
+  if (broken) return { result, finding: broken };
+  const isNew = (one: CommandResult): boolean =>
+    hasFailed(baseline) ? passedTests(baseline).length > 0 && newlyFailing(baseline, one).length > 0 : hasFailed(one);
+  if (!isNew(result)) return { result, finding: null };
+  // Tests may be flaky.
+  const again = result.report ? await runner.run({ commit }, command, job, { purpose: "check, once more" }) : result;
+  if (!isNew(again)) return { result: again, finding: null };
+  const message = `The check ${describeResult(result)}\nIt passed before this change.`;
+  const finding: Finding = { code: "regression", message, failing: newFailureNames(baseline, result) };
+  return { result, finding: unlessAccepted(finding, accepted) };
 }
 
 async function memberOf(runner: ProofRunner, given: Batch["members"][number]): Promise<Member> {
@@ -146,15 +172,13 @@ async function memberOf(runner: ProofRunner, given: Batch["members"][number]): P
   return { ...given, sides, touches: (test) => (test.file ? touched.has(test.file) : touchesTests) };
 }
 
-/** Runs a sweep, and once more if it is worse than its baseline, to tell flaky tests from broken ones. `own` may not flake. */
-export async function runSteadily(
+/** A second run tells flaky tests from broken ones. `own` may not flake. */
+export async function rerunIfWorse(
   runner: ProofRunner,
   commit: string,
-  baseline: CommandResult,
-  own: readonly string[],
+  { baseline, first, own }: { baseline: CommandResult; first: CommandResult; own: readonly string[] },
   job: Job,
 ): Promise<{ result: CommandResult; flaky: string[] }> {
-  const first = await runner.run({ commit }, baseline.command, job, { purpose: "sweep" });
   if (!isWorse(baseline, first) || (first.timedOut && !first.overlapped)) return { result: first, flaky: [] };
   const second = await runner.run({ commit }, baseline.command, job, {
     purpose: "sweep, once more",
@@ -165,19 +189,35 @@ export async function runSteadily(
   return steady;
 }
 
-export function sweepFailure(baseline: CommandResult, result: CommandResult): Reason {
+/** How a sweep is worse than its baseline, if it is. */
+export function regressionIn(
+  baseline: CommandResult,
+  result: CommandResult,
+  accepted?: readonly string[],
+): Finding | null {
+  if (!isWorse(baseline, result)) return null;
   const tests = describeFailures(newlyFailing(baseline, result), newlyUnloadable(baseline, result));
-  const finding = tests ? `\`${result.command}\` fails with this change.\n${tests}` : describeResult(result);
-  return { code: "regression", message: `The sweep ${finding}\nFix the source so that it passes again.` };
+  const how = tests ? `\`${result.command}\` fails with this change.\n${tests}` : describeResult(result);
+  const message = `The sweep ${how}\nFix the source so that it passes again.`;
+  return unlessAccepted({ code: "regression", message, failing: newFailureNames(baseline, result) }, accepted);
+}
+
+function newFailureNames(baseline: CommandResult, result: CommandResult): string[] {
+  const names = [
+    ...newlyFailing(baseline, result).map(labelOf),
+    ...newlyUnloadable(baseline, result).map(({ file }) => file),
+  ];
+  return names.length === 0 || result.timedOut ? [...names, result.command] : names;
 }
 
 /** Something has switched off tests in files that nobody touched. */
-function silencing(members: readonly Member[], baseline: CommandResult, result: CommandResult): Reason | null {
+function silencing(members: readonly Member[], baseline: CommandResult, result: CommandResult): Finding | null {
   const isTouched = (test: TestResult): boolean => members.some((member) => member.touches(test));
   const silenced = lostTests(baseline, result, isTouched).filter(
     (test) => !isTouched(test) && !members.every((member) => mayLose(member, test)),
   );
   if (silenced.length === 0) return null;
   const finding = `\`${result.command}\` no longer runs tests that passed before, in files that this change did not touch`;
-  return { code: "regression", message: `${finding}: ${some(silenced.map(labelOf))}.\nIt must run them all again.` };
+  const failing = silenced.map(labelOf);
+  return { code: "regression", message: `${finding}: ${some(failing)}.\nIt must run them all again.`, failing };
 }

@@ -63,7 +63,8 @@ export async function findUnfit(
     written.flatMap((change) => change.after?.blob ?? []),
     LARGE_BYTES,
   );
-  const [unfit, texts] = [new Map<Change, Unfit>(), new Map<Change, string>()];
+  const unfit = new Map<Change, Unfit>();
+  const texts = new Map<Change, string>();
   for (const change of written) {
     const { size = 0, bytes } = blobs.get(change.after?.blob ?? "") ?? {};
     const text = bytes?.toString() ?? "";
@@ -81,7 +82,10 @@ export async function findUnfit(
   ];
   const suspects: Suspect[] = [
     ...(await secretsIn([...texts.values()])).map(({ index, text, kind }) => ({
-      ...{ change: [...texts.keys()][index] as Change, what: `holds a secret (${kind})`, text, isPrivate: true },
+      change: [...texts.keys()][index] as Change,
+      what: `holds a secret (${kind})`,
+      text,
+      isPrivate: true,
     })),
     ...[...texts].flatMap(([change, whole]) => [
       ...whole

@@ -20,6 +20,7 @@ import { oldSourceWithNewTests } from "../languages/rust-tests.ts";
 import { failedTypeTests, failsOnTypes, testFilesIn } from "../languages/types.ts";
 import { withOldProduct } from "../package-json.ts";
 import type { ProofRunner } from "../proof-runner.ts";
+import { TYPE_TEST } from "../runners/names.ts";
 import type { TestResult } from "../runners/report.ts";
 import type { CheckInput } from "../sides.ts";
 import { type Claim, pathsOf, type Sides, sweepsOf, undoing } from "../sides.ts";
@@ -88,7 +89,7 @@ function typeWitnessesOf({ sides }: CheckInput, without: CommandResult, isOfType
   const named = testFilesIn(without.output);
   const changed = pathsOf(sides.tests).filter((file) => named.some((tail) => file.endsWith(tail)));
   const files = sides.tests.length === 0 ? inSteps : isOfTypes ? [...inSteps, ...changed] : [];
-  return [...new Set(files)].map((file) => ({ file, name: "(types)", status: "passed", message: null }));
+  return [...new Set(files)].map((file) => ({ file, name: TYPE_TEST, status: "passed", message: null }));
 }
 
 /** Whatever defines the gate stays new, so that a missing recipe or script cannot pose as a witness either. */

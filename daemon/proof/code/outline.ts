@@ -13,19 +13,38 @@ export function ownTests({ tests }: Sides, gate: string): Change[] {
   return tests.filter(({ path }) => holdsTests(path) || gate.includes(path));
 }
 
-/** The commit's tree without its own tests, and without the bodies of its functions. Code that cannot be read stays old. */
+export interface Outline {
+  /** The commit's tree without its own tests, and without the bodies of its functions. Code that cannot be read stays old. */
+  after: string;
+  /** The base with the same bodies hidden, so that a changed function does not look as if it had lost its body. */
+  before: string;
+  /** Those that were there before, each with its old text. */
+  changedFunctions: { path: string; text: string }[];
+}
+
 export async function outlineOf(
   repo: Repo,
-  { commit, gate }: { commit: string; gate: string },
+  { base, commit, gate }: { base: string; commit: string; gate: string },
   sides: Sides,
-): Promise<string> {
+): Promise<Outline> {
   const unreadable = sides.source.filter(({ path }) => isOtherCode(path));
-  const overlay = new Map<string, Entry | null>(undoing([...ownTests(sides, gate), ...unreadable]));
-  for (const { path, before: old, after } of sides.source.filter((change) => change.after && languageOf(change.path))) {
-    const [before, whole] = [(await repo.text(old)) ?? "", (await repo.text(after)) ?? ""];
-    const hasOwnTests = path.endsWith(".rs") && sides.inline.some((change) => change.path === path);
-    const [file] = await compare([{ path, before, text: hasOwnTests ? await withTestsOf(whole, before) : whole }]);
-    if (file) overlay.set(path, await repo.store(withHiddenBodies(file), after?.mode));
+  const after = new Map<string, Entry | null>(undoing([...ownTests(sides, gate), ...unreadable]));
+  const before = new Map<string, Entry>();
+  const changedFunctions: Outline["changedFunctions"] = [];
+  for (const change of sides.source.filter((one) => one.after && languageOf(one.path))) {
+    const { path } = change;
+    const old = (await repo.text(change.before)) ?? "";
+    const whole = (await repo.text(change.after)) ?? "";
+    const text = path.endsWith(".rs") && sides.inline.includes(change) ? await withTestsOf(whole, old) : whole;
+    const [file] = await compare([{ path, before: old, text }]);
+    if (!file) continue;
+    after.set(path, await repo.store(withHiddenBodies(file), change.after?.mode));
+
+    const [reversed] = await compare([{ path, before: text, text: old }]);
+    if (!reversed) continue;
+    const functions = reversed.functions.filter(({ name }) => file.functions.some((now) => now.name === name));
+    before.set(path, await repo.store(withHiddenBodies({ ...reversed, functions }), change.before?.mode));
+    for (const { node, isInner } of functions) if (!isInner) changedFunctions.push({ path, text: node.text() });
   }
-  return repo.overlay(commit, overlay);
+  return { after: await repo.overlay(commit, after), before: await repo.overlay(base, before), changedFunctions };
 }

@@ -7,22 +7,18 @@ import { isOutdated } from "../../../shared/view/run-view.ts";
 import { requirePrices } from "../../agents/budget.ts";
 import { withExecutorModel } from "../../agents/role-config.ts";
 import { accessOf } from "../../config/access.ts";
-import { Repo } from "../../git/repo.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
-import type { CardRecord, RunRecord } from "../../ledger/records.ts";
+import type { CardRecord } from "../../ledger/records.ts";
 import { runView } from "../../ledger/views.ts";
 import { USER_SAYS } from "../../roles/prompt.ts";
-import { commitCard, messageOrDefault } from "../landing/commit-message.ts";
-import { advanceTip, publish } from "../landing/tip.ts";
-import { holdCard, moveCard, withdrawAttempt } from "../moves.ts";
+import { moveCard, withdrawAttempt } from "../moves.ts";
 import { goOn, recordOrders } from "../orders.ts";
 import { isManual } from "../plan-edits.ts";
-import { attemptLock } from "../scheduler/leases.ts";
 import { TO_BE_REWRITTEN } from "../state/attempt.ts";
 import type { CardChange } from "../state/card.ts";
 import { FRESH_ATTEMPTS, isAnswered } from "../state/card.ts";
-import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
+import { firstPurposeOf, repairOf, rulesOfPurpose } from "../state/purpose.ts";
 import { giveOrder, refuseInsideAttempt } from "./run.ts";
 
 /** The card that a user means, unless nothing is left to do to it. */
@@ -48,7 +44,7 @@ export async function giveFreshAttempts(tx: Tx, card: CardRecord, given: CardCha
   }
   const change = { ...FRESH_ATTEMPTS, ...given };
   await withdrawAttempt(tx, card);
-  if (card.status === "done") await moveCard(tx, card, "reopen", change);
+  if (card.status === "done") await moveCard(tx, card, "reopen", { purpose: repairOf(card, card.findings), ...change });
   else if (card.status === "blocked" && !isAnswered(change)) await moveCard(tx, card, "unblock", change);
   else await tx.cards.update(card, change);
   if (change.spec) {
@@ -60,9 +56,9 @@ export async function giveFreshAttempts(tx: Tx, card: CardRecord, given: CardCha
 }
 
 /** The card's notes after a person has added one. Why it failed the closing check is known nowhere else. */
-export function withNote({ notes, status, blocked_reason }: CardRecord, note: string | undefined): CardChange {
+export function withNote({ notes, noted, status, blocked_reason }: CardRecord, note: string | undefined): CardChange {
   const closing = status === "done" && blocked_reason ? [blocked_reason.message] : [];
-  return { notes: [...notes, ...closing, ...(note ? [note] : [])], ...(note && { noted: true }) };
+  return { notes: [...notes, ...closing, ...(note ? [note] : [])], noted: noted || Boolean(note) };
 }
 
 export function retry(
@@ -72,10 +68,10 @@ export function retry(
 ): Promise<void> {
   const { host, ledger } = services;
   refuseInsideAttempt(services, caller, "give a card fresh attempts");
-  return giveOrder(services, runId, caller, async ({ casting, settings }) => {
+  return giveOrder(services, runId, caller, async ({ role_config, settings }) => {
     if (model)
       await requirePrices(
-        withExecutorModel(casting, model),
+        withExecutorModel(role_config, model),
         settings,
         await accessOf(caller, host.home),
         host.home.prices,
@@ -83,14 +79,20 @@ export function retry(
     await ledger.transact(async (tx) => {
       const card = await openCard(tx, runId, reference);
       const { spec } = card;
-      await giveFreshAttempts(tx, card, {
-        ...withNote(card, note && USER_SAYS.card + note),
-        ...((gate || may_amend.length > 0) && {
-          spec: { ...spec, test_strategy: gate ?? spec.test_strategy, may_amend: [...spec.may_amend, ...may_amend] },
-        }),
-        ...(gate && { own_gate: true, earned: null }),
-        ...(model && { executor_model: model }),
-      });
+      const change = withNote(card, note && USER_SAYS.card + note);
+      if (gate || may_amend.length > 0)
+        change.spec = {
+          ...spec,
+          test_strategy: gate ?? spec.test_strategy,
+          may_amend: [...spec.may_amend, ...may_amend],
+        };
+      if (gate) {
+        // A new gate has yet to be seen to fail, so the work is no mere repair.
+        change.purpose = firstPurposeOf(card);
+        change.own_gate = true;
+      }
+      if (model) change.executor_model = model;
+      await giveFreshAttempts(tx, card, change);
       if (note) await recordOrders(tx, runId, [{ kind: "note", about: card.id, text: note }]);
     });
   });
@@ -110,80 +112,11 @@ export function answer(services: Parts, runId: string, params: Params<"run/answe
         throw new ForemanError("invalid_state", `${card.id} has no question. ${advice}`);
       }
       // The card was written before the answer, which its criteria may contradict.
-      const isRewritten = !settings.gates_only && !card.spec.replays;
-      await giveFreshAttempts(tx, card, {
-        ...withNote(card, answerNote(card.blocked_reason.message, params.answer)),
-        ...(isRewritten && { blocked_reason: TO_BE_REWRITTEN }),
-      });
+      const change = withNote(card, answerNote(card.blocked_reason.message, params.answer));
+      if (!settings.gates_only && rulesOfPurpose(card).isInPlan) change.blocked_reason = TO_BE_REWRITTEN;
+      await giveFreshAttempts(tx, card, change);
       const before = card.blocked_reason.message;
       await recordOrders(tx, runId, [{ kind: "answer", about: card.id, text: params.answer, before }]);
     }),
-  );
-}
-
-const HELD = { code: "stopped_by_user", message: "You stopped it, to accept its work." } as const;
-
-/** Lands a card's last work on a person's word. The closing check still runs the other cards' gates on the result. */
-export async function accept(
-  services: Parts,
-  runId: string,
-  { caller, card: reference, reason }: Params<"run/accept">,
-): Promise<void> {
-  const { host, ledger } = services;
-  refuseInsideAttempt(services, caller, "accept a card");
-  const evidence = { witnesses: [], amended_tests: [], flaky_tests: [], note: `Accepted by a person: ${reason}` };
-  const conclusion = { proof: "accepted", evidence } as const;
-  /** False if a batch has moved the tip meanwhile. */
-  const landOnTip = async (repo: Repo): Promise<boolean> => {
-    const [run, card] = await ledger.transact(
-      async (tx) => [await tx.runs.get(runId), await openCard(tx, runId, reference)] as const,
-    );
-    const attempts = await ledger.transact((tx) => tx.attempts.list(runId, card.id));
-    // What an executor was in the middle of counts only if there is nothing else.
-    const all = (card.status === "done" ? attempts : sinceLanding(attempts)).flatMap(
-      ({ submission }) => submission ?? [],
-    );
-    const work = all.findLast(({ ending }) => ending !== "interrupted") ?? all.at(-1);
-    const tip = run.head_commit;
-    const tree = work?.commit && card.status !== "done" ? await treeWith(repo, run, card, work.commit) : tip;
-    const handoff = work ? wholeHandoff(attempts) : card.handoff;
-    const message = tip && (await messageOrDefault(repo, run, card, handoff?.commit_message));
-    const commit = tip && (await commitCard(repo, tree, tip, { run, card, message, conclusion }));
-    return ledger.transact(async (tx) => {
-      const held = await openCard(tx, runId, reference);
-      if (!(await advanceTip(tx, runId, tip, commit))) return false;
-      // The replanner may have given it fresh attempts meanwhile.
-      if (!held.blocked_reason) await holdCard(tx, held, HELD);
-      const landed = { commit: commit || null, blocked_reason: null, handoff };
-      const change = { ...conclusion, earned: conclusion.proof, ...landed };
-      await (held.status === "done" ? tx.cards.update(held, change) : moveCard(tx, held, "accept", change));
-      await goOn(tx, runId);
-      return true;
-    });
-  };
-  await giveOrder(services, runId, caller, async ({ repo_path, rebase, status }) => {
-    if (rebase) throw new ForemanError("invalid_state", `${runId} is being rebased. Wait for that, or cancel the run.`);
-    const held = await ledger.transact(async (tx) => {
-      const card = await openCard(tx, runId, reference);
-      if (status === "awaiting_approval" && !card.blocked_reason)
-        throw new ForemanError("invalid_state", `Nothing has been done yet: ${runId} awaits approval.`);
-      if (!card.blocked_reason) await holdCard(tx, card, HELD);
-      return card;
-    });
-    await host.mutex.hold(attemptLock(held), undefined, async () => {});
-    const repo = new Repo(repo_path, caller.env);
-    while (!(await landOnTip(repo)));
-    await publish(services, runId, repo);
-  });
-}
-
-async function treeWith(repo: Repo, run: RunRecord, card: CardRecord, work: string): Promise<string> {
-  const { tree, conflicts } = await repo.pick(run.head_commit, work);
-  const unresolved = conflicts.length > 0 ? conflicts : await repo.markedFiles(run.head_commit, tree);
-  if (unresolved.length === 0) return tree;
-  const advice = `Have it resolved first: foreman run retry ${run.id} ${card.id}`;
-  throw new ForemanError(
-    "invalid_state",
-    `${card.id}'s work conflicts with the branch in ${some(unresolved)}. ${advice}`,
   );
 }

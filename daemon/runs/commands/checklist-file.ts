@@ -1,13 +1,16 @@
 // A run and the file that it was started from: the file's edits come in, and ticks go out.
 
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import path from "node:path";
 import { ForemanError, messageOf } from "../../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import type { RunMerge } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
 import { Changes } from "../../backlog/changes.ts";
 import { TaskFolder } from "../../backlog/task-folder.ts";
-import { replaceFile } from "../../host/files.ts";
+import type { Repo } from "../../git/repo.ts";
+import { isInside, realOrSame, replaceFile } from "../../host/files.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
@@ -27,7 +30,7 @@ async function gradedIn(ledger: Ledger, run: RunRecord): Promise<Set<string>> {
 }
 
 /** With its byte order mark, if it has one. */
-async function textOf({ id, checklist_file: file }: RunRecord): Promise<string> {
+async function textOf({ id }: RunRecord, file: string | null): Promise<string> {
   const advice = `Name it: foreman run sync ${id} --file FILE`;
   if (!file) throw new ForemanError("invalid_state", `${id} knows of no checklist file. ${advice}`);
   try {
@@ -40,19 +43,19 @@ async function textOf({ id, checklist_file: file }: RunRecord): Promise<string> 
 export async function sync(
   services: Parts,
   runId: string,
-  { caller, checklist: given, dry_run }: Params<"run/sync">,
+  { caller, checklist: given, dry_run, relayed }: Params<"run/sync">,
 ): Promise<Omit<Result<"run/sync">, "run">> {
   const { host, ledger } = services;
   refuseInsideAttempt(services, caller, "change a run's requirements");
   return giveOrder(services, runId, caller, async (run) => {
-    const text = given?.text ?? (await textOf(run));
+    const text = given?.text ?? (await textOf(run, run.checklist_file));
     const read = readItems(text);
     // A file with nothing in it at all is a mistake, and no order to drop everything.
     const file = read.skipped.length > 0 ? read : readChecklist(text);
-    const requirements = syncedRequirements(run.checklist.requirements, file, await gradedIn(ledger, run));
+    const requirements = syncedRequirements(run.checklist, file, await gradedIn(ledger, run));
     const checklist = { ...run.checklist, context: file.context, requirements };
     if (!dry_run) {
-      await reviseChecklist(services, run, checklist, { caller, reason: SYNCED });
+      await reviseChecklist(services, run, checklist, { caller, reason: SYNCED, relayed });
       if (given?.path) await ledger.transact((tx) => tx.runs.update(runId, { checklist_file: given.path }));
     }
     const at = host.clock.now().toISOString();
@@ -63,12 +66,16 @@ export async function sync(
 
 type Ticks = Pick<RunMerge, "ticked" | "warnings">;
 
-/** Marks what has a grade as done, in the run's task or in its file. */
-export async function tick({ host, ledger }: Parts, run: RunRecord): Promise<Ticks> {
-  const graded = await gradedIn(ledger, run);
+/** Marks these requirements as done, in the run's task or in its file. `into` is the checkout that holds the work. */
+export async function tick(
+  { host, ledger }: Parts,
+  run: RunRecord,
+  into: Repo,
+  ids: readonly string[],
+): Promise<Ticks> {
   const chunks = await ledger.transact((tx) => tx.chunks.ofRun(run.id));
-  if (chunks.length === 0) return tickFile(run, graded);
-  const done = chunks.filter(({ requirement_id }) => graded.has(requirement_id));
+  if (chunks.length === 0) return tickFile(run, into, new Set(ids));
+  const done = chunks.filter(({ requirement_id }) => ids.includes(requirement_id));
   for (const chunk of done) {
     const changes = new Changes(new TaskFolder(host, chunk.repo_root), host.clock.now().toISOString());
     await changes.editChunk(chunk, { status: "done" });
@@ -76,18 +83,29 @@ export async function tick({ host, ledger }: Parts, run: RunRecord): Promise<Tic
   return { ticked: done.map(({ requirement_id }) => requirement_id), warnings: [] };
 }
 
+/** A checklist in one worktree of the repository stands for the same file in any other. */
+async function checklistIn(into: Repo, file: string): Promise<string> {
+  const real = await realOrSame(file);
+  const listing = await into.git.fields(["worktree", "list", "--porcelain", "-z"]);
+  const roots = listing.flatMap((field) => /^worktree (.*)/s.exec(field)?.[1] ?? []);
+  const [root] = roots.filter((one) => isInside(one, real)).sort((a, b) => b.length - a.length);
+  return root ? path.join(into.root, path.relative(root, real)) : file;
+}
+
 /** An item is ticked only if it says just what was proven. */
-async function tickFile(run: RunRecord, graded: ReadonlySet<string>): Promise<Ticks> {
-  const { checklist_file: file, checklist } = run;
-  if (!file) return { ticked: [], warnings: ["The run knows of no checklist file to tick."] };
-  const text = await textOf(run);
+async function tickFile(run: RunRecord, into: Repo, graded: ReadonlySet<string>): Promise<Ticks> {
+  const { checklist_file, checklist } = run;
+  if (!checklist_file) return { ticked: [], warnings: ["The run knows of no checklist file to tick."] };
+  const file = await checklistIn(into, checklist_file);
+  if (!existsSync(file)) return { ticked: [], warnings: [`Nothing was ticked, as there is no ${file}.`] };
+  const text = await textOf(run, file);
   const items = itemsByWords(checklist.requirements, readItems(text));
   const open = checklist.requirements.filter(({ id }) => graded.has(id) && items.has(id));
   const proven = open.flatMap((known) => {
     const item = items.get(known.id);
-    return item && (isSameWording(known, item) || (known.text === item.text && known.listed === null))
-      ? { id: known.id, item }
-      : [];
+    if (!item) return [];
+    const isSame = isSameWording(known, item) && known.section === item.section;
+    return isSame || (known.text === item.text && known.listed === null) ? { id: known.id, item } : [];
   });
   const next = withTicks(
     text,

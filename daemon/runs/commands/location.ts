@@ -1,4 +1,5 @@
 // Where a new run will work: an existing repository, a new one, or in computer mode any folder.
+
 import { realpath, stat } from "node:fs/promises";
 import path from "node:path";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
@@ -12,6 +13,7 @@ import { exactPattern } from "../../git/snapshot.ts";
 import { isInside, nullIfMissing } from "../../host/files.ts";
 import { requireSandbox } from "../../host/sandbox.ts";
 import { NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
+import { DIRTY_MESSAGE } from "../landing/run-work.ts";
 
 type Request = Params<"run/start">;
 
@@ -19,9 +21,6 @@ export type RunLocation = Pick<RunRecord, "repo_path" | "new_project" | "base_br
 
 /** Makes the location ready. `spare` is where a new project goes if the user named no folder. */
 export type PrepareLocation = (spare: string) => Promise<RunLocation>;
-
-export const DIRTY_MESSAGE =
-  "Uncommitted work, taken along with --force-dirty\n\nThis is not Foreman's work, and it was not proven.";
 
 /** Makes every refusal that concerns the location, and creates nothing. */
 export async function inspectLocation(

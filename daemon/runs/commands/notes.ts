@@ -5,10 +5,11 @@ import type { Params } from "../../../shared/protocol/methods.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
-import { USER_SAYS } from "../../roles/prompt.ts";
+import { isFromUser, USER_SAYS } from "../../roles/prompt.ts";
 import { withdrawAttempt } from "../moves.ts";
 import { goOn, notesOfRun, recordOrders } from "../orders.ts";
 import { freeCardId, newCard } from "../state/card.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 import { giveFreshAttempts, openCard, withNote } from "./card.ts";
 import { allowFor, giveOrder, isStuck, refuseInsideAttempt } from "./run.ts";
 
@@ -39,20 +40,22 @@ export function redo(services: Parts, runId: string, params: Params<"run/redo">)
   return giveOrder(services, runId, params.caller, () => services.ledger.transact((tx) => addRedo(tx, runId, params)));
 }
 
-/** The new card has the first one's gate, and may amend no test, so that the first one's proof holds for both. */
+/** The new card has the first one's gate and all that it was told, and may amend no test. */
 export async function addRedo(
   tx: Tx,
   runId: string,
   { card: reference, note: text }: Pick<Params<"run/redo">, "card" | "note">,
 ): Promise<void> {
   const first = await tx.cards.find(runId, reference);
-  const { id, title, covers, test_strategy, files, replays } = first.spec;
-  if (first.status !== "done" || !first.proof || replays) {
+  const { id, title, covers, files } = first.spec;
+  const run = await tx.runs.get(runId);
+  const standing = (await tx.evidence.atTip(run, id)).cards.get(id);
+  if (first.status !== "done" || !standing || standing.failures.length > 0 || !rulesOfPurpose(first).isInPlan) {
     await openCard(tx, runId, reference);
     const advice = `To tell it something: foreman run note ${runId} TEXT --card ${id}`;
     throw new ForemanError("invalid_state", `${id} has no grade yet, so there is nothing to redo. ${advice}`);
   }
-  if (first.proof === "accepted") {
+  if (standing.landing.shows === "accepted") {
     const advice = `Say what you want in its requirement: foreman run edit ${runId} ${covers[0]} TEXT`;
     throw new ForemanError("invalid_state", `${id} was accepted, and has no tests to hold a change to. ${advice}`);
   }
@@ -60,11 +63,16 @@ export async function addRedo(
     id: freeCardId(`${id.replace(/-redo(_\d+)?$/, "")}-redo`, await tx.cards.outlines(runId)),
     title: oneLine(text, 80),
     description: `${id} ("${title}") has landed, and the user wants its work changed. Its tests must go on passing as they are. Add tests for any new behaviour.`,
-    ...{ covers, depends_on: [id], kind: "keep" as const, acceptance_criteria: [text], test_strategy, may_amend: [] },
-    ...{ files, redoes: id },
+    covers,
+    depends_on: [id],
+    kind: "keep" as const,
+    acceptance_criteria: [text],
+    test_strategy: standing.landing.gate,
+    may_amend: [],
+    files,
   };
-  const notes = [...notesOfRun(await tx.runs.get(runId)), USER_SAYS.card + text];
-  await tx.cards.insert([newCard(runId, spec, { own_gate: true, notes })]);
+  const notes = [...new Set([...first.notes.filter(isFromUser), ...notesOfRun(run), USER_SAYS.card + text])];
+  await tx.cards.insert([newCard(runId, spec, { purpose: { kind: "redo", of: id }, own_gate: true, notes })]);
   await recordOrders(tx, runId, [{ kind: "redo", about: id, text }]);
   await allowFor(tx, runId, 1);
   await goOn(tx, runId);

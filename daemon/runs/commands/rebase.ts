@@ -1,18 +1,21 @@
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params } from "../../../shared/protocol/methods.ts";
+import { some } from "../../../shared/util/text.ts";
+import { refsOf } from "../../../shared/view/run-view.ts";
 import { Repo } from "../../git/repo.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { Rebase, RunRecord } from "../../ledger/records.ts";
+import { undoing } from "../../proof/sides.ts";
 import { abandonRebase } from "../landing/replay.ts";
+import { DIRTY_MESSAGE, standsOnDirtyWork } from "../landing/run-work.ts";
 import { refuseWithoutGit } from "../landing/tip.ts";
-import { commitsBetween } from "../landing/trailers.ts";
 import { goOn, recordOrders } from "../orders.ts";
-import { DIRTY_MESSAGE } from "./location.ts";
 import { giveOrder, refuseInsideAttempt } from "./run.ts";
 
 /** Only records the order. The scheduler carries it out once the attempts under way have ended. */
 export function rebase(services: Parts, runId: string, { caller, onto: given }: Params<"run/rebase">): Promise<void> {
+  const { ledger } = services;
   refuseInsideAttempt(services, caller, "rebase a run");
   return giveOrder(services, runId, caller, async (run) => {
     refuseWithoutGit(run);
@@ -22,13 +25,13 @@ export function rebase(services: Parts, runId: string, { caller, onto: given }: 
     const commit = await repo.resolve(given ?? `refs/heads/${onto}`);
     if (!commit)
       throw new ForemanError("invalid_input", `"${onto}" names no commit in ${repo.root}. Give one with --onto.`);
-    const [first] = await commitsBetween(repo, run.base_commit, run.head_commit);
-    if (first && (await repo.isAncestor(first.commit, commit))) {
-      const advice = `For any that came later: foreman run merge ${runId}`;
-      throw new ForemanError("invalid_state", `${onto} has commits of ${runId} already. ${advice}`);
-    }
-    const base = await baseOn(repo, run, commit);
-    await services.ledger.transact((tx) => orderRebase(tx, runId, { onto, base }));
+    const { base, superseded } = await baseOn(repo, run, commit);
+    // Nothing else need lead to it, and Git could prune it before the rebase begins.
+    await repo.setRef(`${refsOf(runId)}/rebase-base`, base);
+    await ledger.transact((tx) => orderRebase(tx, runId, { onto, base }));
+    if (superseded.length === 0) return;
+    const kept = `What --force-dirty took along of them stays in ${run.base_commit.slice(0, 7)}.`;
+    await ledger.notice(runId, `${onto} has another version of ${some(superseded)}, which the rebase takes. ${kept}`);
   });
 }
 
@@ -36,17 +39,20 @@ export async function orderRebase(tx: Tx, runId: string, target: Pick<Rebase, "o
   const run = await tx.runs.get(runId);
   if (run.rebase?.base === target.base) return;
   await abandonRebase(tx, runId, "You ordered another.");
-  if (run.base_commit === target.base) return;
-  await tx.runs.update(runId, { rebase: { ...target, id: crypto.randomUUID(), replayed: [], mending: null } });
-  await recordOrders(tx, runId, [{ kind: "rebase", about: null, text: target.onto }]);
-  await goOn(tx, runId);
+  await tx.runs.update(runId, { rebase_failure: null });
+  if (run.base_commit !== target.base) {
+    await tx.runs.update(runId, { rebase: { ...target, id: crypto.randomUUID(), replayed: [], mending: null } });
+    await recordOrders(tx, runId, [{ kind: "rebase", about: null, text: target.onto }]);
+  }
+  if (run.base_commit !== target.base || run.rebase_failure) await goOn(tx, runId);
 }
 
-/** Work that `--force-dirty` took along comes along again, unless the new base has it, or a later version of it. */
-async function baseOn(repo: Repo, { base_commit }: RunRecord, onto: string): Promise<string> {
-  const last = (await commitsBetween(repo, onto, base_commit)).at(-1);
-  if (last?.message.trim() !== DIRTY_MESSAGE) return onto;
-  if (last.parents[0] === onto) return base_commit;
-  const { tree, conflicts } = await repo.pick(onto, base_commit);
-  return conflicts.length > 0 || tree === (await repo.treeOf(onto)) ? onto : repo.commit(tree, onto, DIRTY_MESSAGE);
+/** Work that `--force-dirty` took along comes along again, but for the files of which the new base has a later version. */
+async function baseOn(repo: Repo, run: RunRecord, onto: string): Promise<{ base: string; superseded: string[] }> {
+  if (!(await standsOnDirtyWork(repo, run, onto))) return { base: onto, superseded: [] };
+  if ((await repo.resolve(`${run.base_commit}^`)) === onto) return { base: run.base_commit, superseded: [] };
+  const { tree: picked, conflicts: superseded } = await repo.pick(onto, run.base_commit);
+  const clashing = (await repo.changes(onto, picked)).filter(({ path }) => superseded.includes(path));
+  const tree = await repo.overlay(picked, undoing(clashing));
+  return { base: tree === (await repo.treeOf(onto)) ? onto : await repo.commit(tree, onto, DIRTY_MESSAGE), superseded };
 }

@@ -4,13 +4,15 @@ import type { Requirement } from "../../../shared/protocol/checklist.ts";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params } from "../../../shared/protocol/methods.ts";
 import { count, indent } from "../../../shared/util/text.ts";
-import { isOutdated } from "../../../shared/view/run-view.ts";
+import { hasLanded, isOutdated } from "../../../shared/view/run-view.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RequirementRecord, RunRecord } from "../../ledger/records.ts";
 import { readChecklist } from "../../planning/checklist/read.ts";
 import { isSameWording, numberedAfter, reworded } from "../../planning/checklist/revise.ts";
+import { differsOnlyInSpelling } from "../../planning/checklist/spelling.ts";
 import { goOn, recordOrders } from "../orders.ts";
 import { retire } from "../plan-edits.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 import { reviseChecklist } from "./revise.ts";
 import { giveOrder, refuseInsideAttempt } from "./run.ts";
 
@@ -77,30 +79,31 @@ export function add(services: Parts, runId: string, params: Params<"run/add">): 
   });
 }
 
-/** The details and the gate stay, unless new ones are given. */
+/** New words are all of the item, so its old details stay only where its text does. Its gate stays unless one is given. */
 export function edit(services: Parts, runId: string, params: Params<"run/edit">): Promise<void> {
-  const { caller, reason } = params;
+  const { caller, reason, relayed } = params;
   refuseInsideAttempt(services, caller, "reword a requirement");
   const typed = itemIn(params);
   return giveOrder(services, runId, caller, (run) => {
     const old = wanted(run, params.requirement);
     const { verify, keep } = typed.verify ? typed : old;
-    const wording = { ...typed, details: typed.details || old.details, verify, keep };
+    const details = typed.details || (differsOnlyInSpelling(old.text, typed.text) ? old.details : "");
+    const wording = { ...typed, details, verify, keep };
     if (isSameWording(old, wording)) throw new ForemanError("invalid_input", `${old.id} says just that already.`);
-    return reviseChecklist(services, run, replacing(run, reworded(old, wording)), { caller, reason });
+    return reviseChecklist(services, run, replacing(run, reworded(old, wording)), { caller, reason, relayed });
   });
 }
 
 export function drop(
   services: Parts,
   runId: string,
-  { caller, requirement, reason }: Params<"run/drop">,
+  { caller, requirement, reason, relayed }: Params<"run/drop">,
 ): Promise<void> {
   refuseInsideAttempt(services, caller, "drop a requirement");
   return giveOrder(services, runId, caller, async (run) => {
     const wasRedo = await services.ledger.transact(async (tx) => {
       const card = (await tx.cards.list(runId)).find(({ id }) => id.toLowerCase() === requirement.toLowerCase());
-      if (!card?.spec.redoes || card.earned || card.status === "archived" || isOutdated(card)) return false;
+      if (!card || !rulesOfPurpose(card).isDroppable || hasLanded(card) || isOutdated(card)) return false;
       await retire(tx, card);
       await recordOrders(tx, runId, [{ kind: "drop", about: card.id, text: card.spec.title, reason }]);
       await goOn(tx, runId);
@@ -109,6 +112,7 @@ export function drop(
     if (wasRedo) return;
     await reviseChecklist(services, run, replacing(run, { ...wanted(run, requirement), dropped: { reason } }), {
       caller,
+      relayed,
     });
   });
 }

@@ -13,14 +13,16 @@ import { remove } from "../../host/files.ts";
 import { runFolder } from "../../host/run-folder.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
-import type { RequirementRecord, RunRecord } from "../../ledger/records.ts";
+import type { RequirementRecord, RoleConfig, RunRecord } from "../../ledger/records.ts";
 import { requirementOf } from "../../proof/checks/holdout.ts";
 import { listFiles } from "../../workspaces/list-files.ts";
+import type { RunFacts } from "../facts.ts";
 import { needsPlanner, unplannedIn } from "../jobs/plan.ts";
 import { holdCard } from "../moves.ts";
 import { goOn, type NewOrder, recordOrders } from "../orders.ts";
 import { uncover } from "../plan-edits.ts";
 import { isLiveCard } from "../state/card.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 import { allowFor } from "./run.ts";
 import { rolesNeeded } from "./start.ts";
 
@@ -28,7 +30,8 @@ type Checklist = RunRecord["checklist"];
 
 export function ordersBetween(before: Checklist, after: Checklist, reason?: string): NewOrder[] {
   const ofRequirements = after.requirements.flatMap((now, index): NewOrder[] => {
-    const [old, about, text] = [before.requirements[index], now.id, now.text];
+    const old = before.requirements[index];
+    const { id: about, text } = now;
     if (!old) return [{ kind: "add", about, text, reason }];
     if (now.dropped && !old.dropped) return [{ kind: "drop", about, text, reason: now.dropped.reason }];
     return now.revision === old.revision ? [] : [{ kind: "edit", about, ...differing(old, now), reason }];
@@ -37,14 +40,40 @@ export function ordersBetween(before: Checklist, after: Checklist, reason?: stri
   return [...ofRequirements, ...(after.context === before.context ? [] : [ofContext])];
 }
 
-/** The texts, with the gate and the details where those have changed. */
+/** The texts, with the heading, the details and the gate where those have changed. */
 function differing(old: RequirementRecord, now: RequirementRecord): Pick<NewOrder, "text" | "before"> {
-  const isNewGate = old.verify !== now.verify || old.keep !== now.keep;
-  const describe = ({ text, details, verify, keep }: RequirementRecord): string =>
-    [text, old.details !== now.details && details, isNewGate && verify && `${keep ? "check" : "verify"}: \`${verify}\``]
-      .filter(Boolean)
-      .join(" · ");
-  return { text: describe(now), before: describe(old) };
+  const describe = ({ text, section, details, verify, keep }: RequirementRecord): string => {
+    const parts = [
+      text,
+      old.section !== now.section && section && `under "${section}"`,
+      old.details !== now.details && details,
+      isNewGate(old, now) && verify && `${keep ? "check" : "verify"}: \`${verify}\``,
+    ];
+    return parts.filter(Boolean).join(" · ");
+  };
+  const before = describe(old);
+  return { text: describe(now) === before ? `${before} · in the new context` : describe(now), before };
+}
+
+function isNewGate(old: RequirementRecord, now: RequirementRecord): boolean {
+  return old.verify !== now.verify || old.keep !== now.keep;
+}
+
+/** Only a person drops a requirement, or replaces a gate that a person wrote. */
+function refuseIfForAPerson({ run, cards }: Pick<RunFacts, "run" | "cards">, checklist: Checklist): void {
+  const decisions = checklist.requirements.flatMap((now, index) => {
+    const old = run.checklist.requirements[index];
+    if (!old || old.dropped) return [];
+    if (now.dropped) return `drop ${now.id}, "${old.text}"`;
+    const planned = cards.find(({ own_gate, spec }) => own_gate && spec.covers.includes(now.id))?.spec.test_strategy;
+    // New words go to the planner, which writes a gate of its own unless the item has one.
+    const isReplanned = now.revision !== old.revision && !now.verify && !run.settings.gates_only;
+    const gate = old.verify ?? planned;
+    if (!gate || !(isNewGate(old, now) || isReplanned)) return [];
+    return `replace the gate of ${now.id}, \`${gate}\`, with ${now.verify ? `\`${now.verify}\`` : "the planner's"}`;
+  });
+  if (decisions.length > 0)
+    throw new ForemanError("confirmation_required", `Only a person can ${decisions.join(", or ")}.`, { decisions });
 }
 
 class PlannerNeeded extends Error {}
@@ -53,13 +82,14 @@ export async function applyChecklist(tx: Tx, runId: string, checklist: Checklist
   const orders = ordersBetween((await tx.runs.get(runId)).checklist, checklist, reason);
   const about = (...kinds: NewOrder["kind"][]): string[] =>
     orders.flatMap((order) => (kinds.includes(order.kind) && order.about) || []);
-  const [changed, dropped] = [about("edit", "drop"), about("drop")];
+  const changed = about("edit", "drop");
+  const dropped = about("drop");
   await tx.runs.update(runId, { checklist });
   if (orders.length === 0) return;
   for (const card of (await tx.cards.list(runId)).filter(isLiveCard)) {
     const own = card.spec.covers.filter((id) => changed.includes(id));
     if (own.length === 0) continue;
-    const isSettled = card.status === "done" || card.spec.replays !== undefined;
+    const isSettled = card.status === "done" || !rulesOfPurpose(card).isInPlan;
     // An open card keeps its other requirements open, and its dependants waiting, until new cards take them over.
     const message = `It is to be planned again, as ${some(own)} changed.`;
     if (!isSettled) await holdCard(tx, card, { code: "outdated", message });
@@ -70,38 +100,37 @@ export async function applyChecklist(tx: Tx, runId: string, checklist: Checklist
   await goOn(tx, runId);
 }
 
-/** A run that began with a plan has no planner, and gets one if the change needs it. Otherwise nothing changes. */
+/** A run that began with a plan gets a planner if the change needs one, unless it is `--gates-only`. */
 export async function reviseChecklist(
   { host, ledger }: Parts,
   run: RunRecord,
   checklist: Checklist,
-  { caller, reason }: { caller: Caller; reason?: string | undefined },
+  { caller, reason, relayed }: { caller: Caller; reason?: string | undefined; relayed?: boolean },
 ): Promise<void> {
   const { id, settings } = run;
+  if (relayed) refuseIfForAPerson({ run, cards: await ledger.transact((tx) => tx.cards.list(id)) }, checklist);
   const orders = ordersBetween(run.checklist, checklist);
   const renewed = orders.flatMap(({ kind, about }) => ((kind === "add" || kind === "edit") && about) || []);
   if (settings.holdout) await renewHoldout(settings.holdout, runFolder(host.home, id).holdout, renewed);
-  const apply = (casting: RunRecord["casting"]): Promise<void> =>
+  const apply = (roles: RoleConfig): Promise<void> =>
     ledger.transact(async (tx) => {
-      await tx.runs.update(id, { casting, cast: describeRoles(casting, settings) });
+      await tx.runs.update(id, { role_config: roles, cast: describeRoles(roles, settings) });
       await applyChecklist(tx, id, checklist, reason);
-      if (!casting.players.planner && needsPlanner(await unplannedIn(tx, id))) throw new PlannerNeeded();
+      if (!roles.players.planner && needsPlanner(await unplannedIn(tx, id))) throw new PlannerNeeded();
     });
   try {
-    await apply(run.casting);
+    await apply(run.role_config);
   } catch (error) {
     if (!(error instanceof PlannerNeeded)) throw error;
+    if (settings.gates_only) {
+      const message = `An item with no gate needs a planner. Give it one with --verify: ${id} is --gates-only, and has none.`;
+      throw new ForemanError("invalid_input", message);
+    }
     const access = await accessOf(caller, host.home);
-    const casting = await chooseBackends(rolesNeeded(settings, false), settings, access, run.casting).catch(
-      (refusal: unknown) => {
-        if (!(refusal instanceof ForemanError) || !settings.gates_only) throw refusal;
-        const advice = "An item with no gate needs a planner. Give it one with --verify, or get a model.";
-        throw new ForemanError(refusal.code, `${advice}\n${refusal.message}`);
-      },
-    );
-    await requirePrices(casting, settings, access, host.home.prices);
+    const roles = await chooseBackends(rolesNeeded(settings, false), settings, access, run.role_config);
+    await requirePrices(roles, settings, access, host.home.prices);
     await keepAccess(host.home, id, access);
-    await apply(casting);
+    await apply(roles);
   }
 }
 

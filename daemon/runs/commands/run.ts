@@ -122,8 +122,8 @@ export function resume(
     const access = await accessOf(caller, host.home);
     const settings = resumedSettings(run.settings, options, access.models);
     const hasPlan = !needsPlanner(await ledger.transact((tx) => unplannedIn(tx, runId)));
-    const casting = await chooseBackends(rolesNeeded(settings, hasPlan), settings, access, run.casting);
-    for (const config of new Set([casting, withExecutorModel(casting, model)]))
+    const roles = await chooseBackends(rolesNeeded(settings, hasPlan), settings, access, run.role_config);
+    for (const config of new Set([roles, withExecutorModel(roles, model)]))
       await requirePrices(config, settings, access, host.home.prices);
     if (settings.temporal) await admitRemote(settings, run.repo_path, caller, access);
     else if (settings.sandbox) await requireSandbox(caller.env);
@@ -155,10 +155,12 @@ export function resume(
       if (commands && options.setup !== undefined) commands.extra_setup = null;
       if (commands && options.sweep !== undefined) commands.extra_sweep = null;
       await tx.runs.update(runId, { commands });
+      // A person who was told that the rebase failed, and resumes, goes on from the old base.
+      if (run.reason?.code === "rebase_failed") await tx.runs.update(runId, { rebase_failure: null });
       await moveRun(tx, await tx.runs.get(runId), "resume", {
         settings,
-        casting,
-        cast: describeRoles(casting, settings),
+        role_config: roles,
+        cast: describeRoles(roles, settings),
         ceiling,
       });
     });

@@ -70,8 +70,8 @@ export async function startRun(
   const prepareLocation = await inspectLocation(request, settings, existing);
   if (existing) await requireSigning(existing, settings);
   const suggestion = existing && !settings.mock ? await formatSuggestion(existing, settings) : [];
-  const casting = await chooseBackends(rolesNeeded(settings, plan !== null), settings, access);
-  await requirePrices(casting, settings, access, host.home.prices);
+  const roles = await chooseBackends(rolesNeeded(settings, plan !== null), settings, access);
+  await requirePrices(roles, settings, access, host.home.prices);
 
   const id = `run_${crypto.randomUUID().slice(-12)}`;
   const location = await prepareLocation(path.join(host.home.projects, id));
@@ -83,17 +83,29 @@ export async function startRun(
 
   await ledger.transact(async (tx) => {
     const run: RunRecord = {
-      ...{
-        id,
-        title: titleOf(checklist, request.checklist?.path),
-        created_at: tx.now,
-        ended_at: null,
-        archived: false,
-      },
-      ...{ status: "planning", reason: null, wake_at: null, waits: 0 },
-      ...{ ...location, head_commit: location.base_commit, published_commit: null, branch_note: null },
-      ...{ checklist, settings, casting, cast: describeRoles(casting, settings), commands: null },
-      ...{ checklist_file: request.checklist?.path ?? null, orders: [], rebase: null, merged: null },
+      id,
+      title: titleOf(checklist, request.checklist?.path),
+      created_at: tx.now,
+      ended_at: null,
+      archived: false,
+      status: "planning",
+      reason: null,
+      wake_at: null,
+      waits: 0,
+      ...location,
+      head_commit: location.base_commit,
+      published_commit: null,
+      branch_note: null,
+      checklist,
+      checklist_file: request.checklist?.path ?? null,
+      settings,
+      role_config: roles,
+      cast: describeRoles(roles, settings),
+      commands: null,
+      orders: [],
+      rebase: null,
+      rebase_failure: null,
+      merged: null,
       ceiling: ceilingFor(settings, checklist.requirements.length),
     };
     await tx.runs.insert(run);

@@ -21,12 +21,19 @@ const KINDS: Record<string, Finder> = {
     return listed(evidence?.amended_tests.filter((file) => !named.some((test) => test.startsWith(`${file}: `))));
   },
   "Files outside the plan": (_, work) => listed(work?.unplanned),
+  "Not examined": ({ evidence }) =>
+    evidence?.examination?.outcome === "void" ? [text(evidence.examination.note)] : [],
+  "Overruled by a person": ({ evidence }) => listed([...new Set(evidence?.accepted?.map(({ code }) => code))]),
   "Commit message refused by the hook": ({ evidence }) =>
     evidence?.message_refusal ? [text(oneLine(evidence.message_refusal, 300))] : [],
 };
 
 /** Markdown bullets. */
-export function needingAttention(run: Run, work: ReadonlyMap<string, CardWork>): string[] {
+export function needingAttention(
+  run: Run,
+  work: ReadonlyMap<string, CardWork>,
+  failingBefore: readonly string[],
+): string[] {
   const cards = run.cards.filter((card) => isLive(card) || card.commit);
   const graded = (state: string, label: string): string[] => {
     const ids = run.requirements.flatMap((item) => (stateOfRequirement(item) === state ? item.id : []));
@@ -36,6 +43,7 @@ export function needingAttention(run: Run, work: ReadonlyMap<string, CardWork>):
     ...graded("open", "Not done"),
     ...graded("placeholder", "Not built"),
     ...graded("dropped", "Dropped"),
+    ...listed(failingBefore).map((names) => `- **Failing before the run, and still**: ${names}`),
     ...Object.entries(KINDS).flatMap(([kind, find]) =>
       cards.flatMap((card) =>
         find(card, work.get(card.id)).map(

@@ -6,7 +6,7 @@ import { Repo } from "../../git/repo.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import { type CardRecord, NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
 import { refuseWithoutGit } from "../landing/tip.ts";
-import { commitsBetween } from "../landing/trailers.ts";
+import { commitsBetween, commitsOfCards } from "../landing/trailers.ts";
 import { sinceLanding } from "../state/handoff.ts";
 
 /** For a view. A command gets all of it. */
@@ -47,9 +47,10 @@ interface Piece {
 }
 
 async function landedBy(repo: Repo, run: RunRecord, cards: readonly CardRecord[]): Promise<Piece[]> {
-  return (await commitsBetween(repo, run.base_commit, run.head_commit))
-    .filter(({ claim }) => cards.some(({ id }) => id === claim?.card))
-    .map(({ commit, message }) => ({ commit, title: message.split("\n")[0] ?? "" }));
+  return (await commitsOfCards(repo, run, cards)).map(({ commit, message }) => ({
+    commit,
+    title: message.split("\n")[0] ?? "",
+  }));
 }
 
 /** All that it has landed, and after that the last work that has not, such as a repair. */

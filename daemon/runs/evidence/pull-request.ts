@@ -44,8 +44,11 @@ export async function openPullRequest(
     const body = path.join(folder, "report.md");
     await writeFile(body, fitted(report, run.id));
     const proposal = {
-      ...{ branch, body, title: `${run.settings.mock ? "[scripted] " : ""}${run.title}` },
-      ...{ base: request.base ?? run.base_branch, isBaseChosen: Boolean(request.base) },
+      branch,
+      body,
+      title: `${run.settings.mock ? "[scripted] " : ""}${run.title}`,
+      base: request.base ?? run.base_branch,
+      isBaseChosen: Boolean(request.base),
       draft: request.draft || run.status !== "complete",
     };
     return { pr: { ...(await propose(shell, route, proposal)), branch } };

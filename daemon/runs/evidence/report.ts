@@ -17,6 +17,7 @@ import { stateOfRequirement } from "../../../shared/view/standing.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { runView } from "../../ledger/views.ts";
+import { factsOf } from "../facts.ts";
 import { needingAttention } from "./attention.ts";
 import { block, code, codes, quote, text } from "./markdown.ts";
 import { type CardWork, workOf } from "./work.ts";
@@ -35,16 +36,16 @@ const SECTIONS = [
 const SHOWN_WITNESSES = 12;
 const SHOWN_FILES = 30;
 
-export async function reportOf(ledger: Ledger, reference: string): Promise<string> {
-  const [record, cards, run] = await ledger.transact(async (tx) => {
-    const found = await tx.runs.find(reference);
-    return [found, await tx.cards.list(found.id), await runView(tx, found)] as const;
+export async function reportOf(ledger: Ledger, runId: string): Promise<string> {
+  const { facts, run } = await ledger.transact(async (tx) => {
+    const found = await factsOf(tx, runId);
+    return { facts: found, run: await runView(tx, found.run) };
   });
-  return describeRun(run, await workOf(record, cards));
+  return describeRun(run, await workOf(facts.run, facts.cards), facts.evidence.check?.failing_before ?? []);
 }
 
-function describeRun(run: Run, work: ReadonlyMap<string, CardWork>): string {
-  const attention = needingAttention(run, work);
+function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, failingBefore: readonly string[]): string {
+  const attention = needingAttention(run, work, failingBefore);
   const withGrade = (grade: string): Requirement[] =>
     run.requirements.filter((item) => stateOfRequirement(item) === grade);
   const dropped = run.requirements.filter((requirement) => requirement.dropped);
@@ -95,7 +96,8 @@ function describeRequirement(
   { id, text: words, section, dropped }: Requirement,
   work: ReadonlyMap<string, CardWork>,
 ): string {
-  const [cards, earlier] = [cardsCovering(run.cards, id), earlierWork(run.cards, id)];
+  const cards = cardsCovering(run.cards, id);
+  const earlier = earlierWork(run.cards, id);
   const describe = (card: Card): string => describeCard(run, card, work.get(card.id));
   return compose(
     `### ${id}. ${text(words)}`,
@@ -139,6 +141,7 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     list("Flaky tests", evidence?.flaky_tests),
     ...(evidence?.left_out ?? []).map((sentence) => `- Left out of the commit. ${text(sentence)}`),
     evidence?.note ? `- ${text(evidence.note)}` : "",
+    ...(evidence?.accepted ?? []).map(({ code, message }) => `- Overruled, ${code}: ${text(oneLine(message, 300))}`),
     `- ${count(attempts.length, "attempt")}${history.length > 0 ? `: ${history.join(", ")}` : ""}`,
     ...appeals,
     `- ${describeUsage(card.usage)}`,

@@ -10,7 +10,7 @@ import { dependenciesIn } from "../../workspaces/project/dependencies.ts";
 import { isManifest } from "../../workspaces/project/manifests.ts";
 import { inRepo } from "../../workspaces/project/monorepo.ts";
 import { isTestSide } from "../../workspaces/project/test-files.ts";
-import { type BranchCommit, commitsBetween } from "../landing/trailers.ts";
+import { type BranchCommit, commitsOfCards } from "../landing/trailers.ts";
 
 export interface FileStat {
   path: string;
@@ -33,8 +33,8 @@ export interface CardWork {
 export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Promise<Map<string, CardWork>> {
   const repo = new Repo(run.repo_path, currentEnv());
   // The report outlives the repository, and then says what the ledger knows.
-  const all = run.head_commit ? await commitsBetween(repo, run.base_commit, run.head_commit).catch(() => []) : [];
-  const byCard = grouped(all, ({ claim }) => claim?.card);
+  const all = run.head_commit ? await commitsOfCards(repo, run, cards).catch(() => []) : [];
+  const byCard = grouped(all, ({ claim }) => claim.card);
   const work = new Map<string, CardWork>();
   for (const { id, spec, handoff, notes } of cards) {
     const own = byCard.get(id) ?? [];
@@ -53,7 +53,9 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
       isTestSide(file, run.settings.test_paths, run.settings.package);
     const paths = new Set(commits.flatMap(({ files }) => files.map(({ path }) => path)));
     work.set(id, {
-      ...{ handoff, commits, breaking: breakingChanges(own, handoff) },
+      handoff,
+      commits,
+      breaking: breakingChanges(own, handoff),
       dependencies: (await Promise.all(own.map((commit) => newDependencies(repo, commit)))).flat(),
       unplanned: [...paths].filter((file) => !isExpected(file)),
       exchanges: notes.filter((note) => note.startsWith(USER_SAYS.asked) || note.startsWith(USER_SAYS.card)),

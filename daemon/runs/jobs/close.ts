@@ -1,14 +1,22 @@
+import type { Reason } from "../../../shared/protocol/run.ts";
+import { wantedRequirements } from "../../../shared/view/run-view.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
+import type { TreeCheck } from "../../ledger/evidence-records.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, RunRecord } from "../../ledger/records.ts";
-import { branchOf } from "../../ledger/views.ts";
-import type { Closing, ClosingOrder, Worker } from "../../workers/worker.ts";
-import { earlierGatesAt, landedGates } from "../landing/tip.ts";
-import { claimIn } from "../landing/trailers.ts";
+import type { CardRecord, Finding, RunRecord } from "../../ledger/records.ts";
+import { branchOf, runView } from "../../ledger/views.ts";
+import { reasonOf, standing } from "../../proof/findings.ts";
+import { standingFailures, type TreeResult } from "../../proof/tree-check.ts";
+import type { Worker } from "../../workers/worker.ts";
+import { checkOfTree } from "../evidence/entries.ts";
+import { openRequirements, treeOrder } from "../evidence/held.ts";
+import { factsOf, type RunFacts } from "../facts.ts";
+import { commitAt } from "../landing/trailers.ts";
 import { moveCard, moveRun } from "../moves.ts";
 import { canMoveOn } from "../scheduler/agenda.ts";
-import { hasLanded, requirementsToPlan } from "../state/card.ts";
+import { blockedBy } from "../state/attempt.ts";
+import { repairOf } from "../state/purpose.ts";
 import type { Finish } from "./finish.ts";
 
 export interface ClosingParts {
@@ -19,90 +27,98 @@ export interface ClosingParts {
   finish: Finish;
 }
 
-/** The requirements that have work ahead of them. */
-function openRequirements(run: RunRecord, cards: readonly CardRecord[]): Set<string> {
-  return new Set([
-    ...cards.filter((card) => !hasLanded(card)).flatMap((card) => card.spec.covers),
-    ...requirementsToPlan(run, cards).map(({ id }) => id),
-  ]);
-}
-
-export async function closingOrder(repo: Repo, run: RunRecord, cards: readonly CardRecord[]): Promise<ClosingOrder> {
-  const { head_commit: commit, checklist } = run;
-  const open = openRequirements(run, cards);
-  const settled = checklist.requirements.flatMap(({ id, dropped }) => (dropped || open.has(id) ? [] : id));
-  return {
-    ...{ base: run.base_commit, commit, gates: landedGates(cards), holdoutFor: open.size === 0 ? null : settled },
-    earlierGates: await earlierGatesAt(repo, run, cards, commit),
-    dropped: checklist.requirements.flatMap(({ id, dropped }) => (dropped ? id : [])),
-  };
+/** The card whose commit brought in the tree check's first failure. */
+interface Culprit {
+  card: CardRecord;
+  finding: Finding;
+  /** It has an attempt left for a repair. */
+  isRetried: boolean;
 }
 
 /** When no card can move: checks the tip from nothing, and ends the run or sends a card back. */
 export async function closeRun({ ledger, repo, worker, job, finish }: ClosingParts, runId: string): Promise<void> {
-  const [run, cards] = await ledger.transact(
-    async (tx) => [await tx.runs.get(runId), await tx.cards.list(runId)] as const,
-  );
+  const facts = await ledger.transact((tx) => factsOf(tx, runId));
+  const { run } = facts;
   const commit = run.head_commit;
-  const open = openRequirements(run, cards);
-  const closing = await worker.closingCheck(await closingOrder(repo, run, cards), job);
-  const isClean = !closing.sweep && closing.gates.length + closing.holdout.length === 0;
-  if (run.new_project && open.size === 0 && isClean) await showResult(repo, run);
-  const culprit =
-    closing.cause &&
-    claimIn(await repo.git.run(["log", "-1", "--no-show-signature", "--format=%B", closing.cause.commit]))?.card;
+  const result = await worker.checkTree(treeOrder(facts, { base: run.base_commit, commit, traces: true }), job);
+  if (run.new_project && openRequirements(facts).size === 0 && standingFailures(result).length === 0)
+    await showResult(repo, run);
+  const culprit = await culpritOf(repo, facts, result);
+  const check = checkOfTree(facts, commit, result);
+  if (culprit) check.failures.unshift({ card: culprit.card.id, finding: culprit.finding });
 
   await finish(async (tx, now) => {
-    // A person may have changed the run during the check, which then says nothing about the run as it is.
-    const current = await tx.cards.list(run.id);
-    const isStale =
-      now.head_commit !== commit ||
-      now.orders.length !== run.orders.length ||
-      current.some((card, index) => card.status !== cards[index]?.status);
-    if (now.status !== "running" || now.rebase || isStale || canMoveOn(await tx.cards.outlines(run.id), now.settings))
-      return;
-    const graded = current.filter(({ status, earned }) => status === "done" && earned !== "accepted");
-    const atFault = graded.find(({ id }) => id === culprit);
-    if (await regrade(tx, graded, closing, atFault, now.settings.max_attempts)) return;
-    const unowned = closing.holdout.find(
-      ({ requirement }) => !cards.some((card) => card.spec.covers.includes(requirement ?? "")),
-    );
-    const reason = (!atFault && closing.sweep) || unowned?.reason || null;
-    const hasGrades = (await tx.cards.list(run.id)).every((card) => card.status !== "done" || card.proof);
-    await moveRun(tx, now, hasGrades && open.size === 0 && !reason ? "complete" : "block", { reason });
+    if (await isOvertaken(tx, facts, now)) return;
+    await tx.cards.announcingAll(runId, async () => {
+      await tx.evidence.append(runId, [check]);
+      for (const card of facts.cards.filter(({ status }) => status === "done"))
+        await judgeCard(tx, card, check, culprit);
+    });
+    if (culprit?.isRetried) return;
+    const reason = unownedFailure(check, culprit) ?? now.rebase_failure;
+    const view = await runView(tx, now);
+    const isDone = wantedRequirements(view).every(({ proof, placeholder }) => proof || placeholder);
+    const isBroken = view.cards.some(({ status, blocked_reason }) => status === "done" && blocked_reason);
+    await moveRun(tx, now, isDone && !isBroken && !reason ? "complete" : "block", { reason });
   });
 }
 
-/**
- * A failure takes a card's proof away, and a later pass gives it back. The card that it was traced to is the one to be
- * tried again: says whether it had an attempt left for that.
- */
-async function regrade(
-  tx: Tx,
-  graded: readonly CardRecord[],
-  closing: Closing,
-  atFault: CardRecord | undefined,
-  maxAttempts: number,
-): Promise<boolean> {
-  const cause = atFault && closing.cause?.reason;
-  const isRetried = atFault !== undefined && atFault.attempts_used + 1 < maxAttempts;
-  for (const card of graded) {
-    const failure =
-      (card === atFault && cause) ||
-      (closing.gates.find(({ gate }) => gate === card.spec.test_strategy)?.reason ??
-        closing.holdout.find(({ requirement }) => card.spec.covers.includes(requirement ?? ""))?.reason);
-    const message = `It landed, but fails the closing check, which starts from a fresh clone. ${failure?.message}`;
-    // A card whose gate another has broken is not the one to look at.
-    const isBlamed = !isRetried && (card === atFault || failure?.message !== cause?.message);
-    await tx.cards.update(card, {
-      proof: failure ? null : card.earned,
-      blocked_reason: failure && isBlamed ? { ...failure, message } : null,
-    });
-    if (card !== atFault || !isRetried) continue;
-    await tx.emit(card.run_id, { type: "notice", card_id: card.id, message: `It is tried again. ${message}` });
-    await moveCard(tx, card, "reopen", { attempts_used: card.attempts_used + 1, notes: [...card.notes, message] });
+/** A person may have changed the run during the check, which then says nothing about the run as it is. */
+async function isOvertaken(tx: Tx, { run, cards }: RunFacts, now: RunRecord): Promise<boolean> {
+  const current = await tx.cards.outlines(run.id);
+  const hasChanged =
+    now.head_commit !== run.head_commit ||
+    now.orders.length !== run.orders.length ||
+    current.some((card, index) => card.status !== cards[index]?.status);
+  return hasChanged || now.status !== "running" || now.rebase !== null || canMoveOn(current, now.settings);
+}
+
+async function culpritOf(repo: Repo, facts: RunFacts, { cause }: TreeResult): Promise<Culprit | null> {
+  if (!cause) return null;
+  const { claim } = await commitAt(repo, cause.commit);
+  const card = facts.cards.find(({ id, status }) => id === claim?.card && status === "done");
+  // An arbiter has ruled that the card had to do this. What it took from another card is for a person to settle.
+  if (!card || standing([cause.finding], card.waivers).length === 0) return null;
+  const isAccepted = facts.evidence.cards.get(card.id)?.landing.shows === "accepted";
+  const isRetried = !isAccepted && card.attempts_used + 1 < facts.run.settings.max_attempts;
+  return { card, finding: cause.finding, isRetried };
+}
+
+/** Says on a landed card what the check holds against it, or reopens it for a repair. */
+async function judgeCard(tx: Tx, card: CardRecord, check: TreeCheck, culprit: Culprit | null): Promise<void> {
+  const isCulprit = card === culprit?.card;
+  const own = check.failures.filter((failure) => failure.card === card.id && failure.excuse !== "accepted");
+  const distinct = new Map(own.map(({ finding }) => [finding.message, finding]));
+  // A card that another has broken is not the one to look at.
+  if (culprit && !isCulprit) distinct.delete(culprit.finding.message);
+  const [first, ...others] = distinct.values();
+  if (!first || (culprit?.isRetried && !isCulprit)) {
+    if (card.blocked_reason) await tx.cards.update(card, { blocked_reason: null, findings: [] });
+    return;
   }
-  return isRetried;
+  const findings = [first, ...others];
+  const { code, message: said } = blockedBy([first, ...others]);
+  const message = `It landed, but fails the closing check, which starts from a fresh clone. ${said}`;
+  if (!culprit?.isRetried) {
+    await tx.cards.update(card, { blocked_reason: { code, message }, findings });
+    return;
+  }
+  await tx.emit(card.run_id, { type: "notice", card_id: card.id, message: `It is tried again. ${message}` });
+  await moveCard(tx, card, "reopen", {
+    purpose: repairOf(card, findings),
+    findings,
+    blocked_reason: null,
+    attempts_used: card.attempts_used + 1,
+    notes: [...(await tx.cards.get(card)).notes, message],
+  });
+}
+
+/** With a culprit, what else the sweep fails on is looked at once that is repaired. */
+function unownedFailure({ failures }: TreeCheck, culprit: Culprit | null): Reason | null {
+  const unowned = failures.find(
+    ({ card, excuse, finding }) => card === null && !excuse && (!culprit || finding.code === "holdout_failed"),
+  );
+  return unowned ? reasonOf(unowned.finding) : null;
 }
 
 /** A new project's folder is Foreman's own, and would look empty. If someone has started to use it, Git refuses, and it stays. */

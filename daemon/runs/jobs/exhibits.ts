@@ -13,7 +13,7 @@ import { DIFF_CHARACTERS, describeDiff } from "../../roles/prompt.ts";
 const SHOWN_FILES = 20;
 const SHOWN_BYTES = 24_000;
 const LEAST_CHARACTERS = 2000;
-const REPAIR_NOTE = "The card's work has landed already, and the last diff repairs it. Judge the diffs together.";
+const LANDED_NOTE = "The last diff is the new work. Those before it have landed already. Judge the diffs together.";
 
 /** What the verifier and the arbiter may see of an attempt's work. */
 export interface Exhibits {
@@ -25,23 +25,18 @@ export interface Exhibits {
   read(file: string): Promise<string | null>;
 }
 
-/** `landed` is the card's work that is on the branch already, which this one repairs. */
-export function exhibitsOf(
-  repo: Repo,
-  submission: Submission,
-  landed: readonly Submission[],
-  redact: Redact,
-): Exhibits {
+/** `landed` are the commits on the branch that this work repairs or changes. */
+export function exhibitsOf(repo: Repo, submission: Submission, landed: readonly string[], redact: Redact): Exhibits {
   const { commit, handoff } = submission;
   if (commit === NO_COMMIT) return namedFiles(repo.root, handoff.files, redact);
   return {
     commit,
     async work(room) {
-      const all = [...landed, submission];
+      const all = [...landed.map((one) => ({ base_commit: `${one}^`, commit: one })), submission];
       const diffs = await Promise.all(
         all.map(async (one) => describeDiff(await repo.diff(one.base_commit, one.commit), room / all.length)),
       );
-      return compose(landed.length > 0 && REPAIR_NOTE, ...diffs);
+      return compose(landed.length > 0 && LANDED_NOTE, ...diffs);
     },
     read: (file) => repo.read(commit, file),
   };

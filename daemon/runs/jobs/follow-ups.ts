@@ -1,55 +1,96 @@
 // Planning for requirements that a person has added or reworded.
 
+import picomatch from "picomatch";
 import type { CardSpec } from "../../../shared/protocol/plan.ts";
 import { oneLine, some } from "../../../shared/util/text.ts";
 import { isOutdated } from "../../../shared/view/run-view.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { Standing } from "../../ledger/grade.ts";
 import { type CardRecord, NO_COMMIT, type RequirementRecord, type RunRecord } from "../../ledger/records.ts";
 import { cardFor } from "../../planning/make.ts";
 import { pathsOf, sidesOf } from "../../proof/sides.ts";
+import { testNamed } from "../../proof/successors.ts";
 import { cardIdAfter } from "../../roles/planner.ts";
 import { inPackage } from "../../workspaces/project/monorepo.ts";
 import { projectOf } from "../../workspaces/project/project.ts";
-import { commitsBetween } from "../landing/trailers.ts";
+import { heldCards } from "../evidence/held.ts";
+import type { RunFacts } from "../facts.ts";
+import { commitsOfCards } from "../landing/trailers.ts";
 import type { FollowUp } from "../plan-edits.ts";
 import { isLiveCard } from "../state/card.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 
 /** The cards that were planned for a requirement, and no longer stand for it. */
 function formerCards(cards: readonly CardRecord[], id: string): CardRecord[] {
   const wasFor = (card: CardRecord): boolean =>
     Boolean(card.spec.covered_before?.includes(id)) || (isOutdated(card) && card.spec.covers.includes(id));
-  return cards.filter((card) => wasFor(card) && !card.spec.replays);
+  return cards.filter((card) => wasFor(card) && rulesOfPurpose(card).isInPlan);
 }
 
 export async function followUpsFor(
   repo: Repo,
-  run: RunRecord,
-  cards: readonly CardRecord[],
+  facts: RunFacts,
   due: readonly RequirementRecord[],
 ): Promise<FollowUp[]> {
   const followUps: FollowUp[] = [];
-  for (const { id } of due) {
-    const edit = run.orders.findLast(({ kind, about }) => kind === "edit" && about === id);
-    const landed = formerCards(cards, id).filter(({ earned, commit }) => earned || commit);
-    if (!edit || landed.length === 0) continue;
-    const tests = await testsOf(repo, run, landed);
-    const names = some(landed.map((card) => `${card.id} ("${oneLine(card.spec.title, 80)}")`));
-    const note = [
-      `${id} has been reworded since ${names} landed for it. Before, it said: ${edit.before}`,
-      "Change that work to fit the new words, and do not do again what fits already.",
-      tests.length > 0 && `Where its tests assert the old words, bring them in line: ${tests.join(", ")}.`,
-    ];
-    followUps.push({ requirement: id, note: note.filter(Boolean).join("\n"), tests });
+  for (const requirement of due) {
+    const followUp = await followUpFor(repo, facts, requirement);
+    if (followUp) followUps.push(followUp);
   }
   return followUps;
 }
 
-async function testsOf(repo: Repo, run: RunRecord, cards: readonly CardRecord[]): Promise<string[]> {
-  if (run.head_commit === NO_COMMIT) return [];
+async function followUpFor(repo: Repo, facts: RunFacts, requirement: RequirementRecord): Promise<FollowUp | null> {
+  const { run, cards, evidence } = facts;
+  const { id, respelt_from = Number.POSITIVE_INFINITY } = requirement;
+  const edit = run.orders.findLast(({ kind, about }) => kind === "edit" && about === id);
+  const landed = formerCards(cards, id).flatMap((card) => {
+    const standing = evidence.cards.get(card.id);
+    return standing ? { ...standing, card } : [];
+  });
+  if (!edit || landed.length === 0) return null;
+
+  const others = heldCards(facts).filter(({ card }) => !landed.some((one) => one.card === card));
+  const guarded = new Set(others.flatMap(({ witnesses }) => witnesses));
+  const amendable = [...new Set(landed.flatMap(testsOf))].filter((label) => !guarded.has(label));
+  const unnamed = landed.flatMap((one) => (testsOf(one).length === 0 ? one.card : []));
+  const files = await testFilesOf(repo, run, unnamed);
+  const guardedFiles = [...guarded].map((label) => inPackage(run.settings.package, testNamed(label).file ?? ""));
+
+  const revisionOf = ({ landing }: Standing): number => landing.revisions[id] ?? 0;
+  const revision = Math.max(...landed.map(revisionOf));
+  const latest = landed.filter((one) => revisionOf(one) === revision);
+  const names = some(landed.map(({ card }) => `${card.id} ("${oneLine(card.spec.title, 80)}")`));
+  const note = [
+    `${id} has been reworded since ${names} landed for it. Before, it said: ${edit.before}`,
+    'Change that work to fit the new words. If it fits already, change nothing, and hand over with "already_satisfied".',
+    amendable.length + files.length > 0 &&
+      `These tests, and no others, may be brought in line with the new words: ${some([...amendable, ...files], 30)}.`,
+  ];
+  return {
+    requirement: id,
+    note: note.filter(Boolean).join("\n"),
+    cards: landed.map(({ card }) => card),
+    follows: latest.some(({ landing }) => landing.shows === "accepted") ? [] : latest.map(({ card }) => card.id),
+    isRespelling: revision >= respelt_from,
+    amendable,
+    files,
+    guards: (glob) => guardedFiles.some((file) => picomatch.isMatch(file, [glob, `${glob}/**`], { dot: true })),
+  };
+}
+
+/** Those that assert what a card was for. */
+function testsOf({ landing, witnesses }: Standing): string[] {
+  const { added = [], changed = [] } = landing.evidence.tests ?? {};
+  return [...witnesses, ...added, ...changed];
+}
+
+/** Where a card's tests have no names, their files stand for them. */
+async function testFilesOf(repo: Repo, run: RunRecord, cards: readonly CardRecord[]): Promise<string[]> {
+  if (run.head_commit === NO_COMMIT || cards.length === 0) return [];
   const project = { ...projectOf(run, {}), repo };
   const files = new Set<string>();
-  for (const { commit, claim } of await commitsBetween(repo, run.base_commit, run.head_commit)) {
-    if (!claim || !cards.some(({ id }) => id === claim.card)) continue;
+  for (const { commit, claim } of await commitsOfCards(repo, run, cards)) {
     const change = { ...claim, base: `${commit}^`, commit, earlierGates: [], waivers: [] };
     const { tests, inline } = await sidesOf({ repo, project }, change);
     for (const file of pathsOf([...tests, ...inline].filter(({ after }) => after))) files.add(file);
@@ -68,15 +109,23 @@ export function cardsWithoutPlanner(
 ): CardSpec[] | null {
   const specs: CardSpec[] = [];
   for (const requirement of due.filter(({ manual }) => !manual)) {
-    const former = formerCards(cards, requirement.id).findLast(({ spec }) => spec.test_strategy && !spec.redoes);
+    const former = formerCards(cards, requirement.id).findLast(
+      (card) => card.spec.test_strategy && !rulesOfPurpose(card).isDroppable,
+    );
     if (!settings.gates_only || !(requirement.verify || former)) return null;
     const last = specs.at(-1) ?? lastThatCanLand(cards);
-    specs.push({
-      ...cardFor(cardIdAfter(cards, specs.length), requirement),
-      ...(former && !requirement.verify && { test_strategy: former.spec.test_strategy, kind: former.spec.kind }),
-      ...(former && { may_amend: former.spec.may_amend, files: former.spec.files }),
-      depends_on: former && isOutdated(former) ? former.spec.depends_on : last ? [last.id] : [],
-    });
+    const spec = cardFor(cardIdAfter(cards, specs.length), requirement);
+    spec.depends_on = last ? [last.id] : [];
+    if (former) {
+      spec.may_amend = former.spec.may_amend;
+      spec.files = former.spec.files;
+      if (isOutdated(former)) spec.depends_on = former.spec.depends_on;
+    }
+    if (former && !requirement.verify) {
+      spec.test_strategy = former.spec.test_strategy;
+      spec.kind = former.spec.kind;
+    }
+    specs.push(spec);
   }
   return specs;
 }
@@ -86,5 +135,5 @@ function lastThatCanLand(cards: readonly CardRecord[]): CardRecord | undefined {
   const stuck = new Set(cards.flatMap(({ id, status }) => (status === "blocked" ? id : [])));
   // A set's iterator also visits what is added meanwhile.
   for (const id of stuck) for (const card of cards) if (card.spec.depends_on.includes(id)) stuck.add(card.id);
-  return cards.findLast((card) => isLiveCard(card) && !stuck.has(card.id) && !card.spec.replays);
+  return cards.findLast((card) => isLiveCard(card) && !stuck.has(card.id) && rulesOfPurpose(card).isInPlan);
 }

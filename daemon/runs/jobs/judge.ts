@@ -1,11 +1,13 @@
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { Reason } from "../../../shared/protocol/run.ts";
+import { hasLanded } from "../../../shared/view/run-view.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Proof } from "../../ledger/records.ts";
 import { objectionsIn, verdictOf, verifierQuestion } from "../../roles/verifier.ts";
-import { isRepair } from "../landing/queue.ts";
+import { factsOf } from "../facts.ts";
 import { fenced } from "../scheduler/leases.ts";
-import { hasLanded, isLiveCard } from "../state/card.ts";
+import { isLiveCard } from "../state/card.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 import { isOverturned } from "./appeal.ts";
 import type { Ask, Case } from "./ask.ts";
 import { withWork } from "./exhibits.ts";
@@ -17,17 +19,21 @@ export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, 
   if (attempt.verdict) return objectionsIn(attempt.verdict).filter((objection) => !isOverturned(attempt, objection));
 
   const { card } = subject;
-  const cards = await ledger.transact((tx) => tx.cards.list(lease.card.run_id));
+  const { cards, evidence } = await ledger.transact((tx) => factsOf(tx, lease.card.run_id));
   const siblings = cards
     .filter(
       (other) => isLiveCard(other) && other.id !== card.id && other.spec.covers.some((id) => card.covers.includes(id)),
     )
     .map((other) => ({ card: other.spec, landed: hasLanded(other) }));
   const own = cards.find(({ id }) => id === card.id);
-  // A repair has no witnesses of its own.
-  const { witnesses, depth } = (own && isRepair(own) && own.evidence) || proof;
+  // Work with no witnesses of its own rests on those of the work that it follows.
+  const followed = own && proof.witnesses.length === 0 ? rulesOfPurpose(own).follows : [];
+  const earlier = followed.flatMap((id) => evidence.cards.get(id) ?? []);
+  const witnesses = [...proof.witnesses, ...earlier.flatMap((one) => one.witnesses)];
+  const depth = proof.depth ?? earlier.at(-1)?.landing.evidence.depth;
+  const { passed, examination } = proof;
   const verdict = await withWork(exhibits, async (shown) => {
-    const input = { ...subject, handoff, passed: proof.passed, witnesses, depth, siblings, work: shown };
+    const input = { ...subject, handoff, passed, witnesses, depth, examination, siblings, work: shown };
     return verdictOf(input, await ask("verifier", verifierQuestion(input), exhibits.commit));
   });
   await fenced(ledger, lease, (tx) => tx.attempts.judge(lease.attempt, verdict));

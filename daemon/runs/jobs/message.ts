@@ -23,7 +23,7 @@ export async function settleMessage(
   const conclusion = conclusionOf(proof, [], { flaky_tests: [] });
   let accepted: string | undefined;
   const refusalOf = async (text: string): Promise<string | null> => {
-    const message = await fullMessage(repo, { run, card, message: text, conclusion });
+    const message = await fullMessage(repo, { run, card, message: text, conclusion, proven: proof });
     const answer = await worker.askHook({ commit, message, hooks }, job);
     // What the hook added is kept, and what `fullMessage` did will be added again.
     const added = answer.message.split("\n").filter((line) => line && !message.includes(line));
@@ -51,6 +51,6 @@ export async function settleMessage(
   return { text: first, refusal: refusal ?? undefined };
 }
 
-function canAnswer({ casting: { players } }: RunRecord): boolean {
+function canAnswer({ role_config: { players } }: RunRecord): boolean {
   return [players.executor, players.verifier].some((one) => ASKING_BACKENDS.some((name) => name === one?.backend));
 }

@@ -4,13 +4,14 @@ import { Unanswered } from "../../agents/asking.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Redact } from "../../host/secrets.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, ProjectCommands, RequirementRecord, RunRecord } from "../../ledger/records.ts";
+import type { ProjectCommands, RequirementRecord, RunRecord } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import { type Author, commandsFrom } from "../../planning/commands.ts";
 import { askForPlan, type Planning, planInParts } from "../../planning/make.ts";
 import { surveyRun } from "../../planning/survey.ts";
 import { projectOf, rulesOf } from "../../planning/validate.ts";
 import { filesAt, NO_FILES } from "../../workspaces/project/files.ts";
+import { factsOf, type RunFacts } from "../facts.ts";
 import { moveRun } from "../moves.ts";
 import { notesOfRun } from "../orders.ts";
 import { addPart, adoptPlan, type FollowUp, plannedOf } from "../plan-edits.ts";
@@ -30,15 +31,13 @@ interface PlanParts {
 }
 
 /** A run, with what is left to plan in it. */
-interface Unplanned {
-  run: RunRecord;
-  cards: CardRecord[];
+interface Unplanned extends RunFacts {
   due: RequirementRecord[];
 }
 
 export async function unplannedIn(tx: Tx, runId: string): Promise<Unplanned> {
-  const [run, cards] = [await tx.runs.get(runId), await tx.cards.list(runId)];
-  return { run, cards, due: requirementsToPlan(run, cards) };
+  const facts = await factsOf(tx, runId);
+  return { ...facts, due: requirementsToPlan(facts.run, facts.cards) };
 }
 
 export function needsPlanner({ run, cards, due }: Unplanned): boolean {
@@ -48,8 +47,9 @@ export function needsPlanner({ run, cards, due }: Unplanned): boolean {
 /** Plans what has no card yet. Work starts with the first part, unless a person is to review the whole. */
 export async function plan(parts: PlanParts, runId: string): Promise<void> {
   const { ledger, repo, redact, finish } = parts;
-  const { run, cards, due } = await ledger.transact((tx) => unplannedIn(tx, runId));
-  const followUps = await followUpsFor(repo, run, cards, due);
+  const unplanned = await ledger.transact((tx) => unplannedIn(tx, runId));
+  const { run, cards, due } = unplanned;
+  const followUps = await followUpsFor(repo, unplanned, due);
   let hasStarted = run.commands !== null;
   // A plan for words that have changed since is thrown away, and the scheduler asks for another.
   const isCurrent = (now: RunRecord): boolean => changesOfWords(now) === changesOfWords(run);

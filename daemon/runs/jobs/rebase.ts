@@ -1,28 +1,32 @@
 // One step of a rebase: the next commit is replayed and proven, or handed to an executor; or the new branch takes over.
 
-import type { Grade, Reason, Verification } from "../../../shared/protocol/run.ts";
+import type { Reason, Verification } from "../../../shared/protocol/run.ts";
 import { oneLine, some } from "../../../shared/util/text.ts";
-import { GRADES, refsOf } from "../../../shared/view/run-view.ts";
+import { refsOf, weakest } from "../../../shared/view/run-view.ts";
 import { Halt } from "../../host/interruption.ts";
+import type { Landing } from "../../ledger/evidence-records.ts";
 import type { Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, Rebase, Replayed, RunRecord } from "../../ledger/records.ts";
+import type { CardRecord, Rebase, RebaseWork, Replayed } from "../../ledger/records.ts";
 import { runView } from "../../ledger/views.ts";
 import { verifyWith } from "../../proof/pipeline.ts";
+import { standingFailures } from "../../proof/tree-check.ts";
 import { describeReasons } from "../../roles/prompt.ts";
-import { abandonRebase, asReplayed, retireMendingCard, tipOfRebase } from "../landing/replay.ts";
-import { earlierGatesAt } from "../landing/tip.ts";
-import { type BranchCommit, type CommitClaim, claimIn, commitsBetween, withClaim } from "../landing/trailers.ts";
-import { moveRun } from "../moves.ts";
+import { checkOfTree } from "../evidence/entries.ts";
+import { acceptedIn, holdingCards, treeOrder } from "../evidence/held.ts";
+import { factsOf, type RunFacts } from "../facts.ts";
+import { earlierGatesFor } from "../landing/nearest-gates.ts";
+import { abandonRebase, asReplayed, replayedLandings, retireMendingCard, tipOfRebase } from "../landing/replay.ts";
+import { unmergedWork, workOfRun } from "../landing/run-work.ts";
+import { advanceTip } from "../landing/tip.ts";
+import { type BranchCommit, type CommitClaim, commitAt, unrecordedRulings, withClaim } from "../landing/trailers.ts";
 import { formerTips, notesOfRun, recordOrders } from "../orders.ts";
-import { canMoveOn } from "../scheduler/agenda.ts";
 import { freeCardId, newCard } from "../state/card.ts";
-import { type ClosingParts, closingOrder } from "./close.ts";
-import { unplannedIn } from "./plan.ts";
+import { firstPurposeOf, rulesOfPurpose } from "../state/purpose.ts";
+import type { ClosingParts } from "./close.ts";
 
 /** The run as the step found it. */
-interface Step extends ClosingParts {
-  run: RunRecord;
-  cards: CardRecord[];
+interface RebaseStep extends ClosingParts {
+  facts: RunFacts;
   rebase: Rebase;
 }
 
@@ -30,17 +34,18 @@ type CardCommit = BranchCommit & { claim: CommitClaim };
 
 export async function advanceRebase(parts: ClosingParts, runId: string): Promise<void> {
   const { ledger, repo } = parts;
-  const [run, cards] = await ledger.transact(
-    async (tx) => [await tx.runs.get(runId), await tx.cards.list(runId)] as const,
-  );
-  if (!run.rebase) return;
-  const step = { ...parts, run, cards, rebase: run.rebase };
-  const next = (await commitsBetween(repo, run.base_commit, run.head_commit))[run.rebase.replayed.length];
-  const mending = cards.find(({ id }) => id === run.rebase?.mending?.card);
+  const facts = await ledger.transact((tx) => factsOf(tx, runId));
+  const { rebase } = facts.run;
+  if (!rebase) return;
+  const step = { ...parts, facts, rebase };
+  if (!rebase.work) return settleWork(step);
+  const due = rebase.work.commits[rebase.replayed.length];
   try {
-    if (!next) return await takeOver(step);
+    if (!due) return await takeOver(step, rebase.work);
+    const next = await commitAt(repo, due);
     const { claim } = next;
-    if (!claim) return await giveUp(step, `${next.commit.slice(0, 7)} is no card's commit.`);
+    if (!claim || !facts.evidence.cards.has(claim.card)) return await replayUsersCommit(step, next);
+    const mending = facts.cards.find(({ id }) => id === rebase.mending?.card);
     await (mending ? takeMended(step, { ...next, claim }, mending) : replay(step, { ...next, claim }));
   } catch (error) {
     // The new base is broken, which no resume would change.
@@ -50,11 +55,37 @@ export async function advanceRebase(parts: ClosingParts, runId: string): Promise
 }
 
 /** A person may have canceled the rebase meanwhile, or ordered another. */
-function whileWanted({ ledger, run, rebase }: Step, work: (tx: Tx) => Promise<unknown>): Promise<unknown> {
-  return ledger.transact(async (tx) => (await tx.runs.get(run.id)).rebase?.id === rebase.id && work(tx));
+async function whileWanted({ ledger, facts, rebase }: RebaseStep, work: (tx: Tx) => Promise<unknown>): Promise<void> {
+  await ledger.transact(async (tx) => (await tx.runs.get(facts.run.id)).rebase?.id === rebase.id && work(tx));
 }
 
-async function replay(step: Step, old: CardCommit): Promise<void> {
+async function settleWork(step: RebaseStep): Promise<void> {
+  const { repo, facts, rebase } = step;
+  const { run } = facts;
+  const whole = await workOfRun(repo, run);
+  const { commits } = await unmergedWork(repo, run, whole, rebase.base);
+  const parents = [...new Set([run.head_commit, whole.tip, ...whole.beside.slice(-1).map(({ commit }) => commit)])];
+  const before =
+    parents.length > 1 ? await repo.commit(whole.tip, parents, "The run and its branch, before a rebase") : whole.tip;
+  await repo.setRef(`${refsOf(run.id)}/before-rebase/${formerTips(run).length + 1}`, before);
+  const replaying = new Set(commits.map(({ claim }) => claim?.card));
+  const work: RebaseWork = {
+    before,
+    commits: commits.map(({ commit }) => commit),
+    merged: facts.cards.flatMap(({ id, commit }) => (commit && !replaying.has(id) ? id : [])),
+  };
+  await whileWanted(step, (tx) => tx.runs.update(run.id, { rebase: { ...rebase, work } }));
+}
+
+/** It claims nothing, so only the tree check at the end holds it. */
+async function replayUsersCommit(step: RebaseStep, old: BranchCommit): Promise<void> {
+  const { tree, conflicts } = await step.repo.pick(tipOfRebase(step.rebase), old.commit);
+  if (conflicts.length === 0) return keep(step, old, { tree, claim: null });
+  const advice = "Take it off the branch, and make it again after the rebase.";
+  await giveUp(step, `Your commit ${old.commit.slice(0, 7)} conflicts in ${some(conflicts)}. ${advice}`);
+}
+
+async function replay(step: RebaseStep, old: CardCommit): Promise<void> {
   const { repo, job, rebase } = step;
   const { claim } = old;
   job.log.heading(`rebase: ${claim.card}, ${old.commit.slice(0, 7)}`);
@@ -69,49 +100,49 @@ async function replay(step: Step, old: CardCommit): Promise<void> {
   if (isThere) result = await proveAgain(step, commit, { ...claim, kind: "keep" });
   if (!result.proof || !result.evidence) return handOver(step, old, result.reasons);
 
-  const proof = weaker(claim.proof, result.proof);
+  const proof = weakest([claim.proof, result.proof]) ?? result.proof;
   const note = isThere ? `Since the rebase onto ${rebase.onto}, its gate passes without it.` : result.evidence.note;
   const evidence = isThere || proof !== claim.proof ? { witnesses: result.evidence.witnesses, note } : undefined;
   await keep(step, old, { tree, claim: { ...claim, proof, kind: isThere ? "keep" : claim.kind }, evidence });
 }
 
-function weaker(a: Grade, b: Grade): Grade {
-  return GRADES.indexOf(a) > GRADES.indexOf(b) ? a : b;
-}
-
-async function proveAgain(step: Step, commit: string, claim: CommitClaim): Promise<Verification> {
-  const { repo, worker, job } = step;
-  const { run, cards } = asReplayed(step.run, step.cards, step.rebase);
-  const { gate, kind, may_amend, overturned, waivers = overturned } = claim;
-  const base = run.head_commit;
-  const own = cards.filter(({ id }) => id === claim.card);
-  const earlierGates = await earlierGatesAt(repo, run, cards, base, { commit, cards: own });
-  const isRepair = step.rebase.replayed.some(({ card }) => card === claim.card);
+async function proveAgain(step: RebaseStep, commit: string, claim: CommitClaim): Promise<Verification> {
+  const { repo, worker, job, rebase } = step;
+  const facts = asReplayed(step.facts, rebase);
+  const { gate, kind, may_amend, waivers = [] } = claim;
+  const base = facts.run.head_commit;
+  const cards = facts.cards.filter(({ id }) => id === claim.card);
+  const earlierGates = await earlierGatesFor(repo, facts, { base, commit, cards });
+  // A card's second commit is a repair.
+  const fromNothing = rebase.replayed.some(({ card }) => card === claim.card);
+  const accepted = acceptedIn(facts.evidence);
   return verifyWith(
     {
-      prove: (order) => worker.prove({ ...order, isRepair }, job),
-      sweep: (batch) => worker.sweep({ ...batch, isRepair, completes: [] }, job),
+      prove: (order) => worker.prove({ ...order, fromNothing }, job),
+      sweep: (batch) => worker.sweep({ ...batch, fromNothing, accepted, completes: [] }, job),
     },
     { base, commit, gate, kind, may_amend, waivers, earlierGates },
+    unrecordedRulings(claim),
   );
 }
 
-/** Commits the tree on the new branch, with the old commit's words. */
+/** Commits the tree on the new branch, with the old commit's words and author. */
 async function keep(
-  step: Step,
-  old: CardCommit,
-  { tree, claim, evidence }: { tree: string; claim: CommitClaim } & Pick<Replayed, "evidence">,
+  step: RebaseStep,
+  old: BranchCommit,
+  { tree, claim, evidence }: { tree: string; claim: CommitClaim | null } & Pick<Replayed, "evidence">,
 ): Promise<void> {
-  const { repo, run, rebase } = step;
-  const message = withClaim(old.message.trimEnd(), run.id, claim);
-  const commit = await repo.commit(tree, tipOfRebase(rebase), message, { sign: run.settings.sign });
-  await repo.setRef(`${refsOf(run.id)}/rebase`, commit);
-  const lowered = claim.proof === old.claim.proof ? undefined : claim.proof;
-  const replayed = [...rebase.replayed, { card: claim.card, commit, lowered, evidence }];
+  const { repo, rebase } = step;
+  const { id, settings } = step.facts.run;
+  const message = claim && claim !== old.claim ? withClaim(old.message.trimEnd(), id, claim) : undefined;
+  const commit = await repo.recommit(tree, tipOfRebase(rebase), old.commit, { message, sign: settings.sign });
+  await repo.setRef(`${refsOf(id)}/rebase`, commit);
+  const lowered = claim?.proof === old.claim?.proof ? undefined : claim?.proof;
+  const replayed = [...rebase.replayed, { card: claim?.card ?? null, commit, lowered, evidence }];
   await whileWanted(step, async (tx) => {
-    await retireMendingCard(tx, run.id, rebase);
-    await tx.runs.update(run.id, { rebase: { ...rebase, replayed, mending: null } });
-    if (rebase.mending) await announce(tx, run.id, rebase.mending.card, `${claim.card} is mended for the new base.`);
+    await retireMendingCard(tx, id, rebase);
+    await tx.runs.update(id, { rebase: { ...rebase, replayed, mending: null } });
+    if (rebase.mending) await announce(tx, id, rebase.mending.card, `${claim?.card} is mended for the new base.`);
   });
 }
 
@@ -121,80 +152,98 @@ async function announce(tx: Tx, runId: string, cardId: string, summary: string):
 }
 
 /** Makes a card of the commit, on the terms that it landed with. Accepted work claims nothing, so only the sweep holds it. */
-async function handOver(step: Step, { commit, claim }: CardCommit, reasons: Reason[]): Promise<void> {
-  const { run, rebase } = step;
+async function handOver(step: RebaseStep, { commit, claim }: CardCommit, reasons: Reason[]): Promise<void> {
+  const { rebase } = step;
+  const { run, evidence } = step.facts;
   const task = `${claim.card} has landed, and is being moved onto ${rebase.onto}, where it does not hold as it is. Mend it, keeping both what it did and what the new base does.`;
+  const isAccepted = claim.proof === "accepted";
+  const landing = evidence.entries.findLast((one): one is Landing => one.kind === "landing" && one.commit === commit);
   await whileWanted(step, async (tx) => {
-    const { spec, notes, executor_model } = await tx.cards.get({ run_id: run.id, id: claim.card });
-    const { gate, kind, may_amend, waivers = [] } = claim;
+    const first = await tx.cards.get({ run_id: run.id, id: claim.card });
     const id = freeCardId(`${claim.card}-rebase`, await tx.cards.outlines(run.id));
-    const isAccepted = claim.proof === "accepted";
-    const terms = isAccepted
-      ? { test_strategy: "true", kind: "keep" as const, covers: [], acceptance_criteria: [] }
-      : { test_strategy: gate, kind, covers: spec.covers, acceptance_criteria: spec.acceptance_criteria };
-    const mending = {
-      ...{ id, title: spec.title, description: spec.description, depends_on: [], may_amend, replays: claim.card },
-      ...{ ...terms, acceptance_criteria: [...terms.acceptance_criteria, "Nothing that the new base does is undone"] },
+    const spec = {
+      id,
+      title: first.spec.title,
+      description: first.spec.description,
+      covers: isAccepted ? [] : first.spec.covers,
+      depends_on: [],
+      kind: isAccepted || claim.kind !== "change" ? ("keep" as const) : ("change" as const),
+      acceptance_criteria: [
+        ...(isAccepted ? [] : first.spec.acceptance_criteria),
+        "Nothing that the new base does is undone",
+      ],
+      test_strategy: isAccepted ? "true" : claim.gate,
+      may_amend: first.spec.may_amend,
     };
-    const told = [
-      ...new Set([...notes, ...notesOfRun(await tx.runs.get(run.id))]),
-      `${task}\n${describeReasons(reasons)}`,
-    ];
-    const state = { status: "ready", vetted: true, replanned: true, own_gate: claim.proof === "proven" } as const;
-    await tx.cards.insert([newCard(run.id, mending, { ...state, waivers, executor_model, notes: told })]);
+    const card = newCard(run.id, spec, {
+      purpose: {
+        kind: "rebase",
+        of: claim.card,
+        witnesses: landing?.evidence.witnesses ?? [],
+        amendable: [...rulesOfPurpose({ ...first, purpose: firstPurposeOf(first) }).amendable],
+        claim: isAccepted ? "keep" : claim.kind,
+      },
+      status: "ready",
+      vetted: true,
+      replanned: true,
+      own_gate: claim.proof === "proven",
+      waivers: claim.waivers ?? [],
+      executor_model: first.executor_model,
+      notes: [...new Set([...first.notes, ...notesOfRun(run)]), `${task}\n${describeReasons(reasons)}`],
+    });
+    await tx.cards.insert([card]);
     await announce(tx, run.id, id, `${claim.card} goes to the executor. ${oneLine(reasons[0]?.message ?? "", 200)}`);
     await tx.runs.update(run.id, { rebase: { ...rebase, mending: { card: id, commit } } });
   });
 }
 
-async function takeMended(
-  step: Step,
-  old: CardCommit,
-  { commit, evidence, blocked_reason }: CardRecord,
-): Promise<void> {
-  const { repo, rebase } = step;
-  const own = commit && claimIn((await commitsBetween(repo, `${commit}^`, commit))[0]?.message ?? "");
+/** The card keeps its witnesses, which the mended commit had to pass by name. */
+async function takeMended(step: RebaseStep, old: CardCommit, mending: CardRecord): Promise<void> {
+  const { repo, rebase, facts } = step;
+  const { commit, blocked_reason } = mending;
+  const own = commit && (await commitAt(repo, commit)).claim;
   if (!own) return giveUp(step, `${old.claim.card} could not be mended.\n${blocked_reason?.message}`);
-  const isAccepted = old.claim.proof === "accepted";
-  const claim = isAccepted ? old.claim : { ...own, card: old.claim.card, proof: weaker(old.claim.proof, own.proof) };
-  const note = `The executor mended it for the rebase onto ${rebase.onto}. ${evidence?.note ?? ""}`.trim();
-  // Only a change has witnesses of its own.
-  const shown = { ...(claim.kind === "change" && evidence), note };
-  await keep(step, old, { tree: commit, claim, evidence: isAccepted ? undefined : shown });
+  if (old.claim.proof === "accepted") return keep(step, old, { tree: commit, claim: old.claim });
+  const proof = weakest([old.claim.proof, own.proof]) ?? own.proof;
+  const shown = facts.evidence.cards.get(mending.id)?.landing.evidence;
+  const note = `The executor mended it for the rebase onto ${rebase.onto}. ${shown?.note ?? ""}`.trim();
+  // An arbiter may have let it change the witnesses, and then its own count.
+  const evidence = proof === old.claim.proof ? { note } : { note, witnesses: shown?.witnesses ?? [] };
+  await keep(step, old, { tree: commit, claim: { ...own, card: old.claim.card, proof }, evidence });
 }
 
-/** The new branch gets the closing check before the old one is given up. */
-async function takeOver(step: Step): Promise<void> {
-  const { repo, worker, job, rebase } = step;
-  const { run, cards } = asReplayed(step.run, step.cards, rebase);
-  const order = await closingOrder(
-    repo,
-    run,
-    cards.filter(({ status, proof }) => status !== "done" || proof),
-  );
-  const closing = await worker.closingCheck(order, job);
-  const failure = closing.sweep ?? [...closing.gates, ...closing.holdout][0]?.reason;
-  if (failure) return giveUp(step, `The new branch fails the closing check. ${failure.message}`);
+/** The new branch gets the tree check before the old one is given up. What failed on the old one is not its fault. */
+async function takeOver(step: RebaseStep, { before }: RebaseWork): Promise<void> {
+  const { worker, job, rebase } = step;
+  const facts = asReplayed(step.facts, rebase);
+  const { id, base_commit, head_commit } = facts.run;
+  const order = treeOrder(facts, { base: base_commit, commit: head_commit, held: holdingCards(facts) });
+  const result = await worker.checkTree({ ...order, namedAt: step.facts.run.head_commit }, job);
+  const [failure] = standingFailures(result);
+  if (failure) return giveUp(step, `The new branch fails the closing check. ${failure.finding.message}`);
 
-  const before = step.run.head_commit;
-  await repo.setRef(`${refsOf(run.id)}/before-rebase/${formerTips(run).length + 1}`, before);
+  const landings = replayedLandings(step.facts, rebase);
+  const check = checkOfTree(facts, head_commit, result);
+  check.failures.push(...(facts.evidence.check?.failures.filter(({ card }) => card !== null) ?? []));
   await whileWanted(step, async (tx) => {
-    const { cards: moved } = asReplayed(run, await tx.cards.list(run.id), rebase);
-    for (const { commit, proof, earned, evidence, ...card } of moved.filter((one) => one.commit))
-      await tx.cards.update(card, { commit, proof, earned, evidence });
-    await tx.runs.update(run.id, { base_commit: run.base_commit, head_commit: run.head_commit, rebase: null });
-    await recordOrders(tx, run.id, [{ kind: "rebased", about: null, text: rebase.onto, before }]);
+    const move = { from: step.facts.run.head_commit, to: head_commit, entries: [...landings, check] };
+    const { merged } = await tx.runs.get(id);
+    await advanceTip(tx, id, { ...move, base: base_commit }, async () => {
+      for (const { card, commit } of landings) await tx.cards.update({ run_id: id, id: card }, { commit });
+    });
+    await tx.runs.update(id, { rebase: null });
+    // With nothing left to replay, the new tip is as merged as the old one was.
+    if (merged && head_commit === base_commit) await tx.runs.update(id, { merged: { ...merged, commit: head_commit } });
+    await recordOrders(tx, id, [{ kind: "rebased", about: null, text: rebase.onto, before }]);
   });
 }
 
-/** Other cards go on from the old base. With none, the run must not end as though all had gone well. */
-function giveUp({ finish, rebase }: Step, why: string): Promise<void> {
+/** Other cards go on from the old base, but the run cannot end as though all had gone well. */
+function giveUp({ finish, rebase }: RebaseStep, why: string): Promise<void> {
   return finish(async (tx, now) => {
     if (now.rebase?.id !== rebase.id) return;
     await abandonRebase(tx, now.id, why);
-    const { due } = await unplannedIn(tx, now.id);
-    if (now.status !== "running" || due.length > 0 || canMoveOn(await tx.cards.outlines(now.id), now.settings)) return;
     const message = `The rebase onto ${rebase.onto} did not succeed, and the branch is as it was. ${why}`;
-    await moveRun(tx, await tx.runs.get(now.id), "block", { reason: { code: "rebase_failed", message } });
+    await tx.runs.update(now.id, { rebase_failure: { code: "rebase_failed", message } });
   });
 }

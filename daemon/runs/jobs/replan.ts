@@ -13,6 +13,7 @@ import { filesAt, NO_FILES } from "../../workspaces/project/files.ts";
 import { moveCard } from "../moves.ts";
 import { plannedOf, repoint, repointed } from "../plan-edits.ts";
 import { FRESH_ATTEMPTS, isAnswered, isForTheReplanner, newCard } from "../state/card.ts";
+import { firstPurposeOf } from "../state/purpose.ts";
 import type { Ask } from "./ask.ts";
 
 interface ReplanParts {
@@ -93,8 +94,7 @@ function specsOf({ cards }: ReplannerReply, { spec }: CardRecord): CardSpec[] {
   return (cards ?? []).map((draft, index) => ({
     ...draft,
     id: idAt(index),
-    ...(spec.redoes && { redoes: spec.redoes }),
-    ...(spec.covered_before && { covered_before: spec.covered_before }),
+    covered_before: spec.covered_before,
     depends_on: index === 0 ? spec.depends_on : [...spec.depends_on, idAt(index - 1)],
   }));
 }
@@ -155,14 +155,15 @@ async function apply(tx: Tx, card: CardRecord, reply: ReplannerReply): Promise<v
     await tx.cards.update(card, { replanned, blocked_reason, spec, replanning: false });
     changed.add(card.id);
   } else if (parts.length === 1) {
-    const isStillARepair = isAnswered(card) && parts[0].test_strategy === card.spec.test_strategy;
-    const earned = isStillARepair ? card.earned : null;
-    await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, replanned, spec: parts[0], earned, noted: false });
+    // With the same gate, landed work has shown its failure before, and need only be repaired.
+    const purpose = parts[0].test_strategy === card.spec.test_strategy ? card.purpose : firstPurposeOf(card);
+    await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, replanned, spec: parts[0], purpose, noted: false });
   } else {
     await moveCard(tx, card, "replace", { replanned: true, replaced_by: [...changed] });
     for (const child of await repoint(tx, card, [...changed])) changed.add(child);
     // The parts inherit what the card has used up, so that splitting is no way round the limits.
     const inherited = {
+      purpose: firstPurposeOf(card),
       replanned,
       lost_appeal: card.lost_appeal,
       notes: card.notes,

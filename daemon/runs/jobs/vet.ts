@@ -8,9 +8,8 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { sweepOf } from "../../workspaces/project/project.ts";
-import { isRepair } from "../landing/queue.ts";
 import { moveCard } from "../moves.ts";
-import { hasLanded } from "../state/card.ts";
+import { isRepair } from "../state/purpose.ts";
 
 /** A sweep that cannot run at all mostly says so within this time. A longer one goes on beside the first cards. */
 const HEAD_START_MS = 3000;
@@ -27,7 +26,7 @@ export async function takeBaseline(
   }
   // The tip is known to be broken.
   const cards = await ledger.transact((tx) => tx.cards.list(run.id));
-  if (cards.some((card) => isRepair(card) && !hasLanded(card))) return letCardsStart();
+  if (cards.some((card) => isRepair(card) && card.status !== "archived")) return letCardsStart();
   const tip = { commit: run.head_commit };
   await worker.setUp(tip, job);
   const cancel = clock.after(HEAD_START_MS, letCardsStart);

@@ -68,7 +68,8 @@ export function runJobs(services: Services): Jobs {
     rebase: (run, signal) =>
       start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {
         await advanceRebase({ ledger, repo, worker, job, finish: finishOf(run) }, run.id);
-        await publish(services, run.id, repo);
+        // Until the new branch takes over, the old one stays as it is.
+        if (!(await ledger.transact((tx) => tx.runs.get(run.id))).rebase) await publish(services, run.id, repo);
       }),
     close: (run, signal) =>
       start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {
@@ -90,7 +91,7 @@ async function startJob(
   const access = await accessFor(host.home, run);
   const folder = runFolder(host.home, run.id);
   const log = new WorkLog(folder.log(card_id), redactor(access.env, access.models));
-  const roles = new RoleClient(backends, run.casting, access);
+  const roles = new RoleClient(backends, run.role_config, access);
   const jobOf = (role: Role): MeteredJob => {
     const meter = meterFor(ledger, host.home.prices, { run_id: run.id, card_id, number, role });
     // The card's executor can read the card's log.

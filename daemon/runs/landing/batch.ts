@@ -1,26 +1,31 @@
 // Lands what waits in a run's queue: merge, sweep once, and halve on failure. Nothing here waits for a model or a person.
 
-import type { Evidence, TestChanges } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
+import { hasLanded } from "../../../shared/view/run-view.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
+import type { Landing } from "../../ledger/evidence-records.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { CardRecord, Finding, RunRecord } from "../../ledger/records.ts";
+import type { CardRecord, Finding } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
+import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
 import { isAppealable, standing } from "../../proof/findings.ts";
 import { batchOfOne, conclusionOf } from "../../proof/pipeline.ts";
 import type { Worker } from "../../workers/worker.ts";
+import { checkAfterLanding, landingOf } from "../evidence/entries.ts";
+import { acceptedIn } from "../evidence/held.ts";
+import type { RunFacts } from "../facts.ts";
 import { endAttempt, failAttempt, moveAttempt, moveCard } from "../moves.ts";
 import type { Setback } from "../state/attempt.ts";
 import { mayAppeal, rejection } from "../state/attempt.ts";
-import type { CardChange } from "../state/card.ts";
-import { hasLanded } from "../state/card.ts";
+import { firstPurposeOf, isRepair } from "../state/purpose.ts";
 import { commitCard, messageOrDefault } from "./commit-message.ts";
+import { earlierGatesFor, gatesHeldAtLanding } from "./nearest-gates.ts";
 import type { Queued } from "./queue.ts";
-import { claimOf, isRepair, markBatch, queueOf, stillQueued, whileQueued } from "./queue.ts";
+import { claimOf, markBatch, queueOf, stillQueued, termsOfProof, whileQueued } from "./queue.ts";
 import { workedOn } from "./replay.ts";
-import { advanceTip, earlierGatesAt, unsweptGates } from "./tip.ts";
+import { advanceTip } from "./tip.ts";
 
 export interface LandingParts {
   ledger: Ledger;
@@ -34,12 +39,6 @@ export interface LandingParts {
 /** With the tip and all that is before it in its batch, as one commit. */
 interface Merged extends Queued {
   commit: string;
-}
-
-/** The run and its cards, as a batch found them. */
-interface Snapshot {
-  run: RunRecord;
-  cards: CardRecord[];
 }
 
 /** The card at the front always leaves the queue, unless a person changes the run meanwhile. Others may stay for the next batch. */
@@ -59,21 +58,26 @@ async function landBatch(parts: LandingParts, runId: string, waiting: readonly Q
   const job = parts.jobFor(ids);
   await ledger.transact((tx) => markBatch(tx, runId, ids));
   if (ids.length > 1) job.log.heading(`in one batch: ${ids.join(", ")}`);
-  const earlierGates = await earlierGatesAt(repo, now.run, now.cards, base, {
-    commit: last.commit,
-    cards: batch.map(({ card }) => card),
-  });
+  const { commit } = last;
+  const cards = batch.map(({ card }) => card);
+  const earlierGates = await earlierGatesFor(repo, now, { base, commit, cards });
   const members = batch.map(({ card, submission, proof }) => ({
-    claim: claimOf(card, submission, earlierGates),
+    claim: claimOf(card, submission, earlierGates, proof),
     passed: proof.passed,
     witnesses: proof.witnesses,
   }));
   const isOpen = (card: CardRecord): boolean => !hasLanded(card) && !ids.includes(card.id);
   const open = new Set(now.cards.filter(isOpen).flatMap(({ spec }) => spec.covers));
-  const completes = batch.flatMap(({ card }) => card.spec.covers).filter((id) => !open.has(id));
-  const gates = { earlierGates, unsweptGates: await unsweptGates(repo, now.run, now.cards, last.commit) };
-  const order = { base, commit: last.commit, ...gates, members, completes };
-  const swept = await worker.sweep({ ...order, isRepair: batch.some(({ card }) => isRepair(card)) }, job);
+  const completes = cards.flatMap(({ spec }) => spec.covers).filter((id) => !open.has(id));
+  // In the middle of a rebase, witnesses do not yet have the names that they end with. Its last check looks for them.
+  const landed = now.run.rebase?.mending ? [] : await gatesHeldAtLanding(repo, now, commit);
+  const held = [...landed, ...batch.flatMap((one) => ownGateOnMerge(one, commit))];
+  const accepted = acceptedIn(now.evidence);
+  const fromNothing = cards.some(isRepair);
+  const swept = await worker.sweep(
+    { base, commit, earlierGates, members, completes, held, accepted, fromNothing },
+    job,
+  );
 
   const findings = standing(
     swept.findings,
@@ -84,6 +88,13 @@ async function landBatch(parts: LandingParts, runId: string, waiting: readonly Q
   const half = Math.ceil(batch.length / 2);
   await landBatch(parts, runId, batch.slice(0, half));
   await landBatch(parts, runId, batch.slice(half));
+}
+
+/** A card's witnesses passed on its own commit, and must on the tree that it is merged into. */
+function ownGateOnMerge({ card, submission, proof }: Merged, commit: string): HeldGate[] {
+  if (submission.commit === commit || proof.witnesses.length === 0) return [];
+  const { gate } = termsOfProof(card, proof);
+  return [{ card: card.id, gate, since: commit, witnesses: proof.witnesses, namesakes: [], isInBase: false }];
 }
 
 /** A card that clashes only with the batch waits for the next, as the one that it clashes with may not land. */
@@ -123,77 +134,54 @@ async function withKeptExamination(repo: Repo, merged: Merged, onto: string): Pr
 }
 
 /** Each card gets its own commit, and the tip moves once, to the tree that was swept. */
-async function land(
-  parts: LandingParts,
-  { run, cards }: Snapshot,
-  batch: readonly Merged[],
-  swept: Sweep,
-): Promise<void> {
-  const landings: { card: CardRecord; heading: string; change: CardChange }[] = [];
+async function land(parts: LandingParts, facts: RunFacts, batch: readonly Merged[], swept: Sweep): Promise<void> {
+  const { run } = facts;
+  const landings: Landing[] = [];
   let tip = run.head_commit;
-  for (const [index, { card, number, submission, proof, commit, handoff, message }] of batch.entries()) {
+  for (const [index, { card, submission, proof, commit, handoff, message }] of batch.entries()) {
     const own = swept.findings.filter((finding) => standing([finding], card.waivers).length === 0);
     // The examiner's mistake takes nothing from what the card's own tests have shown.
     const waived = [...own, ...proof.findings].filter(({ code }) => code !== "examination_failed");
     const conclusion = conclusionOf(proof, waived, { ...swept, tests: swept.tests?.[index] });
+    conclusion.evidence.left_out = submission.left_out;
+    conclusion.evidence.message_refusal = message?.refusal;
     if (tip !== NO_COMMIT) {
       const text = message?.text ?? (await messageOrDefault(parts.repo, run, card, handoff.commit_message));
-      tip = await commitCard(parts.repo, commit, tip, { run, card, message: text, conclusion, waived });
+      tip = await commitCard(parts.repo, commit, tip, { run, card, message: text, conclusion, proven: proof, waived });
     }
-    const kept = waived.length === 0 ? gradeKept(card, cards, conclusion.evidence) : null;
-    const grade = kept?.earned ?? conclusion.proof;
-    const { witnesses, note, depth, examination } = kept?.evidence ?? conclusion.evidence;
-    const evidence = {
-      ...withEarlierTests(conclusion.evidence, card.evidence),
-      ...{ witnesses, note, depth, examination, left_out: submission.left_out },
-      message_refusal: message?.refusal ?? card.evidence?.message_refusal,
-    };
-    const change = { proof: grade, earned: grade, evidence, commit: tip || null, handoff };
-    landings.push({
-      card,
-      change,
-      heading: `attempt ${number}: landed${tip && ` as ${tip.slice(0, 7)}`}, ${conclusion.proof}`,
-    });
+    landings.push(landingOf(facts, { card, commit: tip, handoff, conclusion, proof, isWaived: waived.length > 0 }));
   }
+  const ids = batch.map(({ card }) => card.id);
+  const entries = [...landings, checkAfterLanding(facts.evidence, tip, ids, swept.held)];
+
   await whileQueued(parts.ledger, batch, async (tx) => {
-    // A mended commit goes to the rebase that asked for it.
-    if (!run.rebase?.mending && !(await advanceTip(tx, run.id, run.head_commit, tip))) return;
-    for (const { card, heading, change } of landings) {
-      await endAttempt(tx, card, "passed");
-      await moveCard(tx, card, "land", change);
-      parts.jobFor([card.id]).log.heading(heading);
+    const moveCards = async (): Promise<void> => {
+      for (const [index, { card, number, handoff }] of batch.entries()) {
+        const { commit, shows } = landings[index] as Landing;
+        await endAttempt(tx, card, "passed");
+        await moveCard(tx, card, "land", {
+          commit: commit || null,
+          handoff,
+          findings: [],
+          purpose: firstPurposeOf(card),
+        });
+        parts
+          .jobFor([card.id])
+          .log.heading(`attempt ${number}: landed${commit && ` as ${commit.slice(0, 7)}`}, ${shows}`);
+      }
+    };
+    if (!run.rebase?.mending) {
+      await advanceTip(tx, run.id, { from: run.head_commit, to: tip, entries }, moveCards);
+      return;
     }
+    // A mended commit goes to the rebase that asked for it, and the tip stays.
+    await tx.cards.announcingAll(run.id, () => tx.evidence.append(run.id, landings).then(moveCards));
   });
   await parts.publish();
 }
 
-/** A repair keeps the grade and the witnesses of the work that it repairs. So does a redo, if it leaves their tests alone. */
-function gradeKept(
-  card: CardRecord,
-  cards: readonly CardRecord[],
-  own: Evidence,
-): Pick<CardRecord, "earned" | "evidence"> | null {
-  if (isRepair(card)) return card;
-  const first = cards.find(({ id }) => id === card.spec.redoes);
-  if (!first?.evidence || first.spec.test_strategy !== card.spec.test_strategy || own.amended_tests.length > 0)
-    return null;
-  const note = `It has the grade of ${first.id}, whose tests still pass as they were.`;
-  return { earned: first.earned, evidence: { ...own, witnesses: first.evidence.witnesses, note } };
-}
-
-/** What a card's earlier commit did to tests is still on the branch. */
-function withEarlierTests(evidence: Evidence, earlier: Evidence | null): Evidence {
-  if (!earlier) return evidence;
-  const both = (pick: (one: Evidence) => string[] | undefined): string[] => [
-    ...new Set([earlier, evidence].flatMap((one) => pick(one) ?? [])),
-  ];
-  const named = (key: keyof TestChanges): string[] => both(({ tests }) => tests?.[key]);
-  const tests = { added: named("added"), changed: named("changed"), removed: named("removed") };
-  return { ...evidence, amended_tests: both(({ amended_tests }) => amended_tests), tests };
-}
-
 /** The card leaves the queue: to appeal, or to be tried again. */
-async function blame(parts: LandingParts, now: Snapshot, queued: Merged, findings: Finding[]): Promise<void> {
+async function blame(parts: LandingParts, now: RunFacts, queued: Merged, findings: Finding[]): Promise<void> {
   const { card, proof, submission, commit } = queued;
   const job = parts.jobFor([card.id]);
   const isOwn =
@@ -209,13 +197,17 @@ async function blame(parts: LandingParts, now: Snapshot, queued: Merged, finding
 /** A failure that only the merge shows is nobody's fault, and counts as a conflict. */
 async function blameOnOwnBase(
   { repo, worker, jobFor }: LandingParts,
-  { run, cards }: Snapshot,
+  facts: RunFacts,
   { card, submission, proof }: Queued,
   findings: Finding[],
 ): Promise<Setback> {
-  const work = { commit: submission.commit, cards: [card] };
-  const claim = claimOf(card, submission, await earlierGatesAt(repo, run, cards, submission.base_commit, work));
-  const alone = await worker.sweep({ ...batchOfOne(claim, proof), completes: [] }, jobFor([card.id]));
+  const { base_commit: base, commit } = submission;
+  const claim = claimOf(card, submission, await earlierGatesFor(repo, facts, { base, commit, cards: [card] }), proof);
+  // On its own base, it can have broken only the cards that had landed there.
+  const later = await repo.git.run(["rev-list", `${base}..${facts.run.head_commit}`]);
+  const held = (await gatesHeldAtLanding(repo, facts, commit)).filter(({ since }) => !later.includes(since));
+  const order = { ...batchOfOne(claim, proof), held, accepted: acceptedIn(facts.evidence), completes: [] };
+  const alone = await worker.sweep(order, jobFor([card.id]));
   if (!alone.findings.every(isAppealable)) return rejection(standing(alone.findings, card.waivers));
   const message = "The work passes by itself, but not together with the cards that landed meanwhile.";
   return rejection([{ code: "conflict", message }, ...findings], "conflict");

@@ -6,10 +6,13 @@ import type { Evidence, Grade } from "../../../shared/protocol/run.ts";
 import { oneLine, plain } from "../../../shared/util/text.ts";
 import { compose } from "../../agents/prompt-text.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { CardRecord, Finding, RunRecord } from "../../ledger/records.ts";
+import type { CardRecord, Finding, Proof, RunRecord } from "../../ledger/records.ts";
 import { waiversOf } from "../../proof/findings.ts";
 import { secretsIn } from "../../proof/secrets.ts";
-import { isRepair } from "./queue.ts";
+import { testNamed } from "../../proof/successors.ts";
+import { inPackage } from "../../workspaces/project/monorepo.ts";
+import { isRepair } from "../state/purpose.ts";
+import { termsOfProof } from "./queue.ts";
 import { trailersOf } from "./trailers.ts";
 
 const CONVENTIONAL = /^([a-z]+(?:\([^)]*\))?!?): +(.*)/i;
@@ -56,29 +59,32 @@ export function asConventional(message: string, card: CardRecord): string {
   return withoutTrailers(compose(oneLine(subject, WIDTH), wrapped.join("\n").trim()));
 }
 
-export interface Landing {
+export interface CardCommit {
   run: RunRecord;
   card: CardRecord;
   /** Without Foreman's trailers. */
   message: string;
   conclusion: { proof: Grade; evidence: Evidence };
+  /** Absent for work that was accepted. */
+  proven?: Proof;
   waived?: readonly Finding[];
 }
 
 export async function fullMessage(
   repo: Repo,
-  { run, card, message, conclusion, waived = [] }: Landing,
+  { run, card, message, conclusion, proven, waived = [] }: CardCommit,
 ): Promise<string> {
-  const { id, test_strategy: gate, may_amend } = card.spec;
+  const { gate, kind, may_amend, amendable = [] } = termsOfProof(card, proven);
+  // A trailer for each test would be too many, so a later proof may amend their files.
+  const files = amendable.flatMap((label) => testNamed(label).file ?? []);
   const { proof, evidence } = conclusion;
-  const kind = isRepair(card) ? "keep" : card.spec.kind;
   const overturned = [...new Set(waived.map(({ code }) => code))];
   const trailers = trailersOf(run.id, {
-    card: id,
+    card: card.id,
     proof,
     gate,
     kind,
-    may_amend,
+    may_amend: [...new Set([...may_amend, ...files.map((file) => inPackage(run.settings.package, file))])],
     overturned,
     waivers: waiversOf(waived),
   });
@@ -94,8 +100,8 @@ export async function fullMessage(
   return [text, own, ...trailers].join("\n");
 }
 
-export async function commitCard(repo: Repo, tree: string, parent: string, landing: Landing): Promise<string> {
-  return repo.commit(tree, parent, await fullMessage(repo, landing), { sign: landing.run.settings.sign });
+export async function commitCard(repo: Repo, tree: string, parent: string, made: CardCommit): Promise<string> {
+  return repo.commit(tree, parent, await fullMessage(repo, made), { sign: made.run.settings.sign });
 }
 
 /** Tried before any work is paid for. */

@@ -9,7 +9,7 @@ import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
 import { recordOrders } from "../orders.ts";
-import { isOwnCommit } from "./tip.ts";
+import { standsOnDirtyWork, unmergedWork, workOfRun } from "./run-work.ts";
 
 export async function recordMerge(tx: Tx, runId: string, merged: NonNullable<RunRecord["merged"]>): Promise<void> {
   const { merged: last } = await tx.runs.get(runId);
@@ -33,19 +33,37 @@ export async function noticeMerges(ledger: Ledger, includeArchived: boolean): Pr
   }
 }
 
-/** A run that is not complete may go on from the work under its refs, and a branch may hold somebody else's. */
-export async function clearRefs(repo: Repo, run: RunRecord): Promise<Pick<RunMerge, "cleared" | "warnings">> {
+/** A sentence for each part of the run's branch that is not in `merged`. */
+export async function leftBehind(repo: Repo, run: RunRecord, merged: string): Promise<string[]> {
+  const { commits } = await unmergedWork(repo, run, await workOfRun(repo, run), merged);
+  const isDirty = await standsOnDirtyWork(repo, run, merged);
+  const picked = isDirty && (await repo.pick(merged, run.base_commit));
+  const sentences = [
+    commits.length > 0 && `${branchOf(run.id)} has new commits, which are not merged yet.`,
+    picked &&
+      picked.tree !== (await repo.treeOf(merged)) &&
+      `The uncommitted work that --force-dirty took along is not merged. It is in ${run.base_commit.slice(0, 7)}.`,
+  ];
+  return sentences.filter((sentence) => sentence !== false);
+}
+
+/** A run that is not complete may go on from the work under its refs, and its branch may hold work that is nowhere else. */
+export async function clearRefs(
+  repo: Repo,
+  run: RunRecord,
+  isAllMerged: boolean,
+): Promise<Pick<RunMerge, "cleared" | "warnings">> {
+  if (!isAllMerged) return { cleared: [], warnings: ["So its branch and its refs stay."] };
   if (run.status !== "complete") {
     const advice = isActive(run) ? "" : " Drop what you no longer want, and clear them then.";
     return { cleared: [], warnings: [`Its refs stay, as it is ${run.status} and they hold unfinished work.${advice}`] };
   }
   const name = branchOf(run.id);
-  const { tip, checkout } = await repo.branch(name);
-  const isKept = tip !== null && (checkout !== null || !(await isOwnCommit(repo, run, tip)));
+  const isKept = (await repo.branch(name)).checkout !== null;
   const patterns = [refsOf(run.id), ...(isKept ? [] : [`refs/heads/${name}`])];
   const cleared = (await repo.git.run(["for-each-ref", "--format=%(refname)", ...patterns]))
     .split("\n")
     .filter(Boolean);
   await repo.git.run(["update-ref", "--stdin"], cleared.map((ref) => `delete ${ref}\n`).join(""));
-  return { cleared, warnings: isKept ? [`${name} stays, as it is checked out or has commits of yours.`] : [] };
+  return { cleared, warnings: isKept ? [`${name} stays, as it is checked out.`] : [] };
 }

@@ -1,6 +1,14 @@
+// Which of the landed cards' gates new work meets. The closing check runs them all.
+
 import type { Repo } from "../../git/repo.ts";
+import { type CardRecord, NO_COMMIT } from "../../ledger/records.ts";
+import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import { EARLIER_GATES } from "../../proof/earlier-gates.ts";
+import { runsTests } from "../../proof/gate.ts";
 import { pathsOf } from "../../proof/sides.ts";
+import { sweepOf } from "../../workspaces/project/project.ts";
+import { gateOf, type HeldCard, holdingCards } from "../evidence/held.ts";
+import type { RunFacts } from "../facts.ts";
 
 export interface LandedGate {
   card: string;
@@ -29,14 +37,48 @@ export async function nearestGates(
   if (gatesOf(landed).length <= EARLIER_GATES) return gatesOf(landed);
   const files = pathsOf(await repo.changes(base, commit));
   const [all, touching] = await Promise.all([history(repo, start, base, []), history(repo, start, base, files)]);
-  const [ages, isNear] = [new Map(all.map((id, age) => [id, age])), new Set(touching)];
+  const ages = new Map(all.map((id, age) => [id, age]));
+  const isNear = new Set(touching);
   const rank = (one: LandedGate): number => (dependsOn.includes(one.card) ? 0 : isNear.has(one.commit) ? 1 : 2);
   const age = (one: LandedGate): number => ages.get(one.commit) ?? all.length;
   return gatesOf(landed.toSorted((a, b) => rank(a) - rank(b) || age(a) - age(b)));
 }
 
+/** With no sweep known, the gates that had landed at the base of these cards' work serve as one, the nearest first. */
+export async function earlierGatesFor(
+  repo: Repo,
+  facts: RunFacts,
+  { base, commit, cards }: { base: string; commit: string; cards: readonly CardRecord[] },
+): Promise<string[]> {
+  const { run } = facts;
+  if (sweepOf(run) || commit === NO_COMMIT) return [];
+  const later = base === run.head_commit ? "" : await repo.git.run(["rev-list", `${base}..${run.head_commit}`]);
+  const landed = holdingCards(facts).flatMap(({ landing }) => (later.includes(landing.commit) ? [] : landing));
+  const dependsOn = cards.flatMap(({ spec }) => spec.depends_on);
+  return nearestGates(repo, run.base_commit, landed, { base, commit, dependsOn });
+}
+
+/**
+ * What work on the tip is held to. The sweep shows most witnesses by name. A gate that it does not stand for, such as a
+ * `grep` or a script, is run if the work changes that card's files.
+ */
+export async function gatesHeldAtLanding(repo: Repo, facts: RunFacts, commit: string): Promise<HeldGate[]> {
+  const { run } = facts;
+  const held = holdingCards(facts);
+  if (held.length === 0 || commit === NO_COMMIT) return [];
+  const edited = sweepOf(run) ? (await repo.changes(run.head_commit, commit)).filter(({ before }) => before) : [];
+  const touching = edited.length > 0 ? await history(repo, run.base_commit, run.head_commit, pathsOf(edited)) : [];
+  const near = touching.flatMap((id) => held.filter(({ landing }) => landing.commit === id));
+  const isNoTest = ({ landing }: HeldCard): boolean => landing.evidence.by_exit_code || !runsTests(landing.gate);
+  const due = new Set([
+    ...near.filter(isNoTest).slice(0, EARLIER_GATES),
+    ...near.filter(({ witnesses }) => witnesses.length > 0).slice(0, EARLIER_GATES),
+  ]);
+  return held.map((one) => ({ ...gateOf(one, true), isUnlikelyToBreak: !due.has(one) }));
+}
+
 /** The commits after `start`, the latest first: those that touched one of the files, or with no files all. */
-export async function history(repo: Repo, start: string, tip: string, files: readonly string[]): Promise<string[]> {
+async function history(repo: Repo, start: string, tip: string, files: readonly string[]): Promise<string[]> {
   const paths = files.filter((file) => !file.includes("\n")).map((file) => `:(literal)${file}`);
   return (await repo.git.run(["rev-list", "--stdin"], [`${start}..${tip}`, "--", ...paths, ""].join("\n"))).split("\n");
 }

@@ -2,10 +2,11 @@
 
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, CardRow, CommitMessage, Proof, Submission } from "../../ledger/records.ts";
+import type { CardRecord, CommitMessage, Proof, Submission } from "../../ledger/records.ts";
 import type { Claim } from "../../proof/sides.ts";
 import { moveAttempt } from "../moves.ts";
 import { wholeHandoff } from "../state/handoff.ts";
+import { rulesOfPurpose } from "../state/purpose.ts";
 
 /** A card's work, proven and judged on its own base. */
 export interface Queued {
@@ -64,16 +65,22 @@ export async function markBatch(tx: Tx, runId: string, cardIds: readonly string[
   }
 }
 
-/** A card that has landed, and is reopened with the same gate, has shown its failure before. Its next commit only repairs. */
-export function isRepair({ earned }: CardRow): boolean {
-  return earned !== null && earned !== "accepted";
+/** What the card's work is held to. Before there is any, it is expected to change the source. */
+export function termsOfProof(
+  card: CardRecord,
+  proof?: Proof,
+): Pick<Claim, "gate" | "kind" | "may_amend" | "amendable" | "waivers"> {
+  const { claimKind, amendable } = rulesOfPurpose(card);
+  return {
+    gate: card.spec.test_strategy,
+    kind: claimKind({ changesSource: true, isJudged: true }),
+    may_amend: card.spec.may_amend,
+    amendable,
+    waivers: card.waivers,
+    ...proof?.claim,
+  };
 }
 
-export function termsOfProof(card: CardRecord): Pick<Claim, "gate" | "kind" | "may_amend" | "waivers"> {
-  const { test_strategy: gate, may_amend, kind } = card.spec;
-  return { gate, kind: isRepair(card) ? "keep" : kind, may_amend, waivers: card.waivers };
-}
-
-export function claimOf(card: CardRecord, work: Submission, earlierGates: readonly string[]): Claim {
-  return { base: work.base_commit, commit: work.commit, earlierGates, ...termsOfProof(card) };
+export function claimOf(card: CardRecord, work: Submission, earlierGates: readonly string[], proof?: Proof): Claim {
+  return { base: work.base_commit, commit: work.commit, earlierGates, ...termsOfProof(card, proof) };
 }

@@ -1,7 +1,11 @@
 // A rebase builds a second branch beside the run's own. This is its state in the ledger.
 
+import type { EvidenceEntry, Landing } from "../../ledger/evidence-records.ts";
+import { evidenceAt } from "../../ledger/grade.ts";
 import type { Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, Rebase, RunRecord } from "../../ledger/records.ts";
+import type { CardRecord, Rebase } from "../../ledger/records.ts";
+import { checkAfterLanding } from "../evidence/entries.ts";
+import { factsOf, type RunFacts } from "../facts.ts";
 import { recordOrders } from "../orders.ts";
 import { retire } from "../plan-edits.ts";
 
@@ -9,34 +13,46 @@ export function tipOfRebase({ base, replayed }: Rebase): string {
   return replayed.at(-1)?.commit ?? base;
 }
 
-/** The run and its cards as they would be if the new branch ended here. */
-export function asReplayed(
-  run: RunRecord,
-  cards: readonly CardRecord[],
-  rebase: Rebase,
-): { run: RunRecord; cards: CardRecord[] } {
-  const moved = (card: CardRecord): CardRecord => {
-    const own = rebase.replayed.filter((one) => one.card === card.id);
-    if (own.length === 0) return card.commit ? { ...card, status: "pending", proof: null, commit: null } : card;
+/** The evidence of each card that the new branch holds so far. It is recorded only if the rebase succeeds. */
+export function replayedLandings({ evidence }: RunFacts, rebase: Rebase): Landing[] {
+  return [...evidence.cards].flatMap(([id, { landing, witnesses }]) => {
+    const present = { ...landing, evidence: { ...landing.evidence, witnesses } };
+    const own = rebase.replayed.filter(({ card }) => card === id);
+    const last = own.at(-1);
+    if (!last) return rebase.work?.merged.includes(id) ? { ...present, is_merged: true } : [];
     const lowered = own.findLast((one) => one.lowered)?.lowered;
     return {
-      ...card,
-      ...(lowered && card.earned !== "accepted" && { proof: card.proof && lowered, earned: card.earned && lowered }),
-      commit: own.at(-1)?.commit ?? null,
-      evidence: card.evidence && Object.assign({}, card.evidence, ...own.map(({ evidence }) => evidence)),
+      ...present,
+      commit: last.commit,
+      shows: landing.shows === "accepted" ? landing.shows : (lowered ?? landing.shows),
+      evidence: Object.assign(present.evidence, ...own.map((one) => one.evidence)),
+      is_merged: undefined,
     };
+  });
+}
+
+/** The run as it would be if the new branch ended here. */
+export function asReplayed(facts: RunFacts, rebase: Rebase): RunFacts {
+  const tip = tipOfRebase(rebase);
+  const landings = replayedLandings(facts, rebase);
+  const moved = (card: CardRecord): CardRecord => {
+    const landing = landings.find((one) => one.card === card.id);
+    if (landing) return { ...card, commit: landing.commit };
+    return card.commit ? { ...card, status: "pending", commit: null } : card;
   };
-  return { run: { ...run, base_commit: rebase.base, head_commit: tipOfRebase(rebase) }, cards: cards.map(moved) };
+  const check = { ...checkAfterLanding(facts.evidence, tip, [], undefined), witnesses: {} };
+  const entries: EvidenceEntry[] = [...facts.evidence.entries, ...landings, check];
+  return {
+    run: { ...facts.run, base_commit: rebase.base, head_commit: tip },
+    cards: facts.cards.map(moved),
+    evidence: evidenceAt(entries, tip),
+  };
 }
 
 /** A card that mends a commit is attempted, proven and swept like any other, but on the new branch. */
-export function asWorkedOn(run: RunRecord): RunRecord {
-  return run.rebase?.mending ? asReplayed(run, [], run.rebase).run : run;
-}
-
-export async function workedOn(tx: Tx, runId: string): Promise<{ run: RunRecord; cards: CardRecord[] }> {
-  const [run, cards] = [await tx.runs.get(runId), await tx.cards.list(runId)];
-  return run.rebase?.mending ? asReplayed(run, cards, run.rebase) : { run, cards };
+export async function workedOn(tx: Tx, runId: string): Promise<RunFacts> {
+  const facts = await factsOf(tx, runId);
+  return facts.run.rebase?.mending ? asReplayed(facts, facts.run.rebase) : facts;
 }
 
 /** Such a card has no commit of its own on either branch. */

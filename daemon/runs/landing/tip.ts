@@ -4,21 +4,39 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import { tipRef } from "../../../shared/view/run-view.ts";
 import { FAST_FORWARD, uncommittedPaths } from "../../git/checkout.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { EvidenceEntry } from "../../ledger/evidence-records.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
-import { type CardRecord, NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
+import { NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
-import { EARLIER_GATES } from "../../proof/earlier-gates.ts";
-import { runsTests } from "../../proof/gate.ts";
-import { pathsOf } from "../../proof/sides.ts";
-import { sweepOf } from "../../workspaces/project/project.ts";
 import { formerTips } from "../orders.ts";
-import { history, nearestGates } from "./nearest-gates.ts";
 
-/** Moves the tip, unless it is no longer at `from`: a batch and a person's `accept` do not wait for each other. */
-export async function advanceTip(tx: Tx, runId: string, from: string, to: string): Promise<boolean> {
-  if ((await tx.runs.get(runId)).head_commit !== from) return false;
-  await tx.runs.update(runId, { head_commit: to, waits: 0 });
+interface TipMove {
+  from: string;
+  to: string;
+  /** After a rebase. */
+  base?: string;
+  /** With the check of the new tip, without which nothing would have a grade there. */
+  entries: readonly EvidenceEntry[];
+}
+
+/**
+ * Moves the tip, with its evidence and its cards, unless it is no longer at `from`: a batch and a person's `accept` do not
+ * wait for each other.
+ */
+export async function advanceTip(
+  tx: Tx,
+  runId: string,
+  { from, to, base, entries }: TipMove,
+  moveCards: () => Promise<unknown>,
+): Promise<boolean> {
+  const { base_commit, head_commit } = await tx.runs.get(runId);
+  if (head_commit !== from) return false;
+  await tx.cards.announcingAll(runId, async () => {
+    await tx.evidence.append(runId, entries);
+    await tx.runs.update(runId, { base_commit: base ?? base_commit, head_commit: to, waits: 0 });
+    await moveCards();
+  });
   return true;
 }
 
@@ -26,51 +44,6 @@ export async function advanceTip(tx: Tx, runId: string, from: string, to: string
 export function refuseWithoutGit(run: RunRecord): void {
   if (run.settings.computer_mode)
     throw new ForemanError("invalid_state", `${run.id} worked in place, in ${run.repo_path}, and has no commits.`);
-}
-
-/** The gates that must go on passing. An accepted card's gate never had to. */
-export function landedGates(cards: readonly CardRecord[]): { gate: string; since: string }[] {
-  const landed = cards.filter((card) => card.status === "done" && card.earned !== "accepted");
-  return landed.map((card) => ({ gate: card.spec.test_strategy, since: card.commit ?? NO_COMMIT }));
-}
-
-/** With no sweep known, the gates that had landed at a commit serve as one. Given work, the nearest to it are first. */
-export async function earlierGatesAt(
-  repo: Repo,
-  run: RunRecord,
-  cards: readonly CardRecord[],
-  commit: string,
-  work?: { commit: string; cards: readonly CardRecord[] },
-): Promise<string[]> {
-  if (sweepOf(run)) return [];
-  const since = commit === run.head_commit ? "" : await repo.git.run(["rev-list", `${commit}..${run.head_commit}`]);
-  const landed = cards.filter((card) => card.proof && card.commit && !since.includes(card.commit));
-  if (!work) return [...new Set(landedGates(landed).map(({ gate }) => gate))];
-  const gates = landed.flatMap((card) =>
-    landedGates([card]).map(({ gate, since }) => ({ card: card.id, gate, commit: since })),
-  );
-  const dependsOn = work.cards.flatMap(({ spec }) => spec.depends_on);
-  return nearestGates(repo, run.base_commit, gates, { base: commit, commit: work.commit, dependsOn });
-}
-
-/**
- * A sweep does not stand for a gate that is no test, such as a `grep` or a script. Work on the tip meets those of the
- * cards whose files it changes, and the closing check runs the rest.
- */
-export async function unsweptGates(
-  repo: Repo,
-  run: RunRecord,
-  cards: readonly CardRecord[],
-  commit: string,
-): Promise<string[]> {
-  const landed = landedGates(
-    cards.filter(({ proof, spec, evidence }) => proof && (evidence?.by_exit_code || !runsTests(spec.test_strategy))),
-  );
-  if (!sweepOf(run) || landed.length === 0 || commit === NO_COMMIT) return [];
-  const files = pathsOf((await repo.changes(run.head_commit, commit)).filter(({ before }) => before));
-  const touching = files.length > 0 ? await history(repo, run.base_commit, run.head_commit, files) : [];
-  const gates = touching.flatMap((id) => landed.flatMap(({ gate, since }) => (since === id ? gate : [])));
-  return [...new Set(gates)].slice(0, EARLIER_GATES);
 }
 
 /** Brings the private ref, and the branch if it may move, to the tip. It can be repeated at any time. */
@@ -88,7 +61,8 @@ export function publish({ host, ledger }: Parts, runId: string, repo: Repo): Pro
 
 /** Says what is in the way, if anything is. */
 async function moveBranch(repo: Repo, run: RunRecord): Promise<string | null> {
-  const [branch, tip] = [branchOf(run.id), run.head_commit];
+  const branch = branchOf(run.id);
+  const tip = run.head_commit;
   const { tip: current, checkout: folder } = await repo.branch(branch);
   if (current === tip) return null;
   // A new project's folder is Foreman's own, until someone starts to work in it.

@@ -4,18 +4,23 @@ import * as z from "zod";
 import { Grade, ReasonCode } from "../../../shared/protocol/run.ts";
 import { parseJson } from "../../../shared/util/json.ts";
 import type { Repo } from "../../git/repo.ts";
+import type { CardRecord, RunRecord } from "../../ledger/records.ts";
 
 const CommitClaim = z.object({
   card: z.string(),
   proof: Grade,
   gate: z.string(),
-  kind: z.enum(["change", "keep"]),
+  kind: z.enum(["change", "keep", "rework"]),
   may_amend: z.array(z.string()),
   overturned: z.array(ReasonCode),
-  /** The first release wrote none, and `overturned` stands for them there. */
   waivers: z.array(z.string()).optional(),
 });
 export type CommitClaim = z.infer<typeof CommitClaim>;
+
+/** A commit of the first release names the kinds of finding that were overturned, and no waiver. */
+export function unrecordedRulings({ overturned, waivers = [] }: CommitClaim): ReasonCode[] {
+  return waivers.length === 0 ? overturned : [];
+}
 
 /** Linters of messages refuse long lines, and Git takes an indented one as part of the trailer above. */
 const FOLDED = /.{1,48}\S(?=\S)(?=.{3})|.+/gsu;
@@ -23,9 +28,14 @@ const PLAIN = /^(?!["{ ])[ -~]{1,52}(?<! )$/;
 
 export function trailersOf(runId: string, claim: CommitClaim): string[] {
   const values = {
-    ...{ Run: [runId], Card: [claim.card], Proof: [claim.proof], Gate: [claim.gate] },
-    ...{ Kind: claim.kind === "keep" ? ["keep"] : [], "May-Amend": claim.may_amend },
-    ...{ Overturned: claim.overturned, Waiver: claim.waivers ?? [] },
+    Run: [runId],
+    Card: [claim.card],
+    Proof: [claim.proof],
+    Gate: [claim.gate],
+    Kind: claim.kind === "change" ? [] : [claim.kind],
+    "May-Amend": claim.may_amend,
+    Overturned: claim.overturned,
+    Waiver: claim.waivers ?? [],
   };
   const written = (value: string): string =>
     PLAIN.test(value) ? value : (JSON.stringify(value).match(FOLDED) ?? []).join("\n ");
@@ -50,8 +60,13 @@ export function claimIn(message: string): CommitClaim | null {
   // The first release wrote it all as JSON.
   const [whole] = all("Claim");
   const claim = whole ?? {
-    ...{ card: all("Card")[0], proof: all("Proof")[0], gate: all("Gate")[0], kind: all("Kind")[0] ?? "change" },
-    ...{ may_amend: all("May-Amend"), overturned: all("Overturned"), waivers: all("Waiver") },
+    card: all("Card")[0],
+    proof: all("Proof")[0],
+    gate: all("Gate")[0],
+    kind: all("Kind")[0] ?? "change",
+    may_amend: all("May-Amend"),
+    overturned: all("Overturned"),
+    waivers: all("Waiver"),
   };
   return CommitClaim.safeParse(claim).data ?? null;
 }
@@ -60,15 +75,45 @@ export function claimIn(message: string): CommitClaim | null {
 export interface BranchCommit {
   commit: string;
   parents: string[];
+  /** In seconds. It stays the same when the commit is made again elsewhere. */
+  authored: number;
   message: string;
   claim: CommitClaim | null;
 }
 
-/** Oldest first, with those that a merge brought in. */
-export async function commitsBetween(repo: Repo, base: string, head: string): Promise<BranchCommit[]> {
-  const flags = ["-z", "--reverse", "--topo-order", "--no-show-signature", "--format=%H %P%n%B"];
-  return (await repo.git.fields(["log", ...flags, `${base}..${head}`])).map((text) => {
-    const [commit = "", ...parents] = text.slice(0, text.indexOf("\n")).trim().split(" ");
-    return { commit, parents, message: text.slice(text.indexOf("\n") + 1), claim: claimIn(text) };
+/** The commits that `git log` selects with these arguments, oldest first. */
+export async function commitsIn(repo: Repo, selection: readonly string[]): Promise<BranchCommit[]> {
+  const flags = ["-z", "--reverse", "--topo-order", "--no-show-signature", "--format=%H %at %P%n%B"];
+  return (await repo.git.fields(["log", ...flags, ...selection, "--"])).map((text) => {
+    const [commit = "", authored, ...parents] = text.slice(0, text.indexOf("\n")).trim().split(" ");
+    const message = text.slice(text.indexOf("\n") + 1);
+    return { commit, parents, authored: Number(authored), message, claim: claimIn(message) };
   });
+}
+
+/** With those that a merge brought in. */
+export function commitsBetween(repo: Repo, base: string, head: string): Promise<BranchCommit[]> {
+  return commitsIn(repo, [head, `^${base}`]);
+}
+
+export async function commitAt(repo: Repo, commit: string): Promise<BranchCommit> {
+  const [found] = await commitsIn(repo, ["--no-walk", commit]);
+  if (!found) throw new Error(`Git says nothing of ${commit}.`);
+  return found;
+}
+
+/** All that these cards have landed. A card that was merged before a rebase has its commit below the run's base. */
+export async function commitsOfCards(
+  repo: Repo,
+  { base_commit, head_commit }: Pick<RunRecord, "base_commit" | "head_commit">,
+  cards: readonly Pick<CardRecord, "id" | "commit">[],
+): Promise<(BranchCommit & { claim: CommitClaim })[]> {
+  const onBranch = await commitsBetween(repo, base_commit, head_commit);
+  const listed = new Set(onBranch.map(({ commit }) => commit));
+  const below = cards.flatMap(({ commit }) => (commit && !listed.has(commit) ? commit : []));
+  const merged = below.length > 0 ? await commitsIn(repo, ["--no-walk", "--ignore-missing", ...below]) : [];
+  const ids = new Set(cards.map(({ id }) => id));
+  return [...merged, ...onBranch].flatMap(({ claim, ...rest }) =>
+    claim && ids.has(claim.card) ? { ...rest, claim } : [],
+  );
 }

@@ -2,13 +2,14 @@
 
 import path from "node:path";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
+import { hasLanded } from "../../../shared/view/run-view.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { isQueued } from "../state/attempt.ts";
-import { hasLanded, isForTheReplanner } from "../state/card.ts";
+import { isForTheReplanner } from "../state/card.ts";
 
 /** `vet` checks a gate before any attempt; `attempt` takes a card from its claim to the landing queue. */
-export interface Step {
+export interface CardJob {
   kind: "vet" | "attempt" | "replan";
   card: CardOutline;
 }
@@ -24,16 +25,16 @@ export function dependenciesMet(cards: readonly CardOutline[]): CardOutline[] {
 }
 
 /** Open attempts come first, as their work is paid for. Then cards that conflicted, the longest chain, the plan's order. */
-export function agenda(cards: readonly CardOutline[], settings: RunSettings): Step[] {
+export function agenda(cards: readonly CardOutline[], settings: RunSettings): CardJob[] {
   const startable = new Set(mayStart(cards, settings));
-  const steps = cards.flatMap((card): Step[] => {
+  const steps = cards.flatMap((card): CardJob[] => {
     if (startable.has(card)) return [{ kind: card.vetted ? "attempt" : "vet", card }];
     if (card.phase) return card.lease_token === null && !isQueued(card.phase) ? [{ kind: "attempt", card }] : [];
     return isForTheReplanner(card) && !settings.gates_only ? [{ kind: "replan", card }] : [];
   });
   if (steps.length < 2) return steps;
   const chains = chainLengths(cards);
-  const urgency = ({ card }: Step): number =>
+  const urgency = ({ card }: CardJob): number =>
     (card.phase ? 2 : Math.min(card.conflicts, 1)) * cards.length + (chains.get(card.id) ?? 0);
   return steps.sort((a, b) => urgency(b) - urgency(a));
 }
@@ -46,7 +47,8 @@ const CONFLICTS = 2;
  * keeps conflicting goes alone, on a tip that stays as it is. So does each card of a run that has one worker.
  */
 function mayStart(cards: readonly CardOutline[], { workers }: RunSettings): CardOutline[] {
-  const [open, ready] = [cards.filter(({ phase }) => phase), cards.filter(({ status }) => status === "ready")];
+  const open = cards.filter(({ phase }) => phase);
+  const ready = cards.filter(({ status }) => status === "ready");
   const overtaken = [...open, ...ready].find(({ conflicts }) => conflicts >= CONFLICTS);
   if (open.length > 0 && (overtaken || workers === 1)) return [];
   if (overtaken) return [overtaken];

@@ -13,7 +13,6 @@ import { redactor } from "../../host/secrets.ts";
 import { WorkLog } from "../../host/work-log.ts";
 import type { AttemptRecord, RunRecord, Submission } from "../../ledger/records.ts";
 import { attemptRef } from "../../workers/worker.ts";
-import { oldWorktreesIn, removeOldWorktree } from "../../workspaces/old-worktrees.ts";
 import { recoverSlots } from "../../workspaces/pool.ts";
 import { publish } from "../landing/tip.ts";
 import type { Services } from "../services.ts";
@@ -34,11 +33,8 @@ export async function recover(services: Services): Promise<void> {
   for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
     if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
   }
-  for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? []) {
-    const folder = path.join(host.home.scratch, name);
-    for (const old of await oldWorktreesIn(folder)) await removeOldWorktree(old);
-    discard(folder);
-  }
+  for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? [])
+    discard(path.join(host.home.scratch, name));
   recoverSlots(host.home);
 }
 

@@ -10,7 +10,7 @@ import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import { markBatch } from "../landing/queue.ts";
 import { moveCard, moveRun } from "../moves.ts";
 import { isQueued } from "../state/attempt.ts";
-import { agenda, canMoveOn, cardsInPlay, dependenciesMet, type Step } from "./agenda.ts";
+import { agenda, type CardJob, canMoveOn, cardsInPlay, dependenciesMet } from "./agenda.ts";
 import { interrupt } from "./interrupt.ts";
 import { claim, type Lease, LeaseLost, release, renewing } from "./leases.ts";
 
@@ -124,7 +124,7 @@ export class Scheduler {
   async #reconcile(tx: Tx, waitsMs: number[]): Promise<Order[]> {
     const { clock } = this.parts;
     const orders: Order[] = [];
-    const queues: { run: RunRecord; steps: Step[] }[] = [];
+    const queues: { run: RunRecord; steps: CardJob[] }[] = [];
     const runs = await tx.runs.active();
     for (const id of this.#memories.keys()) if (!runs.some((run) => run.id === id)) this.#memories.delete(id);
     for (const active of runs) {
@@ -141,7 +141,7 @@ export class Scheduler {
       const memory = this.#memories.get(run.id) ?? {};
       this.#memories.set(run.id, memory);
       const steps = run.status === "running" ? agenda(cardsInPlay(run, cards), run.settings) : [];
-      const isHeld = ({ kind }: Step): boolean => kind === "vet" && !memory.cardsMayStart;
+      const isHeld = ({ kind }: CardJob): boolean => kind === "vet" && !memory.cardsMayStart;
       const hasMoreToPlan = run.status === "running" && toPlan(run.checklist.requirements, cards).length > 0;
       if (hasMoreToPlan && !jobs.some((job) => job.kind === "plan"))
         orders.push({ kind: "plan", runId: run.id, cardId: null, slot: 0, work: this.#runJob("plan", run, memory) });
@@ -152,7 +152,7 @@ export class Scheduler {
       if (gatherMs > 0) waitsMs.push(gatherMs);
       else if (next)
         orders.push({ kind: next, runId: run.id, cardId: null, slot: 0, work: this.#runJob(next, run, memory) });
-      const isFree = (step: Step): boolean => !isHeld(step) && !jobs.some((job) => job.cardId === step.card.id);
+      const isFree = (step: CardJob): boolean => !isHeld(step) && !jobs.some((job) => job.cardId === step.card.id);
       // Only these two go side by side with cards.
       if (!own || own === "baseline" || own === "land") queues.push({ run, steps: steps.filter(isFree) });
     }
@@ -203,7 +203,7 @@ export class Scheduler {
   }
 
   /** Gives each free worker to the run that has the fewest, so that no run starves another. */
-  async #staff(tx: Tx, queues: { run: RunRecord; steps: Step[] }[], orders: Order[]): Promise<void> {
+  async #staff(tx: Tx, queues: { run: RunRecord; steps: CardJob[] }[], orders: Order[]): Promise<void> {
     for (;;) {
       const workers = [...this.#running, ...orders].filter((job) => job.cardId !== null);
       const slotsOf = (run: RunRecord): number[] =>
@@ -222,7 +222,7 @@ export class Scheduler {
     }
   }
 
-  async #order(tx: Tx, run: RunRecord, { kind, card }: Step, slot: number): Promise<Order | null> {
+  async #order(tx: Tx, run: RunRecord, { kind, card }: CardJob, slot: number): Promise<Order | null> {
     const { ledger, clock, jobs } = this.parts;
     const place = { kind, runId: run.id, cardId: card.id, slot, isRemote: isRemote(run) };
     if (kind !== "attempt") return { ...place, work: (signal) => jobs[kind](run, card, signal) };

@@ -4,9 +4,11 @@ import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
 import type { Outcome, Reason, ReasonCode } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
-import type { AttemptRecord, CardRow, Finding, OpenAttempt, Progress, Submission } from "../../ledger/records.ts";
-import { reasonOf } from "../../proof/findings.ts";
+import { oneLine } from "../../../shared/util/text.ts";
+import { lines } from "../../agents/prompt-text.ts";
+import type { CardRow, Finding, OpenAttempt, Progress, Submission } from "../../ledger/records.ts";
 import type { CardChange, CardMove } from "./card.ts";
+import { rulesOfPurpose } from "./purpose.ts";
 
 type Phase = Progress["phase"];
 
@@ -26,18 +28,19 @@ export function isQueued(phase: Phase | null): boolean {
 }
 
 export function attemptAfter(attempt: OpenAttempt, progress: Progress): OpenAttempt {
-  const [from, to] = [attempt.progress.phase, progress.phase];
+  const from = attempt.progress.phase;
+  const to = progress.phase;
   if (!TRANSITIONS[from].includes(to)) throw new Error(`${attempt.card_id} cannot go from ${from} to ${to}.`);
   return { ...attempt, progress, ...(isQueued(to) && { lease_token: null, lease_expires_ms: null }) };
 }
 
 export interface Setback {
   outcome: Exclude<Outcome, "passed" | "interrupted">;
-  reasons: [Reason, ...Reason[]];
+  reasons: [Finding, ...Finding[]];
 }
 
 export function rejection(findings: readonly Finding[], outcome: Setback["outcome"] = "rejected"): Setback {
-  return { outcome, reasons: findings.map(reasonOf) as Setback["reasons"] };
+  return { outcome, reasons: [...findings] as Setback["reasons"] };
 }
 
 /** An executor may always stop honestly. Its work is kept for the next attempt. */
@@ -62,9 +65,9 @@ const WORTH_ANOTHER_TRY: readonly ReasonCode[] = [
   "bad_gate",
 ];
 
-/** What to say to the same work again, if the attempt's refusal was of the work itself. */
-export function refusalToRepeat({ reasons }: AttemptRecord): Setback | null {
-  const [first, ...others] = (reasons ?? []).filter(({ code }) => code !== "crashed" && code !== "timed_out");
+/** What to say to the same work again, if the card's last refusal was of the work itself. */
+export function refusalToRepeat({ findings }: Pick<CardRow, "findings">): Setback | null {
+  const [first, ...others] = findings.filter(({ code }) => code !== "crashed" && code !== "timed_out");
   if (!first || [first, ...others].some(({ code }) => WORTH_ANOTHER_TRY.includes(code))) return null;
   const message = first.message.includes(UNCHANGED) ? first.message : `${first.message}\n${UNCHANGED}`;
   return rejection([{ ...first, message }, ...others]);
@@ -109,6 +112,12 @@ export function isLastAttempt({ max_attempts }: RunSettings, card: CardRow): boo
   return card.attempts_used + 1 >= max_attempts;
 }
 
+/** One reason that names every finding, so that whoever reads it has been shown them all. */
+export function blockedBy([first, ...others]: readonly [Finding, ...Finding[]]): Reason {
+  const more = others.map(({ code, message }) => `[${code}] ${oneLine(message, 300)}`);
+  return { code: first.code, message: lines(first.message, more.length > 0 && `Also:\n${bullets(more)}`) };
+}
+
 /** Crashes and time-outs in a row after which a card is blocked. */
 const STRIKES = 2;
 
@@ -120,9 +129,9 @@ export function cardAfterSetback(
   const [reason] = reasons;
   if (outcome === "conflict") return { move: "reject", change: { conflicts: card.conflicts + 1 } };
   if (outcome === "needs_input" || reason.code === "bad_gate")
-    return { move: "block", change: { blocked_reason: reason } };
+    return { move: "block", change: { blocked_reason: blockedBy(reasons) } };
   // The objection may be to a criterion that the note has overruled, or the executor may not have seen the note.
-  if (reason.code === "criteria_unmet" && card.noted && !card.spec.replays)
+  if (reason.code === "criteria_unmet" && card.noted && rulesOfPurpose(card).isInPlan)
     return { move: "block", change: { blocked_reason: TO_BE_REWRITTEN } };
   // A failed set-up may be the network's doing. Twice in a row, it is the card's.
   const isFree = reason.code === "setup_failed" && limits.lastReasons[0]?.code !== "setup_failed";
@@ -131,9 +140,10 @@ export function cardAfterSetback(
     strikes: outcome === "rejected" ? 0 : card.strikes + 1,
     conflicts: 0,
   };
+  const ending = reasons.find(({ code }) => code === outcome) ?? reason;
   const blocked_reason =
     change.strikes >= STRIKES
-      ? (reasons.find(({ code }) => code === outcome) ?? reason)
-      : change.attempts_used >= limits.maxAttempts && reason;
+      ? blockedBy([ending, ...reasons.filter((one) => one !== ending)])
+      : change.attempts_used >= limits.maxAttempts && blockedBy(reasons);
   return blocked_reason ? { move: "block", change: { ...change, blocked_reason } } : { move: "reject", change };
 }

@@ -30,11 +30,6 @@ export function statusAfter({ id, status }: Pick<CardRow, "id" | "status">, name
   return to;
 }
 
-/** A card that was split or withdrawn is archived too, but nothing depends on it any more. */
-export function hasLanded(card: { status: CardStatus }): boolean {
-  return card.status === "done" || card.status === "archived";
-}
-
 /** A person has spoken, and the replanner has yet to rewrite the card to fit. */
 export function isAnswered(card: Pick<CardRow, "blocked_reason">): boolean {
   return card.blocked_reason?.code === "answered";
@@ -59,10 +54,24 @@ export const FRESH_ATTEMPTS = {
 
 export function newCard(runId: string, spec: CardSpec, change: Partial<CardRow> = {}): CardRow {
   return {
-    ...{ run_id: runId, id: spec.id, spec, status: "pending", ...FRESH_ATTEMPTS },
-    ...{ lost_appeal: false, replanning: false, replanned: false, own_gate: false, waivers: [], notes: [] },
-    ...{ proof: null, earned: null, commit: null, evidence: null, handoff: null, replaced_by: [] },
-    ...{ noted: false, executor_model: null },
+    run_id: runId,
+    id: spec.id,
+    spec,
+    purpose: { kind: "build" },
+    status: "pending",
+    ...FRESH_ATTEMPTS,
+    findings: [],
+    lost_appeal: false,
+    replanning: false,
+    replanned: false,
+    own_gate: false,
+    waivers: [],
+    notes: [],
+    noted: false,
+    executor_model: null,
+    commit: null,
+    handoff: null,
+    replaced_by: [],
     ...change,
   };
 }

@@ -23,7 +23,9 @@ export function wholeHandoff(attempts: readonly AttemptRecord[]): Handoff {
   return Handoff.parse({
     ...(handoffs.at(-1) ?? handoffSaying("")),
     summary: summaries.filter((text, index) => text && !isRepeated(text, index)).join("\n\n"),
-    ...{ interfaces: union("interfaces"), gotchas: union("gotchas"), files: union("files") },
+    interfaces: union("interfaces"),
+    gotchas: union("gotchas"),
+    files: union("files"),
     commit_message: handoffsOf(sinceLanding(attempts)).findLast((one) => one.commit_message?.trim())?.commit_message,
   });
 }

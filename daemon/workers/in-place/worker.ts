@@ -4,15 +4,16 @@ import type { Host } from "../../host/host.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Proof } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
-import { failingGates, gateFailure } from "../../proof/checks/gate.ts";
+import { gateFailure } from "../../proof/checks/gate.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
 import type { CommandResult } from "../../proof/command-result.ts";
 import { labelOf, passedTests } from "../../proof/command-result.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
+import type { TreeOrder, TreeResult } from "../../proof/tree-check.ts";
 import { COMPUTER_INSTRUCTIONS } from "../../roles/executor.ts";
 import type { Project } from "../../workspaces/project/project.ts";
-import type { Closing, ClosingOrder, ExecuteOrder, Execution, Worker } from "../worker.ts";
+import type { ExecuteOrder, Execution, Worker } from "../worker.ts";
 import { attemptEnv, runExecutor } from "../worker.ts";
 
 /** Computer mode: the executor works in the user's own folder. There is no Git, so nothing is swept or taken back. */
@@ -49,21 +50,22 @@ export class InPlaceWorker implements Worker {
     const result = gate ? await this.#run(gate, job) : null;
     const failure = result && gateFailure(result);
     return {
-      ...{ findings: failure ? [failure] : [], grade: gate ? "checked" : "judged", witnesses: [], amended_tests: [] },
-      ...{ passed: result ? passedTests(result).map(labelOf) : [], note: "Done in place, in computer mode." },
+      findings: failure ? [failure] : [],
+      grade: gate ? "checked" : "judged",
+      witnesses: [],
+      amended_tests: [],
+      passed: result ? passedTests(result).map(labelOf) : [],
+      note: "Done in place, in computer mode.",
     };
   }
 
-  async closingCheck({ gates }: ClosingOrder, job: Job): Promise<Closing> {
-    return {
-      gates: await failingGates(
-        gates.flatMap(({ gate }) => gate || []),
-        (gate) => this.#run(gate, job),
-      ),
-      sweep: null,
-      cause: null,
-      holdout: [],
-    };
+  async checkTree({ gates }: TreeOrder, job: Job): Promise<TreeResult> {
+    const failures: TreeResult["failures"] = [];
+    for (const { card, gate } of gates) {
+      const finding = gateFailure(await this.#run(gate, job));
+      if (finding) failures.push({ card, finding });
+    }
+    return { failures, witnesses: {}, failingBefore: [], cause: null };
   }
 
   #run(gate: string, job: Job): Promise<CommandResult> {

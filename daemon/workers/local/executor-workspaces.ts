@@ -3,9 +3,9 @@ import path from "node:path";
 import type { Assignment } from "../../agents/backend.ts";
 import { compose } from "../../agents/prompt-text.ts";
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
-import { WorkTree } from "../../git/work-tree.ts";
+import type { WorkTree } from "../../git/work-tree.ts";
 import { explained } from "../../host/disk.ts";
-import { inTempFolder, isInside, readIfPresent, remove, writePrivate } from "../../host/files.ts";
+import { foldersIn, inTempFolder, isInside, readIfPresent, remove, writePrivate } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
 import type { WorkLog } from "../../host/work-log.ts";
@@ -17,8 +17,7 @@ import { undoing } from "../../proof/sides.ts";
 import { carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../../roles/executor.ts";
 import { packageNote } from "../../roles/package.ts";
 import { referenceFor } from "../../roles/reference.ts";
-import { oldWorktreesIn, removeOldWorktree } from "../../workspaces/old-worktrees.ts";
-import { allSlots, giveBack, OCCUPANT } from "../../workspaces/pool.ts";
+import { allSlots, CHECKOUT_PARENT, giveBack, OCCUPANT } from "../../workspaces/pool.ts";
 import { filesAt } from "../../workspaces/project/files.ts";
 import type { Project } from "../../workspaces/project/project.ts";
 import { Workspaces } from "../../workspaces/workspaces.ts";
@@ -31,9 +30,7 @@ import { watchCheckout } from "./watch-checkout.ts";
 interface Occupant {
   attempt: AttemptKey;
   base: string;
-  provided?: string[];
-  /** The first release's name for `provided`. */
-  furniture?: string[];
+  provided: string[];
 }
 
 /** The workspaces in which executors work. Whatever way an executor ends, what it wrote is committed. */
@@ -52,7 +49,8 @@ export class ExecutorWorkspaces {
   async execute(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution> {
     const execution = await this.#work(order, roles, job);
     const { submission } = execution;
-    const [{ repo, format }, ref] = [this.project, attemptRef(order.attempt)];
+    const { repo, format } = this.project;
+    const ref = attemptRef(order.attempt);
     // No ref may lead to work that holds a secret.
     if (!format || submission.ending === "interrupted" || (await repo.resolve(ref)) !== submission.commit)
       return execution;
@@ -79,7 +77,8 @@ export class ExecutorWorkspaces {
     const reference = await referenceFor(await filesAt(repo, contents.tree), order.files ?? [], this.project.package);
 
     return this.#workspaces.use(contents, job, async ({ slot, folder, cwd, provided, confine, ...workspace }) => {
-      const [occupant, occupantFile] = [{ attempt, base, provided }, path.join(slot.path, OCCUPANT)];
+      const occupant = { attempt, base, provided };
+      const occupantFile = path.join(slot.path, OCCUPANT);
       await writePrivate(occupantFile, JSON.stringify(occupant));
       const env = { ...workspace.env, ...attemptEnv(order) };
       job.log.heading(`executor, attempt ${attempt.number}`);
@@ -119,21 +118,17 @@ export class ExecutorWorkspaces {
     });
   }
 
-  /** That of one run, or of all. `oldFolder` is where the first release kept its worktrees. */
-  async salvage(runId: string | null, oldFolder: string, log: WorkLog): Promise<void> {
-    const read = async (file: string): Promise<Occupant | null> => JSON.parse((await readIfPresent(file)) ?? "null");
-    for (const slot of allSlots(this.host.home).filter(({ path }) => isInside(this.#workspaces.pool.folder, path))) {
+  /** That of one run, wherever its repository was at the time, or of all runs of this repository. */
+  async salvage(runId: string | null, log: WorkLog): Promise<void> {
+    for (const slot of allSlots(this.host.home)) {
       const file = path.join(slot.path, OCCUPANT);
-      const occupant = await read(file);
-      if (!occupant || (runId ?? occupant.attempt.run_id) !== occupant.attempt.run_id) continue;
-      await this.#keep(this.#workspaces.workTreeIn(slot, log), occupant, file, log);
+      const occupant: Occupant | null = JSON.parse((await readIfPresent(file)) ?? "null");
+      const isOwn = runId ? occupant?.attempt.run_id === runId : isInside(this.#workspaces.pool.folder, slot.path);
+      if (!occupant || !isOwn) continue;
+      // The repository may have had another name.
+      const [folder] = await foldersIn(path.join(slot.path, CHECKOUT_PARENT));
+      await this.#keep(this.#workspaces.workTreeIn(slot, log, folder), occupant, file, log);
       giveBack(slot);
-    }
-    for (const old of await oldWorktreesIn(oldFolder)) {
-      const occupant = await read(old.occupantFile);
-      const tree = new WorkTree(this.project.repo, old.folder, `${old.occupantFile}.index`);
-      if (occupant) await this.#keep(tree, occupant, old.occupantFile, log);
-      await removeOldWorktree(old);
     }
   }
 
@@ -143,7 +138,7 @@ export class ExecutorWorkspaces {
    */
   async #keep(
     tree: WorkTree,
-    { attempt, base, furniture = [], provided = furniture }: Occupant,
+    { attempt, base, provided }: Occupant,
     occupantFile: string,
     log: WorkLog,
   ): Promise<Pick<Submission, "commit" | "left_out">> {
@@ -152,7 +147,8 @@ export class ExecutorWorkspaces {
     try {
       const snapshot = existsSync(tree.folder) ? await tree.snapshot(base, provided) : { tree: base, leftOut: [] };
       const commit = await repo.commit(snapshot.tree, base, message);
-      const [changes, copies] = [await repo.changes(base, commit), await this.#workspaces.filesToCopy()];
+      const changes = await repo.changes(base, commit);
+      const copies = await this.#workspaces.filesToCopy();
       const unfit = await findUnfit(this.project, { base, changes, copies, home: this.host.home }, log.redact);
       const withheld = undoing(unfit.flatMap(({ change, isPrivate }) => (isPrivate ? change : [])));
       const shown = withheld.size > 0 ? await repo.commit(await repo.overlay(commit, withheld), base, message) : commit;

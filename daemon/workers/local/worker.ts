@@ -1,11 +1,10 @@
 import { devNull } from "node:os";
-import type { Examination, Reason } from "../../../shared/protocol/run.ts";
+import type { Reason } from "../../../shared/protocol/run.ts";
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
 import type { Host } from "../../host/host.ts";
 import { type Job, WorkLog } from "../../host/work-log.ts";
 import type { Proof } from "../../ledger/records.ts";
-import { checkExamination, type ExaminationOrder } from "../../proof/checks/examination.ts";
-import { checkFreshClone } from "../../proof/checks/fresh-clone.ts";
+import { checkExamination, type ExaminationOrder, type ExaminationResult } from "../../proof/checks/examination.ts";
 import { checkHoldout } from "../../proof/checks/holdout.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
 import { vetGate, vetSweep } from "../../proof/checks/vet.ts";
@@ -14,8 +13,9 @@ import { isAppealable } from "../../proof/findings.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
 import { batchOfOne, prove, sweep } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
+import { checkTree, type TreeOrder, type TreeResult } from "../../proof/tree-check.ts";
 import type { Project } from "../../workspaces/project/project.ts";
-import type { Closing, ClosingOrder, ExecuteOrder, Execution, LandingOrder, Worker } from "../worker.ts";
+import type { ExecuteOrder, Execution, LandingOrder, Worker } from "../worker.ts";
 import { ExecutorWorkspaces } from "./executor-workspaces.ts";
 
 export interface LocalWorkerParts {
@@ -56,7 +56,7 @@ export class LocalWorker implements Worker {
     return prove(this.#runnerFor(order), order, job);
   }
 
-  examine(order: ExaminationOrder, job: Job): Promise<Examination> {
+  examine(order: ExaminationOrder, job: Job): Promise<ExaminationResult> {
     // A failure there would quote the examiner's code.
     const unseen = { ...job, isSecret: true, log: new WorkLog(devNull, job.log.redact) };
     const sweepAt = (commit: string): Promise<Sweep> => sweep(this.#runner, batchOfOne({ ...order, commit }), unseen);
@@ -69,31 +69,26 @@ export class LocalWorker implements Worker {
 
   async sweep(order: LandingOrder, job: Job): Promise<Sweep> {
     const swept = await sweep(this.#runnerFor(order), order, job);
-    if (!swept.findings.every(isAppealable)) return swept;
-    const held = await this.#holdout({ ...order, holdoutFor: order.completes }, job);
-    return { ...swept, findings: [...swept.findings, ...held.map(({ reason }) => reason)] };
+    const folder = this.parts.holdout;
+    if (!folder || !swept.findings.every(isAppealable)) return swept;
+    const { commit, earlierGates, completes: requirements } = order;
+    const failures = await checkHoldout(this.#runner, { folder, commit, earlierGates, requirements }, job);
+    return { ...swept, findings: [...swept.findings, ...failures.map(({ finding }) => finding)] };
   }
 
-  async closingCheck(order: ClosingOrder, job: Job): Promise<Closing> {
-    const fresh = await checkFreshClone(this.#runner, order, job);
-    return { ...fresh, holdout: fresh.sweep ? [] : await this.#holdout(order, job) };
+  checkTree(order: TreeOrder, job: Job): Promise<TreeResult> {
+    return checkTree(this.#runner, order, this.parts.holdout, job);
   }
 
   salvage(runId: string | null, log: WorkLog): Promise<void> {
-    return this.#executors.salvage(runId, this.parts.folder, log);
+    return this.#executors.salvage(runId, log);
   }
 
   close(log: WorkLog, notice?: Job["notice"]): Promise<void> {
     return this.#runner.close({ log, notice, signal: new AbortController().signal });
   }
 
-  /** What a repair mends may show only from nothing. */
-  #runnerFor({ isRepair }: { isRepair?: boolean }): ProofRunner {
-    return isRepair ? this.#runner.fresh() : this.#runner;
-  }
-
-  async #holdout({ holdoutFor, ...order }: Omit<ClosingOrder, "gates">, job: Job): Promise<Closing["holdout"]> {
-    const folder = this.parts.holdout;
-    return folder ? checkHoldout(this.#runner, { ...order, folder, requirements: holdoutFor }, job) : [];
+  #runnerFor({ fromNothing }: { fromNothing?: boolean }): ProofRunner {
+    return fromNothing ? this.#runner.fresh() : this.#runner;
   }
 }

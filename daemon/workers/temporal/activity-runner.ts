@@ -38,14 +38,14 @@ export class ActivityRunner {
     const start = (): Promise<unknown> =>
       client.activity
         .start(WORK_ACTIVITY, {
-          ...{
-            id,
-            taskQueue: queue,
-            args: [packed(request)],
-            summary: `${run_id} ${owner.card_id ?? ""} ${work.kind}`,
-          },
-          ...{ heartbeatTimeout: HEARTBEAT_LIMIT_MS, startToCloseTimeout: ACTIVITY_LIMIT },
-          ...{ retry: { maximumAttempts: 1 }, idReusePolicy: "REJECT_DUPLICATE" },
+          id,
+          taskQueue: queue,
+          args: [packed(request)],
+          summary: `${run_id} ${owner.card_id ?? ""} ${work.kind}`,
+          heartbeatTimeout: HEARTBEAT_LIMIT_MS,
+          startToCloseTimeout: ACTIVITY_LIMIT,
+          retry: { maximumAttempts: 1 },
+          idReusePolicy: "REJECT_DUPLICATE",
         })
         .catch((error: unknown) => error instanceof sdk.ActivityExecutionAlreadyStartedError || Promise.reject(error));
     const watching = new AbortController();

@@ -18,12 +18,38 @@ const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const Name = z.string().regex(/^\w[\w-]*$/);
 const Texts = z.array(z.string()).readonly();
 const Names = z.array(z.string());
-const Findings = z.array(Reason.extend({ about: z.object({ tests: Names, waiver: z.string() }).optional() }));
+const Finding = Reason.extend({
+  about: z.object({ tests: Names, waiver: z.string() }).optional(),
+  failing: Names.optional(),
+});
 
 const Claim = z.object({
-  ...{ base: Commit, commit: Commit, gate: z.string(), kind: z.enum(["change", "keep"]) },
-  ...{ may_amend: Texts, earlierGates: Texts, waivers: Texts },
+  base: Commit,
+  commit: Commit,
+  gate: z.string(),
+  kind: z.enum(["change", "keep", "rework"]),
+  may_amend: Texts,
+  amendable: Texts.optional(),
+  earlierGates: Texts,
+  waivers: Texts,
 });
+
+const HeldGate = z.object({
+  card: Name,
+  gate: z.string(),
+  since: Commit,
+  witnesses: Texts,
+  namesakes: Texts,
+  isInBase: z.boolean(),
+  isUnlikelyToBreak: z.boolean().optional(),
+});
+const ExaminerFile = z.object({ path: z.string(), content: z.string(), command: z.string() });
+const TreeFailure = z.object({
+  card: z.string().nullable(),
+  finding: Finding,
+  excuse: z.enum(["accepted", "base"]).optional(),
+});
+const HeldResult = z.object({ failures: z.array(TreeFailure), witnesses: z.record(z.string(), Names) });
 
 /** An `Interruption`, or any other error, on its way to the other side. */
 const Failure = z.object({
@@ -42,14 +68,12 @@ export const Work = z.discriminatedUnion("kind", [
     kind: z.literal("execute"),
     order: z.object({
       attempt: z.object({ run_id: Name, card_id: Name, number: z.int() }),
-      ...{
-        base: Commit,
-        carry: Commit.nullable(),
-        model: z.string().optional(),
-        brief: z.string(),
-        files: z.array(z.string()).optional(),
-      },
-      claim: Claim.pick({ gate: true, kind: true, may_amend: true, waivers: true }).optional(),
+      base: Commit,
+      carry: Commit.nullable(),
+      model: z.string().optional(),
+      brief: z.string(),
+      files: z.array(z.string()).optional(),
+      claim: Claim.pick({ gate: true, kind: true, may_amend: true, amendable: true, waivers: true }).optional(),
       terms: z.object({ limitMs: z.number(), maxTurns: z.number(), webSearch: z.boolean(), policed: z.boolean() }),
     }),
     /** What the user said of the executor. The worker chooses its backend, with its own programs and keys. */
@@ -57,26 +81,38 @@ export const Work = z.discriminatedUnion("kind", [
   }),
   z.object({
     kind: z.literal("prove"),
-    order: Claim.extend({ mayAppeal: z.boolean(), isRepair: z.boolean().optional() }),
+    order: Claim.extend({ mayAppeal: z.boolean(), fromNothing: z.boolean().optional() }),
   }),
   z.object({
     kind: z.literal("examine"),
-    order: Claim.extend({ path: z.string(), content: z.string(), command: z.string(), keep: z.boolean() }),
+    order: Claim.extend({ ...ExaminerFile.shape, keep: z.boolean(), failedBefore: Texts.optional() }),
   }),
   z.object({ kind: z.literal("askHook"), order: z.object({ commit: Commit, message: z.string(), hooks: Texts }) }),
   z.object({
     kind: z.literal("sweep"),
     order: z.object({
-      ...{ base: Commit, commit: Commit, earlierGates: Texts, completes: Texts, isRepair: z.boolean().optional() },
+      base: Commit,
+      commit: Commit,
+      earlierGates: Texts,
+      completes: Texts,
+      fromNothing: z.boolean().optional(),
       members: z.array(z.object({ claim: Claim, passed: Texts, witnesses: Texts.optional() })).readonly(),
-      unsweptGates: Texts.optional(),
+      held: z.array(HeldGate).readonly().optional(),
+      accepted: Texts.optional(),
     }),
   }),
   z.object({
-    kind: z.literal("closingCheck"),
+    kind: z.literal("checkTree"),
     order: z.object({
-      ...{ base: Commit, commit: Commit, earlierGates: Texts, holdoutFor: Texts.nullable(), dropped: Texts.optional() },
-      gates: z.array(z.object({ gate: z.string(), since: Commit })).readonly(),
+      base: Commit,
+      commit: Commit,
+      namedAt: Commit,
+      gates: z.array(HeldGate).readonly(),
+      amendable: Texts.optional(),
+      accepted: Texts.optional(),
+      examinations: z.array(z.object({ card: Name, examination: ExaminerFile.extend({ tests: Texts }) })).readonly(),
+      holdout: z.object({ requirements: Texts.nullable(), dropped: Texts.optional() }),
+      traces: z.boolean(),
     }),
   }),
 ]);
@@ -89,28 +125,39 @@ export const RESULTS = {
   vet: Reason.nullable(),
   execute: z.object({
     submission: z.object({
-      ...{ base_commit: Commit, commit: Commit, handoff: Handoff, left_out: Names.optional() },
+      base_commit: Commit,
+      commit: Commit,
+      handoff: Handoff,
+      left_out: Names.optional(),
       ending: z.enum(["finished", "crashed", "timed_out", "interrupted"]),
     }),
     cause: Failure.optional(),
   }),
   prove: z.object({
-    ...{ findings: Findings, grade: z.enum(["proven", "checked"]), note: z.string() },
-    ...{ witnesses: Names, passed: Names, amended_tests: Names },
-    ...{ by_exit_code: z.boolean().optional(), excused_steps: Names.optional(), depth: Depth.optional() },
+    claim: Claim.pick({ kind: true, gate: true }).optional(),
+    is_doubted: z.boolean().optional(),
+    findings: z.array(Finding),
+    grade: z.enum(["proven", "checked"]),
+    note: z.string(),
+    witnesses: Names,
+    passed: Names,
+    amended_tests: Names,
+    by_exit_code: z.boolean().optional(),
+    excused_steps: Names.optional(),
+    depth: Depth.optional(),
   }),
-  examine: Examination,
+  examine: Examination.extend({ fault: z.string().optional() }),
   askHook: z.object({ message: z.string(), refusal: z.string().nullable() }),
   sweep: z.object({
-    findings: Findings,
+    findings: z.array(Finding),
     flaky_tests: Names,
     tests: z.array(TestChanges.extend({ amended: Names })).optional(),
+    held: HeldResult.optional(),
   }),
-  closingCheck: z.object({
-    gates: z.array(z.object({ gate: z.string(), reason: Reason })),
-    sweep: Reason.nullable(),
-    cause: z.object({ commit: Commit, reason: Reason }).nullable(),
-    holdout: z.array(z.object({ requirement: z.string().nullable(), reason: Reason })),
+  checkTree: HeldResult.extend({
+    failures: z.array(TreeFailure.extend({ requirement: z.string().nullish(), examination: Examination.optional() })),
+    failingBefore: Names,
+    cause: z.object({ commit: Commit, finding: Finding }).nullable(),
   }),
 };
 
@@ -126,11 +173,21 @@ export const WorkRequest = z.object({
   stint: Name,
   exchange: z.string(),
   project: z.object({
-    ...{ setup: z.string().nullable(), sweep: z.string().nullable(), checks: Texts, copy: Texts },
-    ...{ extraSetup: z.string().nullish(), extraSweep: z.string().nullish() },
-    ...{ package: z.string().optional(), teardown: z.string().optional(), exclusiveTests: z.boolean().optional() },
-    ...{ sandbox: z.boolean(), testPaths: Texts, limitMs: z.number() },
-    ...{ depthRuns: z.number().optional(), depthLimitMs: z.number().optional(), format: z.string().optional() },
+    setup: z.string().nullable(),
+    sweep: z.string().nullable(),
+    checks: Texts,
+    copy: Texts,
+    extraSetup: z.string().nullish(),
+    extraSweep: z.string().nullish(),
+    package: z.string().optional(),
+    teardown: z.string().optional(),
+    exclusiveTests: z.boolean().optional(),
+    sandbox: z.boolean(),
+    testPaths: Texts,
+    limitMs: z.number(),
+    depthRuns: z.number().optional(),
+    depthLimitMs: z.number().optional(),
+    format: z.string().optional(),
   }),
   /** A commit of the held-out tests. */
   holdout: Commit.nullable(),
@@ -139,9 +196,10 @@ export const WorkRequest = z.object({
 export type WorkRequest = z.infer<typeof WorkRequest>;
 
 export function commitsIn({ order }: Work): string[] {
-  const { base, commit, carry }: { base?: string; commit?: string; carry?: string | null } = order;
+  const { base, commit, carry, namedAt }: Partial<Record<"base" | "commit" | "carry" | "namedAt", string | null>> =
+    order;
   const claims = "members" in order ? order.members.flatMap(({ claim }) => [claim.base, claim.commit]) : [];
-  return [base, commit, carry, ...claims].filter((id) => typeof id === "string");
+  return [base, commit, carry, namedAt, ...claims].filter((id) => typeof id === "string");
 }
 
 const Note = z.discriminatedUnion("type", [
@@ -165,7 +223,9 @@ const Question = z.discriminatedUnion("type", [
   z.object({ type: z.literal("allow") }),
   z.object({
     type: z.literal("admit"),
-    ...{ account: z.string(), model: z.string(), tokens: z.number() },
+    account: z.string(),
+    model: z.string(),
+    tokens: z.number(),
     limits: z.object({ concurrency: Limit, requestsPerMinute: Limit, tokensPerMinute: Limit }),
   }),
   z.object({ type: z.literal("refused"), account: z.string(), delayMs: z.number().nullable() }),
@@ -176,8 +236,10 @@ export type Question = z.infer<typeof Question>;
 export const WorkerMessage = z.object({
   /** The work request's id. */
   piece: z.string(),
-  ...{ owner: Owner, seq: z.int() },
-  ...{ notes: z.array(Note), question: Question.optional() },
+  owner: Owner,
+  seq: z.int(),
+  notes: z.array(Note),
+  question: Question.optional(),
 });
 export type WorkerMessage = z.infer<typeof WorkerMessage>;
 

@@ -23,8 +23,7 @@ export class RemoteWorker implements Worker {
   examine: Worker["examine"] = (order, job) => this.#send({ kind: "examine", order }, RESULTS.examine, job);
   askHook: Worker["askHook"] = (order, job) => this.#send({ kind: "askHook", order }, RESULTS.askHook, job);
   sweep: Worker["sweep"] = (order, job) => this.#send({ kind: "sweep", order }, RESULTS.sweep, job);
-  closingCheck: Worker["closingCheck"] = (order, job) =>
-    this.#send({ kind: "closingCheck", order }, RESULTS.closingCheck, job);
+  checkTree: Worker["checkTree"] = (order, job) => this.#send({ kind: "checkTree", order }, RESULTS.checkTree, job);
 
   async execute(order: ExecuteOrder, _: unknown, job: Job): Promise<Execution> {
     const { backend, agent_command, idle_timeout, mock, mock_delay } = this.settings;

@@ -138,7 +138,7 @@ export class RunConnection {
 
   async #requestOf(id: string, { work, owner, project }: Order, redact: Redact): Promise<WorkRequest> {
     const { run, backends } = this.parts;
-    const needsHoldout = run.settings.holdout && (work.kind === "sweep" || work.kind === "closingCheck");
+    const needsHoldout = run.settings.holdout && (work.kind === "sweep" || work.kind === "checkTree");
     if (needsHoldout) this.#holdout ??= this.#commitHoldout();
     const holdout = (needsHoldout && (await this.#holdout)) || null;
     await backends.host.mutex.hold(`exchange ${run.id}`, undefined, async () => {
@@ -149,8 +149,15 @@ export class RunConnection {
       for (const commit of fresh) this.#offered.add(commit);
     });
     const request: WorkRequest = {
-      ...{ version: VERSION, id, run_id: run.id, owner, stint: this.#id, exchange: run.settings.exchange ?? "" },
-      ...{ project, holdout, work },
+      version: VERSION,
+      id,
+      run_id: run.id,
+      owner,
+      stint: this.#id,
+      exchange: run.settings.exchange ?? "",
+      project,
+      holdout,
+      work,
     };
     // Someone may have typed a key into a checklist or a command.
     return JSON.parse(redact(JSON.stringify(request))) as WorkRequest;

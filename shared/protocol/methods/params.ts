@@ -17,6 +17,7 @@ export const Document = z.object({ text: z.string(), path: Path.optional() });
 export type Document = z.infer<typeof Document>;
 
 export const RunRef = z.object({ run: Words.describe("An id, a unique prefix, or `last`.") });
+export const RunQuery = RunRef.extend({ caller: Caller.optional().describe("Finds a repository that has moved.") });
 export const RunOrder = RunRef.extend({ caller: Caller });
 export const CardOrder = RunOrder.extend({ card: Words });
 export const OneRun = z.object({ run: Run });

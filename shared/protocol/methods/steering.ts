@@ -1,13 +1,18 @@
 // Changing a run after its start, and carrying its branch into the user's.
 import * as z from "zod";
 import { Order, RunMerge } from "../run.ts";
-import { CardOrder, Document, OneRun, RunOrder, RunRef, Words } from "./params.ts";
+import { CardOrder, Document, OneRun, RunOrder, RunQuery, Words } from "./params.ts";
 
 const wording = {
   verify: Words.optional().describe("Its gate, which must fail before the work."),
   check: Words.optional().describe("Or a gate that may pass already."),
   reason: Words.optional().describe("For the report."),
 };
+
+const relayed = z
+  .boolean()
+  .default(false)
+  .describe("An agent passes it on. What only a person may decide is then refused with `confirmation_required`.");
 
 export const steeringMethods = {
   "run/add": {
@@ -16,8 +21,8 @@ export const steeringMethods = {
     result: OneRun,
   },
   "run/edit": {
-    doc: "Reword a requirement, which loses its grade. Open cards are planned again, and landed work gets a follow-up card.",
-    params: RunOrder.extend({ requirement: Words, text: Words, ...wording }),
+    doc: "Reword a requirement, with its details on further lines. It loses its grade. Open cards are planned again, and landed work gets a follow-up card.",
+    params: RunOrder.extend({ requirement: Words, text: Words, ...wording, relayed }),
     result: OneRun,
   },
   "run/drop": {
@@ -25,6 +30,7 @@ export const steeringMethods = {
     params: RunOrder.extend({
       requirement: Words.describe("Or a card of `run/redo` that has not landed."),
       reason: Words,
+      relayed,
     }),
     result: OneRun,
   },
@@ -33,6 +39,7 @@ export const steeringMethods = {
     params: RunOrder.extend({
       checklist: Document.optional().describe("By default, the run's own file."),
       dry_run: z.boolean().default(false),
+      relayed,
     }),
     result: OneRun.extend({ changes: z.array(Order), warnings: z.array(z.string()) }),
   },
@@ -57,11 +64,11 @@ export const steeringMethods = {
   },
   "run/diff": {
     doc: "Show what a run has landed: all of it, or each commit of one requirement or card. A card with none shows its last work.",
-    params: RunRef.extend({ of: Words.optional() }),
+    params: RunQuery.extend({ of: Words.optional() }),
     result: OneRun.extend({ commits: z.array(z.string()), diff: z.string() }),
   },
   "run/merge": {
-    doc: "Merge a run's tip into the checked-out branch, once the merged tree has passed the gates and the sweep.",
+    doc: "Merge a run's work, and nothing else, into the checked-out branch, once the merged tree has passed the tree check.",
     params: RunOrder.extend({
       clear: z.boolean().default(false).describe("Then remove the run's branch and its private refs."),
       tick: z.boolean().default(false).describe("Then tick what has a grade in the checklist file, or in the task."),
