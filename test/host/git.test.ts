@@ -78,7 +78,9 @@ test.skipIf(process.platform !== "linux")(
     ]);
 
     const changed = (await run(`echo new > "$(printf 'caf\\351.txt')"`)).run;
-    expect(JSON.stringify(changed)).toContain("whose name is not UTF-8. Rename caf\ufffd.txt");
+    expect(changed.reason?.message).toContain("whose name is not UTF-8. Rename caf\ufffd.txt");
+    const kept = world.git(folder, "diff", "--name-status", "HEAD", changed.cards[0]!.attempts[0]!.commit!);
+    expect(kept).toBe('A\tT1.txt\nM\t"caf\\351.txt"');
 
     const added = (await run(`test -f tea.txt || echo kept > "$(printf 'th\\351.txt')"`)).run;
     const [, workspace] = /stays in (\S+)\. .*Rename th\ufffd\.txt/.exec(JSON.stringify(added))!;
