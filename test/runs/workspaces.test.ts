@@ -48,11 +48,11 @@ test("submodules hold the commit that is recorded, from the local copy or else t
 test("a fixture's node_modules lands", async () => {
   const fixture = "test/fixtures/app/node_modules/dep/index.js";
   const { run } = await world.run({
-    cards: [card(1, { test_strategy: `test -f ${fixture}` })],
-    agent: `${put(fixture, "")}${put("node_modules/dep/index.js", "")}`,
+    cards: [card(1, { test_strategy: `test -f cafe.txt && test -f ${fixture}` })],
+    agent: `touch cafe.txt\n${put(fixture, "")}${put("node_modules/dep/index.js", "")}`,
     flags: ONCE,
   });
-  expect([run.cards[0]!.proof, world.landedFiles(run)]).toEqual(["proven", ["notes.txt", fixture]]);
+  expect([run.cards[0]!.proof, world.landedFiles(run)]).toEqual(["proven", ["cafe.txt", "notes.txt", fixture]]);
 });
 
 test("gates that disturb one another are found out, and take turns from then on", async () => {
