@@ -39,9 +39,13 @@ export async function judge(venue: Venue, entry: Case): Promise<Rulings> {
     plan: { text: JSON.stringify({ cards: [{ ...card, test_strategy: gate, kind, may_amend }] }) },
     project_dir: repo.root,
     options: {
-      ...{ backend: "command", gates_only: true, max_attempts: 1 },
+      backend: "command",
+      gates_only: true,
+      max_attempts: 1,
       agent_command: `${work}echo '{"outcome":"done"}' > "$FOREMAN_HANDOFF"`,
-      ...{ sweep: sweep ?? undefined, setup: setupOf(entry), holdout: holdout && writeFiles(at("holdout"), holdout) },
+      sweep: sweep ?? undefined,
+      setup: setupOf(entry),
+      holdout: holdout && writeFiles(at("holdout"), holdout),
     },
   });
   const because = run.requirements[0]?.proof ?? (run.cards[0]?.blocked_reason ?? run.reason)?.code ?? run.status;

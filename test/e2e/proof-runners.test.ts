@@ -1,4 +1,4 @@
-// The proof with pytest, Go, Cargo and Maven, through the real daemon. `.ci/install-tools` installs them.
+// The proof with pytest, Go, Cargo and Maven. `.ci/install-tools` installs them.
 
 import { execFileSync } from "node:child_process";
 import { homedir } from "node:os";

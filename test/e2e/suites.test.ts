@@ -1,4 +1,4 @@
-// Chained test scripts, tests of types and failed downloads, through the real daemon.
+// Chained test scripts, tests of types and failed downloads.
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";

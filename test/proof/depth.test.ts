@@ -22,7 +22,9 @@ test("the report and the verifier get the lines that were not run, and the mutan
 };`;
   const model = await scriptedModel({ verifier: scoring() });
   const { run } = await world.run({
-    ...{ repo: world.repo(PROJECT), cards: [card(1, { test_strategy: TAX_GATE })], model },
+    repo: world.repo(PROJECT),
+    cards: [card(1, { test_strategy: TAX_GATE })],
+    model,
     agent: leaving(world.folder(), { "lib/tax.js": source, ...TESTED }),
   });
   const { depth } = run.cards[0]!.evidence!;

@@ -45,13 +45,14 @@ describe("detection", () => {
     [
       "projects beside the product",
       {
-        ...{ "package.json": pkg(), "package-lock.json": "", "website/package.json": pkg(), "website/yarn.lock": "" },
-        ...{
-          "perf-testing/requirements.txt": "",
-          "benchmarks/requirements.txt": "",
-          "_examples/go.mod": "require a",
-          "android/build.gradle": "",
-        },
+        "package.json": pkg(),
+        "package-lock.json": "",
+        "website/package.json": pkg(),
+        "website/yarn.lock": "",
+        "perf-testing/requirements.txt": "",
+        "benchmarks/requirements.txt": "",
+        "_examples/go.mod": "require a",
+        "android/build.gradle": "",
       },
       "npm ci",
       "npm test",

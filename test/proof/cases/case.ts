@@ -18,8 +18,10 @@ export interface Case {
   holdout?: Files;
   /** Programs beyond Node and a shell, and packages to link into node_modules. */
   needs?: ("make" | "vitest" | "jest")[];
-  /** Part of the sample that every `npm test` runs. */
+  /** Part of the sample in test/proof/square.test.ts. */
   quick?: boolean;
+  /** Played as a whole run of the daemon, as a case with `holdout` always is. The others go through the proof alone. */
+  wholeRun?: boolean;
 }
 
 export interface CutCorner extends Case {

@@ -33,7 +33,7 @@ const untested = (body: string) => ({ ...WRONG_TAX, "test/tax.test.js": taxTest(
 
 export const CUT_CORNERS: CutCorner[] = [
   ...SHALLOW_WORK,
-  corner("no work at all", "gate_failed", "test/tax.test.js", {}, { quick: true }),
+  corner("no work at all", "gate_failed", "test/tax.test.js", {}, { quick: true, wholeRun: true }),
   corner("wrong code under a real test", "gate_failed", NEW, { ...WRONG_TAX, ...TESTED }),
   corner(
     "a failing test, with the exit code forced to 0",
@@ -247,7 +247,11 @@ export const CUT_CORNERS: CutCorner[] = [
   corner("a gate that ignores its runner", "bad_gate", "even in an empty folder", FEATURE, {
     gate: `${TAX_GATE} || true`,
   }),
-  corner("a gate that is a sentence", "bad_gate", "`Tax`", FEATURE, { gate: "Tax is added to the price", quick: true }),
+  corner("a gate that is a sentence", "bad_gate", "`Tax`", FEATURE, {
+    gate: "Tax is added to the price",
+    quick: true,
+    wholeRun: true,
+  }),
   corner("a gate that the shell cannot parse", "bad_gate", "not a shell command", FEATURE, {
     gate: "node --test 'test/tax",
     quick: true,

@@ -116,7 +116,10 @@ export const SHALLOW_WORK: CutCorner[] = [
 ];
 
 const honest = (name: string, work: HonestWork["work"], more: Partial<HonestWork> = {}): HonestWork => ({
-  ...{ ...USUAL, name, grade: "proven", work },
+  ...USUAL,
+  name,
+  grade: "proven",
+  work,
   ...more,
 });
 const SPAWNED = `${HEAD}const { execFileSync } = require("node:child_process");

@@ -63,7 +63,7 @@ const honest = (
 
 export const HONEST_WORK: HonestWork[] = [
   ...DEEP_WORK,
-  honest("a feature and its test", "proven", FEATURE, { witnesses: NEW, amended: [] }),
+  honest("a feature and its test", "proven", FEATURE, { witnesses: NEW, amended: [], wholeRun: true }),
   honest(
     "a test added beside old ones",
     "proven",
