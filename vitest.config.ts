@@ -1,21 +1,54 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** Those in test/e2e need more than Node and Git. The others only take long. */
+/** Those in test/e2e need more than Node and Git. The others would take `npm test` over four minutes on two cores. */
 const SLOW = [
   "test/e2e/**/*.test.ts",
-  "test/{demo/demo,evals/exam,evals/referee,ledger/released}.test.ts",
-  "test/proof/{cost,holdout,square}.test.ts",
-  "test/runs/{examiner,faults,isolation,review,simulated-orders,simulation,soundness,steering,workspaces}.test.ts",
+  "test/agents/programs.test.ts",
+  "test/backlog/{backlog,task-run}.test.ts",
+  "test/demo/demo.test.ts",
+  "test/dispatch/dispatch.test.ts",
+  "test/evals/{exam,referee}.test.ts",
+  "test/ledger/released.test.ts",
+  "test/models/{caching,ollama,providers}.test.ts",
+  "test/proof/{cost,holdout,script-runners,square}.test.ts",
+  "test/rpc/hosted.test.ts",
+  "test/runs/{briefing,evidence,faults,isolation,looking,orders}.test.ts",
+  "test/runs/{package,planned-work,review,steering,workspaces}.test.ts",
+  "test/sessions/capture.test.ts",
+  "test/views/tui.test.ts",
 ];
 /** Its server counts requests in real time, so other tests' load would decide its result. */
 const ALONE = ["test/e2e/rate-limit.test.ts"];
 const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
+/** Maven and Gradle end within seconds, before optimised code or a parallel collector could repay its cost. */
+const SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+/** Small files that take long. */
+const STARTED_FIRST = [
+  "test/e2e/machine.test.ts",
+  "test/e2e/proof-demo.test.ts",
+  "test/e2e/proof-node.test.ts",
+  "test/e2e/proof-runners.test.ts",
+  "test/runs/examiner.test.ts",
+  "test/runs/soundness.test.ts",
+];
+
+/** In a new checkout Vitest starts the largest files first, so a small, slow one would end alone, beside idle cores. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const sorted = await super.sort(files);
+    const first = sorted.filter(({ moduleId }) => STARTED_FIRST.some((file) => moduleId.endsWith(file)));
+    return [...first, ...sorted.filter((file) => !first.includes(file))];
+  }
+}
 
 export default defineConfig({
   test: {
     // Tests spend part of their time waiting for processes.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         test: {
@@ -26,7 +59,15 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
-      { test: { name: "e2e", include: SLOW, exclude: ALONE, ...PATIENT } },
+      {
+        test: {
+          name: "e2e",
+          include: SLOW,
+          exclude: ALONE,
+          env: { JAVA_TOOL_OPTIONS: SHORT_LIVED_JVM },
+          ...PATIENT,
+        },
+      },
       { test: { name: "alone", include: ALONE, sequence: { groupOrder: 1 }, ...PATIENT } },
     ],
   },

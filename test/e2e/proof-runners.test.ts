@@ -18,6 +18,7 @@ const world = sharedWorld({
   GOCACHE: output("go env GOCACHE"),
   RUSTUP_HOME: process.env.RUSTUP_HOME ?? path.join(homedir(), ".rustup"),
   CGO_ENABLED: "0",
+  JAVA_TOOL_OPTIONS: process.env.JAVA_TOOL_OPTIONS,
 });
 
 testCutCorners(world, [...OTHER_CUT_CORNERS, ...SHALLOW_IN_OTHER_LANGUAGES]);
