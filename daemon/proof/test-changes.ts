@@ -22,9 +22,10 @@ export async function summarizeTests(
   before: readonly TestResult[],
   after: readonly TestResult[],
 ): Promise<TestSummary> {
-  const [known, remaining] = [labelsOf(before), labelsOf(after)];
-  const removed = before.filter((test) => !remaining.has(labelOf(test)));
-  const [changed, amended]: [TestResult[], string[]] = [[], []];
+  const remaining = labelsOf(after);
+  const removed = onlyIn(before, after);
+  const changed: TestResult[] = [];
+  const amended: string[] = [];
   for (const change of amendedTests(sides)) {
     const [was, now] = await Promise.all([repo.text(change.before), repo.text(change.after)]);
     const altered = before.filter(
@@ -40,8 +41,27 @@ export async function summarizeTests(
     const hasLost = removed.some(({ file }) => file === change.path);
     if (!keepsAll || !holdsTests || hasLost || altered.length > 0) amended.push(change.path);
   }
-  const added = [...remaining].filter((label) => !known.has(label));
+  const added = [...labelsOf(onlyIn(after, before))];
   return { added, changed: [...labelsOf(changed)], removed: [...labelsOf(removed)], amended };
+}
+
+/** The tests that the others lack. A row of parameters that has only moved is the same test. */
+export function onlyIn(tests: readonly TestResult[], others: readonly TestResult[]): TestResult[] {
+  const own = labelsOf(tests);
+  const theirs = labelsOf(others);
+  const moved = [...theirs].filter((label) => !own.has(label)).map(withoutRowNumbers);
+  const found: TestResult[] = [];
+  for (const test of tests.filter((one) => !theirs.has(labelOf(one)))) {
+    const index = moved.indexOf(withoutRowNumbers(labelOf(test)));
+    if (index < 0) found.push(test);
+    else moved.splice(index, 1);
+  }
+  return found;
+}
+
+/** pytest names a parameter that it cannot print after its row, as in `test_total[items3-12]`. */
+function withoutRowNumbers(label: string): string {
+  return label.replace(/\[.*\]$/s, (parameters) => parameters.replace(/(?<=[[-][A-Za-z_]+)\d+(?=[-\]])/g, ""));
 }
 
 /** A new test often needs another name in an import. */
