@@ -1,8 +1,10 @@
 // What every step of a dispatch starts from.
+
 import type { Dispatch, DispatchAttempt, DispatchEventType } from "../../shared/protocol/dispatch.ts";
-import { type ErrorCode, ForemanError } from "../../shared/protocol/errors.ts";
+import { type ErrorCode, ForemanError, messageOf } from "../../shared/protocol/errors.ts";
 import type { Caller } from "../../shared/protocol/methods/params.ts";
 import { type ControlRepo, controlRepo } from "../backlog/control-repo.ts";
+import { isGitFailure } from "../git/git.ts";
 import { repoNameOf } from "../git/origin.ts";
 import type { DispatchTransition } from "../ledger/dispatches.ts";
 import type { Parts } from "../ledger/parts.ts";
@@ -121,6 +123,6 @@ export function eventData<Data = Record<string, unknown>>(
 /** Gives a failure of Git the code that the step has for it. */
 export function gitFailsAs(code: ErrorCode): (error: unknown) => never {
   return (error) => {
-    throw error instanceof ForemanError && error.code === "git_failed" ? new ForemanError(code, error.message) : error;
+    throw isGitFailure(error) ? new ForemanError(code, messageOf(error)) : error;
   };
 }

@@ -32,6 +32,10 @@ export function withoutGitLocation(env: Env): Env {
   return omitEnv(env, (name) => LOCATION.test(name));
 }
 
+export function isGitFailure(error: unknown): boolean {
+  return error instanceof ForemanError && error.code === "git_failed";
+}
+
 /** Decoding damages a name that is not UTF-8. Given back to Git, it would put the file under another name. */
 export function refuseDamagedNames(files: Iterable<string>): void {
   const damaged = [...files].filter((file) => file.includes("\ufffd"));

@@ -4,7 +4,7 @@ import path from "node:path";
 import { digest } from "../../shared/util/paths.ts";
 import { some } from "../../shared/util/text.ts";
 import { inTempFolder, nullIfMissing, remove, staysInside } from "../host/files.ts";
-import type { Git } from "./git.ts";
+import { type Git, isGitFailure } from "./git.ts";
 import { commitUnderHead, createPrivateRepository, stagedIn } from "./private-repository.ts";
 import type { Repo } from "./repo.ts";
 import { excluding, isFixture, treeWith, untrackedIn } from "./snapshot.ts";
@@ -82,6 +82,17 @@ export class WorkTree {
 
   /** `base` with the changes that were made in the folder. `provided` are patterns of what Foreman put there. */
   async snapshot(base: string, provided: readonly string[]): Promise<Snapshot> {
+    try {
+      return await this.#snapshot(base, provided);
+    } catch (error) {
+      if (!isGitFailure(error)) throw error;
+      // The index may name objects that Git has pruned since. Without it, each file is read again.
+      await remove(this.index);
+      return this.#snapshot(base, provided);
+    }
+  }
+
+  async #snapshot(base: string, provided: readonly string[]): Promise<Snapshot> {
     const git = await this.#git();
     await remove(`${this.index}.lock`);
     if (!existsSync(this.index)) await git.run(["read-tree", base]);

@@ -6,7 +6,6 @@ import { examine } from "../admin/doctor.ts";
 import { collectGarbage } from "../admin/gc.ts";
 import { configFor, templates } from "../admin/run-form.ts";
 import { tryProject } from "../admin/trial.ts";
-import { Repo } from "../git/repo.ts";
 import { runFolder } from "../host/run-folder.ts";
 import { runView } from "../ledger/views.ts";
 import { readChecklist } from "../planning/checklist/read.ts";
@@ -23,7 +22,7 @@ import { openPullRequest } from "../runs/evidence/pull-request.ts";
 import { reportOf } from "../runs/evidence/report.ts";
 import { factsOf } from "../runs/facts.ts";
 import { noticeMerges } from "../runs/landing/merged.ts";
-import { refuseWithoutGit } from "../runs/landing/tip.ts";
+import { repoOfRun } from "../runs/landing/tip.ts";
 import { planOf } from "../runs/plan-edits.ts";
 import type { Services } from "../runs/services.ts";
 import { withActiveGate } from "../sessions/active-chunk.ts";
@@ -113,15 +112,15 @@ function readingHandlers(
     },
     "run/export": async ({ run, file, caller }) => {
       const record = await find(services, run, caller);
-      refuseWithoutGit(record);
-      await exportCommit(services.host, new Repo(record.repo_path, currentEnv()), record.head_commit, file);
+      await exportCommit(services.host, await repoOfRun(record, currentEnv()), record.head_commit, file);
       return { file, commit: record.head_commit };
     },
     "run/audit": async ({ run, caller }, { signal }) => {
-      const { id, repo_path } = await find(services, run, caller);
-      const facts = await ledger.transact((tx) => factsOf(tx, id));
+      const record = await find(services, run, caller);
+      const repo = await repoOfRun(record, caller.env);
+      const facts = await ledger.transact((tx) => factsOf(tx, record.id));
       const withChecker = localChecker(services.host, caller, signal);
-      return { audit: await auditRun(new Repo(repo_path, caller.env), facts, withChecker) };
+      return { audit: await auditRun(repo, facts, withChecker) };
     },
   };
 }

@@ -2,10 +2,10 @@
 // commits reverted.
 
 import type { Dispatch } from "../../shared/protocol/dispatch.ts";
-import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Card, Run, Verification } from "../../shared/protocol/run.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { tipRef } from "../../shared/view/run-view.ts";
+import { isGitFailure } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { isStale } from "../proof/verify.ts";
 
@@ -64,7 +64,7 @@ async function anyOf(tips: readonly string[], holds: (tip: string) => Promise<bo
 /** Git fails on work that it has pruned, which is as gone as work can be. */
 function unlessPruned(isGone: () => Promise<boolean>): Promise<boolean> {
   return isGone().catch((error: unknown) => {
-    if (error instanceof ForemanError && error.code === "git_failed") return true;
+    if (isGitFailure(error)) return true;
     throw error;
   });
 }

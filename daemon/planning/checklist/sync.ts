@@ -8,6 +8,8 @@ import { bareWords } from "./status.ts";
 
 /** Two texts that share less of their words are two items. */
 const LEAST_LIKENESS = 0.5;
+/** A ticked item stays in the context if anything is nested under it, but asks nothing of the others. */
+const TICKED_ITEM = /^( *)(?:[-*+]|\d+[.)])? *(?:\[x\]|[☑☒]).*(?:\n+\1[ \t]+.*)*/gim;
 
 /** The file's open item for each requirement that still has its words there. */
 export function itemsByWords(requirements: readonly RequirementRecord[], file: Checklist): Map<string, Requirement> {
@@ -93,10 +95,13 @@ function sharedContexts(
   remain: readonly RequirementRecord[],
 ): { before: string; after: string } {
   const partsOf = (context: string): { heading: string; prose: string }[] =>
-    context.split(/^(?=#+ )/m).map((part) => {
-      const [line = "", heading = ""] = /^#+ +(.*)/.exec(part) ?? [];
-      return { heading: bareWords(heading), prose: part.slice(line.length) };
-    });
+    context
+      .replace(TICKED_ITEM, "")
+      .split(/^(?=#+ )/m)
+      .map((part) => {
+        const [line = "", heading = ""] = /^#+ +(.*)/.exec(part) ?? [];
+        return { heading: bareWords(heading), prose: part.slice(line.length) };
+      });
   const sectionsOf = (some: readonly RequirementRecord[]): Set<string> =>
     new Set(some.flatMap(({ section }) => (section ? bareWords(section) : [])));
   const ofItems = sectionsOf([...all, ...remain]);

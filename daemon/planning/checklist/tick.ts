@@ -1,7 +1,7 @@
 import type { Requirement } from "../../../shared/protocol/checklist.ts";
 
 /** An empty box that starts an item, after its bullet or number. */
-const EMPTY_BOX = /^(\ufeff?[\s>]*(?:(?:[-*+•]|\d+[.)])\s*)*)(\\?\[\s?\\?\]|☐)/;
+const EMPTY_BOX = /^([\s>]*(?:(?:[-*+•]|\d+[.)])\s*)*)(\\?\[\s?\\?\]|☐)/;
 
 function tick(_: string, lead: string, box: string): string {
   return lead + (box === "☐" ? "☑" : box.replace(/\[\s?/, "[x"));

@@ -29,7 +29,7 @@ async function gradedIn(ledger: Ledger, run: RunRecord): Promise<Set<string>> {
   return new Set(requirements.flatMap(({ id, proof }) => (proof ? id : [])));
 }
 
-/** With its byte order mark, if it has one. */
+/** Whole, so that a tick can leave every other byte as it is. */
 async function textOf({ id }: RunRecord, file: string | null): Promise<string> {
   const advice = `Name it: foreman run sync ${id} --file FILE`;
   if (!file) throw new ForemanError("invalid_state", `${id} knows of no checklist file. ${advice}`);

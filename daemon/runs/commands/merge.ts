@@ -20,7 +20,7 @@ import { factsOf, type RunFacts } from "../facts.ts";
 import { withRunLock } from "../jobs/finish.ts";
 import { checkMerge, doneAfterMerge, type MergeTarget, mergeCommit } from "../landing/merge-commit.ts";
 import { clearRefs, leftBehind, recordMerge } from "../landing/merged.ts";
-import { refuseWithoutGit } from "../landing/tip.ts";
+import { repoOfRun } from "../landing/tip.ts";
 import { localChecker } from "./checker.ts";
 import { tick } from "./checklist-file.ts";
 import { refuseIfArchived, refuseInsideAttempt } from "./run.ts";
@@ -41,8 +41,9 @@ export async function merge(
   refuseInsideAttempt(services, caller, "merge a run");
   const facts = await ledger.transact((tx) => factsOf(tx, runId));
   const { run } = facts;
+  const own = await repoOfRun(run, caller.env);
   await refuseIfUnready(services, run);
-  const target = await targetOf(run, await checkoutOf(run, caller));
+  const target = await targetOf(run, await checkoutOf(own, caller));
   const { repo, into, head } = target;
   const outcome = { merged: false, into, commit: head, reasons: [], cleared: [], ticked: [], warnings: [] };
 
@@ -74,7 +75,6 @@ export async function merge(
 
 async function refuseIfUnready({ ledger }: Parts, run: RunRecord): Promise<void> {
   refuseIfArchived(run);
-  refuseWithoutGit(run);
   if (run.head_commit === run.base_commit && !run.merged)
     throw new ForemanError("invalid_state", `No card of ${run.id} has landed.`);
   const unbuilt = describePlaceholders(await ledger.transact((tx) => runView(tx, run)));
@@ -88,8 +88,7 @@ function checkOnRecord({ run, evidence }: RunFacts, commit: string): MergeCheck 
 }
 
 /** The caller's own, if that is a worktree of the run's repository. */
-async function checkoutOf(run: RunRecord, { cwd, env }: Caller): Promise<Repo> {
-  const own = await openCheckout(run.repo_path, env);
+async function checkoutOf(own: Repo, { cwd, env }: Caller): Promise<Repo> {
   const here = await openCheckout(cwd, env).catch(nullIfNoRepo);
   return here && (await here.gitFolders()).common === (await own.gitFolders()).common ? here : own;
 }

@@ -2,14 +2,14 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params } from "../../../shared/protocol/methods.ts";
 import { some } from "../../../shared/util/text.ts";
 import { refsOf } from "../../../shared/view/run-view.ts";
-import { Repo } from "../../git/repo.ts";
+import type { Repo } from "../../git/repo.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { Rebase, RunRecord } from "../../ledger/records.ts";
 import { undoing } from "../../proof/sides.ts";
 import { abandonRebase } from "../landing/replay.ts";
 import { DIRTY_MESSAGE, standsOnDirtyWork } from "../landing/run-work.ts";
-import { refuseWithoutGit } from "../landing/tip.ts";
+import { repoOfRun } from "../landing/tip.ts";
 import { goOn, recordOrders } from "../orders.ts";
 import { giveOrder, refuseInsideAttempt } from "./run.ts";
 
@@ -18,8 +18,7 @@ export function rebase(services: Parts, runId: string, { caller, onto: given }: 
   const { ledger } = services;
   refuseInsideAttempt(services, caller, "rebase a run");
   return giveOrder(services, runId, caller, async (run) => {
-    refuseWithoutGit(run);
-    const repo = new Repo(run.repo_path, caller.env);
+    const repo = await repoOfRun(run, caller.env);
     const onto = given ?? run.base_branch;
     if (!onto) throw new ForemanError("invalid_input", `${runId} did not start from a branch. Name one with --onto.`);
     const commit = await repo.resolve(given ?? `refs/heads/${onto}`);

@@ -11,7 +11,6 @@ import { sweepOf } from "../../workspaces/project/project.ts";
 import type { Checker, CheckerFor } from "../commands/checker.ts";
 import type { RunFacts } from "../facts.ts";
 import { type LandedGate, nearestGates } from "../landing/nearest-gates.ts";
-import { refuseWithoutGit } from "../landing/tip.ts";
 import { type BranchCommit, type CommitClaim, commitsBetween, unrecordedRulings } from "../landing/trailers.ts";
 import { isLiveCard, requirementsToPlan } from "../state/card.ts";
 import { failuresByCard } from "./entries.ts";
@@ -22,13 +21,9 @@ type CardCommit = BranchCommit & { claim: CommitClaim };
 /** Proves each commit of the branch again, by the claim in its message, and then gives the head the tree check. */
 export async function auditRun(repo: Repo, facts: RunFacts, withChecker: CheckerFor): Promise<Audit> {
   const { run, cards, evidence } = facts;
-  refuseWithoutGit(run);
   if (isActive(run)) throw new ForemanError("invalid_state", `${run.id} is ${run.status}. Audit it when it has ended.`);
   // The branch is what gets merged, so it is audited as it is now, unless Foreman had to leave it behind.
-  const head =
-    (!run.branch_note && (await repo.resolve(`refs/heads/${branchOf(run.id)}`))) ||
-    (await repo.resolve(run.head_commit));
-  if (!head) throw new ForemanError("invalid_state", `${run.repo_path} no longer has ${branchOf(run.id)}.`);
+  const head = (!run.branch_note && (await repo.resolve(`refs/heads/${branchOf(run.id)}`))) || run.head_commit;
   const { commits, reasons } = await accountFor(repo, run, head);
   for (const { id } of requirementsToPlan(run, cards))
     reasons.push({ code: "no_change", message: `${id} has no card yet.` });

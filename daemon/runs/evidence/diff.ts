@@ -2,10 +2,10 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import { currentEnv } from "../../../shared/util/env.ts";
 import { clip } from "../../../shared/util/text.ts";
-import { Repo } from "../../git/repo.ts";
+import type { Repo } from "../../git/repo.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import { type CardRecord, NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
-import { refuseWithoutGit } from "../landing/tip.ts";
+import { repoOfRun } from "../landing/tip.ts";
 import { commitsBetween, commitsOfCards } from "../landing/trailers.ts";
 import { sinceLanding } from "../state/handoff.ts";
 
@@ -24,8 +24,7 @@ export async function cardDiff(parts: Parts, request: Params<"card/diff">): Prom
 }
 
 export async function runDiff(parts: Parts, run: RunRecord, of: string | undefined): Promise<Diff> {
-  refuseWithoutGit(run);
-  const repo = new Repo(run.repo_path, currentEnv());
+  const repo = await repoOfRun(run, currentEnv());
   if (of === undefined) {
     const commits = (await commitsBetween(repo, run.base_commit, run.head_commit)).map(({ commit }) => commit);
     return { commits, diff: await repo.diff(run.base_commit, run.head_commit) };
@@ -56,7 +55,7 @@ async function landedBy(repo: Repo, run: RunRecord, cards: readonly CardRecord[]
 /** All that it has landed, and after that the last work that has not, such as a repair. */
 async function diffOfCard({ ledger }: Parts, run: RunRecord, card: CardRecord, attempt?: number): Promise<Diff> {
   if (run.head_commit === NO_COMMIT) return { commits: [], diff: "" };
-  const repo = new Repo(run.repo_path, currentEnv());
+  const repo = await repoOfRun(run, currentEnv());
   const attempts = await ledger.transact((tx) => tx.attempts.list(run.id, card.id));
   const unlanded = card.commit
     ? card.status === "done" || card.status === "archived"

@@ -3,14 +3,15 @@ import path from "node:path";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
-import { Repo } from "../../git/repo.ts";
+import type { Repo } from "../../git/repo.ts";
 import { type Shell, userShell } from "../../git/user-shell.ts";
 import { inTempFolder } from "../../host/files.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
 import { refuseInsideAttempt } from "../commands/run.ts";
-import { isOwnCommit, refuseWithoutGit } from "../landing/tip.ts";
+import { workOfRun } from "../landing/run-work.ts";
+import { isOwnCommit, repoOfRun } from "../landing/tip.ts";
 import { formerTips } from "../orders.ts";
 import { findRoute, propose } from "./github.ts";
 import { reportOf } from "./report.ts";
@@ -18,7 +19,7 @@ import { reportOf } from "./report.ts";
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_CHARACTERS = 60_000;
 
-/** The one place where Foreman pushes. It sends the tip, which is what the report is about, and overwrites only its own commits. */
+/** The one place where Foreman pushes. It sends the run's work, and overwrites only its own commits. */
 export async function openPullRequest(
   services: Parts,
   run: RunRecord,
@@ -28,9 +29,10 @@ export async function openPullRequest(
   const { host, ledger } = services;
   const { caller, remote } = request;
   refuseInsideAttempt(services, caller, "open a pull request");
-  const repo = new Repo(run.repo_path, caller.env);
+  const repo = await repoOfRun(run, caller.env);
   await refuseUnready(run, repo, remote);
-  const report = await reportOf(ledger, run.id);
+  const tip = await tipToPush(repo, run);
+  const report = (tip === run.head_commit ? "" : changedByHand(run)) + (await reportOf(ledger, run.id));
   const branch = branchOf(run.id);
 
   return inTempFolder(host.home.scratch, async (folder) => {
@@ -38,7 +40,7 @@ export async function openPullRequest(
     const shell = userShell(host, { cwd: run.repo_path, env: caller.env, outputBytes: 4000, signal });
     const route = await findRoute(shell, await repo.git.run(["remote", "get-url", "--push", "--", remote]));
     const force = await leaseFor(shell, repo, run, remote);
-    const pushed = await shell("git", "push", ...force, "--", remote, `${run.head_commit}:refs/heads/${branch}`);
+    const pushed = await shell("git", "push", ...force, "--", remote, `${tip}:refs/heads/${branch}`);
     if (pushed.code !== 0) throw new ForemanError("git_failed", `git push failed:\n${pushed.output}`);
 
     const body = path.join(folder, "report.md");
@@ -55,6 +57,17 @@ export async function openPullRequest(
   });
 }
 
+async function tipToPush(repo: Repo, run: RunRecord): Promise<string> {
+  const { tip, beside } = await workOfRun(repo, run);
+  if (beside.length === 0) return tip;
+  const advice = `Bring them together first: foreman run rebase ${run.id}`;
+  throw new ForemanError("invalid_state", `The run has gone on beside your commits on ${branchOf(run.id)}. ${advice}`);
+}
+
+function changedByHand({ head_commit }: RunRecord): string {
+  return `> The branch was changed by hand after ${head_commit.slice(0, 7)}, which is the commit that this report is about.\n\n`;
+}
+
 /** After a rebase the remote has the old commits. They may go, unless somebody has pushed on top of them. */
 async function leaseFor(shell: Shell, repo: Repo, run: RunRecord, remote: string): Promise<string[]> {
   if (formerTips(run).length === 0) return [];
@@ -68,7 +81,6 @@ async function leaseFor(shell: Shell, repo: Repo, run: RunRecord, remote: string
 }
 
 async function refuseUnready(run: RunRecord, repo: Repo, remote: string): Promise<void> {
-  refuseWithoutGit(run);
   if (isActive(run)) throw new ForemanError("invalid_state", `${run.id} is ${run.status}. Wait for it, or stop it.`);
   if (run.head_commit === run.base_commit) throw new ForemanError("invalid_state", `No card of ${run.id} has landed.`);
   if (!(await repo.git.run(["remote"])).split("\n").includes(remote)) {

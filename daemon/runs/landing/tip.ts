@@ -1,9 +1,12 @@
 // The run's tip. The ledger moves it, and that is the intent; Git's refs then follow, now or after a restart.
 
+import { existsSync } from "node:fs";
+import path from "node:path";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
+import type { Env } from "../../../shared/util/env.ts";
 import { tipRef } from "../../../shared/view/run-view.ts";
 import { FAST_FORWARD, uncommittedPaths } from "../../git/checkout.ts";
-import type { Repo } from "../../git/repo.ts";
+import { Repo } from "../../git/repo.ts";
 import type { EvidenceEntry } from "../../ledger/evidence-records.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
@@ -40,10 +43,19 @@ export async function advanceTip(
   return true;
 }
 
-/** For the orders that are about commits. */
-export function refuseWithoutGit(run: RunRecord): void {
+/** For the orders that are about commits: the run's repository, which must still hold its tip. */
+export async function repoOfRun(run: RunRecord, env: Env): Promise<Repo> {
+  const { id, repo_path, head_commit } = run;
   if (run.settings.computer_mode)
-    throw new ForemanError("invalid_state", `${run.id} worked in place, in ${run.repo_path}, and has no commits.`);
+    throw new ForemanError("invalid_state", `${id} worked in place, in ${repo_path}, and has no commits.`);
+  if (!existsSync(path.join(repo_path, ".git"))) {
+    const advice = "If you have moved it, give this command again from inside it.";
+    throw new ForemanError("not_git_repository", `The repository of ${id} is no longer at ${repo_path}. ${advice}`);
+  }
+  const repo = new Repo(repo_path, env);
+  if (await repo.resolve(head_commit)) return repo;
+  const cause = "Its refs were deleted, and Git has pruned them since. `foreman run report` still tells what it did.";
+  throw new ForemanError("invalid_state", `${repo_path} no longer holds the commits of ${id}. ${cause}`);
 }
 
 /** Brings the private ref, and the branch if it may move, to the tip. It can be repeated at any time. */

@@ -1,6 +1,7 @@
 import type { RunEvent } from "../../../shared/protocol/events.ts";
 import type { ReasonCode } from "../../../shared/protocol/run.ts";
 import { toPlan } from "../../../shared/view/run-view.ts";
+import { isGitFailure } from "../../git/git.ts";
 import { type Clock, pause } from "../../host/clock.ts";
 import { Canceled, Interruption, WorkerLost } from "../../host/interruption.ts";
 import type { Log } from "../../host/log.ts";
@@ -57,6 +58,8 @@ interface Memory {
   sweepMs?: number;
   /** Since when a card has waited for a landing that has not begun. */
   queuedAtMs?: number;
+  /** The jobs that Git has failed, by `nameOf`, until they next succeed. */
+  failedByGit?: Set<string>;
 }
 
 /** A run that stops for one of these ends its jobs at once, and lands no more. */
@@ -241,6 +244,9 @@ export class Scheduler {
     this.#running.add(job);
     const finished = order
       .work(job.abort.signal)
+      .then(() => {
+        this.#memories.get(job.runId)?.failedByGit?.delete(nameOf(job));
+      })
       .catch((error: unknown) => this.#contain(job, error))
       .finally(() => {
         this.#running.delete(job);
@@ -250,10 +256,20 @@ export class Scheduler {
     this.#unfinished.add(finished);
   }
 
+  /** No ref holds the trees that a job makes on its way, so a `git gc --prune=now` takes them. It can make them again. */
+  #getsSecondTry(job: Running, error: unknown): boolean {
+    const memory = this.#memories.get(job.runId);
+    if (!memory || !isGitFailure(error) || memory.failedByGit?.has(nameOf(job))) return false;
+    this.parts.log.warn({ err: error, run: job.runId, card: job.cardId }, "Git failed a job, which starts again");
+    memory.failedByGit = new Set(memory.failedByGit).add(nameOf(job));
+    return true;
+  }
+
   /** A job's failure ends no more than its run, and costs its card nothing. */
   async #contain(job: Running, error: unknown): Promise<void> {
     const { ledger, clock, log } = this.parts;
-    const isExpected = job.abort.signal.aborted || error instanceof LeaseLost || error instanceof WorkerLost;
+    const isLost = error instanceof LeaseLost || error instanceof WorkerLost;
+    const isExpected = job.abort.signal.aborted || isLost || this.#getsSecondTry(job, error);
     if (!isExpected && !(error instanceof Interruption))
       log.error({ err: error, run: job.runId, card: job.cardId }, "a job failed");
     const record = async (tx: Tx): Promise<RunRecord["status"]> => {
@@ -277,6 +293,10 @@ export class Scheduler {
       if (!isRecorded || isStuck) await pause(clock, RETRY_MS, job.abort.signal).catch(() => {});
     }
   }
+}
+
+function nameOf({ kind, cardId }: Order): string {
+  return `${kind} ${cardId}`;
 }
 
 function isRemote({ settings }: Pick<RunRecord, "settings">): boolean {
