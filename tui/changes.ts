@@ -34,9 +34,9 @@ export function changeActions(
       askOptional("A new gate, or just Enter:", (verify) =>
         give(live.call("run/edit", { ...ofRun, requirement: id, text, verify })),
       );
-    if (!details) return send(line)();
-    const text = `Keep its details? ${oneLine(details, 200)}`;
-    frame.ask({ text, onAnswer: send(wholeText({ text: line, details })), onNo: send(line) });
+    const text = `Keep its details? ${oneLine(details ?? "", 200)}`;
+    if (details) frame.ask({ text, onAnswer: send(wholeText({ text: line, details })), onNo: send(line) });
+    else send(line)();
   };
   return {
     add:

@@ -75,6 +75,10 @@ export function countProven({ requirements }: Run): number {
   return requirements.filter((item) => labelOfRequirement(item) === "proven").length;
 }
 
+export function countProvenByExitCode({ requirements }: Run): number {
+  return requirements.filter((item) => labelOfRequirement(item) === BY_EXIT_CODE).length;
+}
+
 /** A requirement's state, in which a proof by named tests is told from one by exit code. */
 export function labelOfRequirement(item: RunRequirement): string {
   const state = stateOfRequirement(item);
@@ -96,7 +100,7 @@ export function describeProgress(run: Run): string {
   const requirements = wantedRequirements(run);
   const graded = requirements.filter(({ proof }) => proof);
   if (hasPlaceholders(run) && graded.length === 0) return "nothing was built";
-  const byExitCode = graded.filter((item) => labelOfRequirement(item) === BY_EXIT_CODE).length;
+  const byExitCode = countProvenByExitCode(run);
   const proven = countProven(run);
   const weaker = graded.length - proven - byExitCode;
   const parts = [

@@ -4,6 +4,7 @@ import { oneLine } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import {
   countProven,
+  countProvenByExitCode,
   describeCost,
   describeDuration,
   describePlaceholders,
@@ -162,7 +163,6 @@ function Outlook({ run }: { run: Run }): ReactNode {
 
 function Figures({ run }: { run: Run }): ReactNode {
   const { usage, created_at, ended_at, cards, ceiling } = run;
-  const requirements = wantedRequirements(run);
   const attempts = cards.flatMap((card) => card.attempts);
   const tokens = usage.input_tokens + usage.output_tokens;
   const took =
@@ -170,7 +170,7 @@ function Figures({ run }: { run: Run }): ReactNode {
   return (
     <Stats
       values={{
-        Proven: [`${countProven(run)} of ${requirements.length}`, "requirements"],
+        Proven: provenFigure(run),
         Attempts: [
           String(attempts.length),
           `${attempts.filter(({ outcome }) => outcome === "rejected").length} rejected; since ${describeTime(created_at).slice(5)}${took}`,
@@ -234,4 +234,14 @@ function Feed({ run }: { run: Run }): ReactNode {
       </ol>
     </Panel>
   );
+}
+
+/** A proof by exit code is never added to those by named tests. */
+function provenFigure(run: Run): [string, string] {
+  const total = wantedRequirements(run).length;
+  const proven = countProven(run);
+  const byExitCode = countProvenByExitCode(run);
+  if (byExitCode === 0) return [`${proven} of ${total}`, "requirements"];
+  if (proven === 0) return [`${byExitCode} of ${total}`, "requirements, by exit code"];
+  return [`${proven} of ${total}`, `requirements, and ${byExitCode} more by exit code`];
 }
