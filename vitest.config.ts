@@ -15,7 +15,7 @@ const SLOW = [
   "test/proof/{cost,holdout,script-runners,square}.test.ts",
   "test/rpc/hosted.test.ts",
   "test/runs/{briefing,evidence,faults,isolation,looking,orders}.test.ts",
-  "test/runs/{package,planned-work,review,steering,workspaces}.test.ts",
+  "test/runs/{package,planned-work,review,run-work,steering,workspaces}.test.ts",
   "test/sessions/capture.test.ts",
   "test/views/tui.test.ts",
 ];

@@ -96,6 +96,19 @@ test.each(["on the chunk", "in the run", "in the file"])(
   },
 );
 
+test("a chunk's proof goes stale when the run's work is thrown away, or reverted", async () => {
+  const { repo, foreman } = await shop(world);
+  const { run } = await foreman(["run", "--task", "T-1", "--gates-only", "--agent-command", "touch a.txt"]);
+  const isStaleAfter = async (...git: string[]) => {
+    world.git(repo, ...git);
+    return (await foreman("review T-1/a")).review.proof.stale;
+  };
+  expect(await isStaleAfter("status")).toBe(false);
+  expect(await isStaleAfter("branch", "-D", run.branch)).toBe(true);
+  expect(await isStaleAfter("merge", run.head_commit)).toBe(false);
+  expect(await isStaleAfter("revert", "--no-edit", run.head_commit)).toBe(true);
+});
+
 test("the guard sends an agent back until the gate is proven, commits included", async () => {
   const { repo, call } = await shop(world);
   const session = claudeSession(world, repo);

@@ -1,11 +1,17 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished, test } from "vitest";
 import { ownWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
-test("an MCP client can start, watch, stop, resume, change and merge a run, and verify, but cannot accept a card", async () => {
+test("an MCP client can start, watch, stop, resume, change and merge a run, and verify, but leaves a person's decisions to them", async () => {
   const world = ownWorld();
-  const client = new Client({ name: "test", version: "0" });
+  const client = new Client({ name: "test", version: "0" }, { capabilities: { elicitation: {} } });
+  const asked: string[] = [];
+  client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
+    asked.push(params.message);
+    return params.message.includes("drop R3") ? { action: "accept", content: {} } : { action: "decline" };
+  });
   await client.connect(
     new StdioClientTransport({
       command: `${world.bin}/foreman`,
@@ -63,6 +69,14 @@ test("an MCP client can start, watch, stop, resume, change and merge a run, and 
   await call("add_requirement", { run, text: "Three", verify: "test -f T03.txt" });
   await call("drop_requirement", { run, requirement: "R3", reason: "Not now" });
   expect((await call("watch_run", { run })).requirements[2].dropped).toEqual({ reason: "Not now" });
+  const newGates = [
+    call("edit_requirement", { run, requirement: "R1", text: "One", verify: "true" }),
+    call("edit_requirement", { run, requirement: "R1", text: "One\n- verify: `true`", relayed: false }),
+    call("sync_checklist", { run, checklist: { text: checklist.replace("test -f T01.txt", "true") } }),
+  ];
+  for (const { error } of await Promise.all(newGates))
+    expect(error).toMatch(/Only a person can replace the gate of R1/);
+  expect([asked.length, (await call("watch_run", { run })).requirements[0].revision]).toEqual([4, undefined]);
   expect((await client.callTool({ name: "run_diff", arguments: { run, of: "R2" } })).content[0].text).toContain(
     "+done",
   );

@@ -76,8 +76,10 @@ test("a dispatch goes from start to cleanup, and nothing but a person calls it a
   expect([fs.existsSync(folder), world.git(repo, "branch", "--list", "foreman/*")]).toEqual([false, ""]);
   expect((await foreman("review T-1/a")).review).toMatchObject({
     total_cost_usd: 0.03,
-    proof: { grade: "proven", source_id: id },
+    proof: { grade: "proven", source_id: id, stale: false },
   });
+  world.git(repo, "reset", "-q", "--hard", "HEAD~");
+  expect((await foreman("review T-1/a")).review.proof.stale).toBe(true);
   expect((await foreman("run list")).runs).toEqual([]);
 });
 

@@ -166,7 +166,7 @@ test("an answer is kept and shown, and accepted work, a split card and several c
   await page.getByRole("region", { name: "What you said" }).getByText("T1: Euros (asked: Which currency?)").waitFor();
   await sees("✓ T1 · proven");
   await press("Close");
-  await sees("Complete. 3 requirements: 1 proven, 1 checked, 1 accepted.");
+  await sees("Complete. 3 requirements: 1 proven (exit code), 1 checked, 1 accepted.");
   // T3-2 keeps the user's gate, and T3-1 has a model's.
   await sees("✓ 2 done");
   await sees("~ 2 unproven");
@@ -182,11 +182,12 @@ test("a finished run is added to, dropped from and merged", async () => {
   const { page, press, sees, confirm } = await openRun(run);
   await confirm("Add", { "The new requirement": "One more", "Its gate": "test -f T03.txt" });
   await sees("3 of 3");
+  await sees("requirements, by exit code");
   await press("R2");
   await confirm("Drop", { Why: "Not wanted" });
   await sees("Why it was dropped: Not wanted");
   await page.keyboard.press("Escape");
-  await sees("Complete. 3 requirements: 2 proven, 1 dropped.");
+  await sees("Complete. 3 requirements: 2 proven (exit code), 1 dropped.");
   await press("Merge");
   await sees(/it goes into trunk/);
   await press("Confirm");

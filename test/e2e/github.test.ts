@@ -74,6 +74,14 @@ test("a run that is not complete is a draft, and another base gets a pull reques
   ]);
 });
 
+test("the user's commit on the run's branch is pushed too, and the report says so", async () => {
+  const { world, run, pulls, pr, tipIn } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
+  const own = world.git(run.repo_path, "commit-tree", "-p", run.branch, "-m", "By hand", `${run.branch}^{tree}`);
+  world.git(run.repo_path, "branch", "-f", run.branch, own);
+  await pr();
+  expect([tipIn("acme", run.branch), pulls[0]!.body]).toEqual([own, expect.stringContaining("changed by hand")]);
+});
+
 test("after a rebase the pull request gets the new commits, unless somebody has pushed to it", async () => {
   const { world, env, run, pulls, pr, tipIn } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
   const rebased = async () => {

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { openSqlite } from "../../daemon/ledger/sqlite.ts";
 import type { Run } from "../../shared/protocol/run.ts";
+import { isActive } from "../../shared/view/run-view.ts";
 import { scoring, scriptedModel } from "../support/model.ts";
 import { FIXTURES } from "../support/supervisor.ts";
 import { card, ownWorld, writeFiles } from "../support/world.ts";
@@ -29,17 +30,17 @@ test.each(fs.readdirSync(folder).filter((name) => name.endsWith(".sql")))(
 );
 
 /** The home and the repository of a released daemon that was killed with a run in every phase, named by its title. */
-async function interruptedHome(modelEnv: object) {
+async function interruptedHome(fixture: string, modelEnv: object = {}) {
   const world = ownWorld();
   const read = (name: string) =>
-    fs.readFileSync(path.join(folder, "interrupted", name), "utf8").replaceAll("{root}", world.root);
+    fs.readFileSync(path.join(folder, fixture, name), "utf8").replaceAll("{root}", world.root);
   const runs = Object.values<Run>(JSON.parse(read("runs.json")));
   const repo = path.join(world.root, "repo");
   world.git(world.root, "init", "-q", "-b", "trunk", repo);
   await world.exec("git", ["fast-import", "--quiet"], { cwd: repo, input: read("repo.txt") });
   world.git(repo, "reset", "--hard");
   const env = { ...world.env, ...modelEnv };
-  for (const { id } of runs.filter(({ status }) => status !== "stopped"))
+  for (const { id } of runs.filter(isActive))
     writeFiles(path.join(world.home.runs, id), { "environment.json": JSON.stringify({ env, models: env }) });
   const ledger = openSqlite(world.home.ledger).exec(read("ledger.sql"));
   const rows = ledger.prepare("SELECT * FROM events ORDER BY seq").all() as Record<string, string>[];
@@ -68,7 +69,7 @@ test("runs that a released daemon left in every phase are shown whole, and compl
     appeal: () => ({ json: { stance: "dispute", argument: "It is all there.", evidence: ["notes.txt"] } }),
     arbiter: () => ({ json: { decision: "overturn", reasoning: "I read the files.", clarification: "" } }),
   });
-  const { world, runs, events } = await interruptedHome(model.env);
+  const { world, runs, events } = await interruptedHome("interrupted", model.env);
   await world.foreman(["run", "resume", runs.find(({ status }) => status === "stopped")!.id, "--detach"], model);
 
   const outcomes: Record<string, string[]> = {};
@@ -118,4 +119,27 @@ test("runs that a released daemon left in every phase are shown whole, and compl
     backup.close();
   }
   ledger.close();
+});
+
+test("grades of format 6 become evidence, and its repairs, redos, rebases and follow-ups go on", async () => {
+  const { world, runs } = await interruptedHome("6");
+  const gradesOf = ({ requirements }: Run) => requirements.map(({ proof }) => proof);
+  for (const before of runs) {
+    const after = await world.wait(before);
+    if (isActive(before)) {
+      expect([after.title, after.status, new Set(gradesOf(after))]).toEqual([
+        before.title,
+        "complete",
+        new Set(["proven"]),
+      ]);
+    } else if (before.mock) {
+      expect(after.requirements).toMatchObject([{ proof: null, placeholder: true }]);
+    } else expect(after).toMatchObject(before);
+    const { audit } = await world.foreman(["run", "audit", before.id]);
+    expect([before.title, audit.passed]).toEqual([before.title, before.title !== "blocked"]);
+  }
+
+  const blocked = runs.find(({ title }) => title === "blocked")!;
+  await world.foreman(["run", "retry", blocked.id, "T2"]);
+  expect(gradesOf(await world.wait(blocked))).toEqual(["proven", "proven"]);
 });

@@ -61,16 +61,16 @@ async function tally(second: typeof OLD_FILE | typeof ANOTHER_FILE, order: "sequ
 }
 
 // Until it lands, a card runs its gate with the change, without it, hollow, with probes and as one mutant; once more on a
-// merge, and once more with an old test file put back.
+// merge, and once more with an old test file put back. The closing check finds its witnesses in the last sweep.
 test.concurrent.each([
   ["in sequence", OLD_FILE, "sequence", 6],
   ["in parallel", ANOTHER_FILE, "parallel", 6],
   ["in parallel, adding to an old test file,", OLD_FILE, "parallel", 7],
 ] as const)("a card %s lands after one sweep and at most seven runs of its gate", async (_, second, order, runs) => {
-  const [closingCheck, firstBaseline] = [1, 1];
+  const firstBaseline = 1;
   expect(await tally(second, order)).toEqual({
-    T1: 5 + closingCheck,
-    T2: runs + closingCheck,
+    T1: 5,
+    T2: runs,
     sweep: 2 + firstBaseline,
   });
 });

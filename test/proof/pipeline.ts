@@ -1,4 +1,5 @@
 // Puts a case's work through the proof in the test's own process, with real Git and real commands, and no run.
+
 import path from "node:path";
 import { pino } from "pino";
 import { settingsFrom } from "../../daemon/config/settings.ts";
@@ -6,6 +7,7 @@ import { Repo } from "../../daemon/git/repo.ts";
 import { redactor } from "../../daemon/host/secrets.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
 import { verifyWith } from "../../daemon/proof/pipeline.ts";
+import { standingFailures } from "../../daemon/proof/tree-check.ts";
 import { servicesAt } from "../../daemon/wiring.ts";
 import { LocalWorker } from "../../daemon/workers/local/worker.ts";
 import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
@@ -58,9 +60,12 @@ export async function throughPipeline(world: World, entry: Case, { repo, base, c
     );
     if (!passed) return { reason: reasons[0]!, proof, evidence, wasAttempted: true };
 
-    const gates = [{ gate, since: commit }];
-    const closing = await worker.closingCheck({ base, commit, gates, earlierGates: [], holdoutFor: null }, job);
-    return { reason: closing.sweep ?? closing.gates[0]?.reason ?? null, proof, evidence, wasAttempted: true };
+    const { witnesses } = evidence!;
+    const gates = [{ card: "T1", gate, since: commit, witnesses, namesakes: [], isInBase: false }];
+    const holdout = { requirements: null, dropped: [] };
+    const order = { base, commit, namedAt: commit, gates, examinations: [], holdout, traces: false };
+    const [failure] = standingFailures(await worker.checkTree(order, job));
+    return { reason: failure?.finding ?? null, proof, evidence, wasAttempted: true };
   } finally {
     await worker.close(job.log);
     await ledger.close();

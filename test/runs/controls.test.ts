@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { scoring, scriptedModel } from "../support/model.ts";
 import { card, isAlive, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
@@ -134,6 +135,20 @@ test("a finished run notifies, can be exported, and is hidden by archiving with 
   const listed = async (...flags: string[]) =>
     (await world.foreman(["run", "list", ...flags])).runs.some(({ id }: { id: string }) => id === run.id);
   expect([await listed(), await listed("--all")]).toEqual([false, true]);
+});
+
+test("an edit of the plan does not cancel the rewrite of a card that was answered", async () => {
+  const { id: _, ...rewritten } = card(1, { acceptance_criteria: ["In euros"] });
+  const model = await scriptedModel({
+    replanner: [{ json: { diagnosis: "Euros.", cards: [rewritten] } }],
+    verifier: scoring(),
+  });
+  const cards = [card(1, { question: "Which currency?" }), card(2)];
+  const { run } = await world.run({ cards, agent: WRITE_FILE, model, flags: ["--review-plan"] });
+  await world.foreman(["run", "answer", run.id, "T1", "Euros"], model);
+  const plan = world.file("plan.json", JSON.stringify({ cards: [cards[0], { ...cards[1], title: "Edited" }] }));
+  await world.foreman(["run", "approve", run.id, "--plan", plan], model);
+  expect((await world.wait(run)).cards[0]).toMatchObject({ status: "done", acceptance_criteria: ["In euros"] });
 });
 
 test("what a card was told before the approval outlasts an edit of the plan", async () => {

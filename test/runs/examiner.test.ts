@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { PROJECT, RIGHT_TAX, TAX_GATE, TESTED, taxTest } from "../proof/cases/case.ts";
+import { PROJECT, RIGHT_TAX, TAX_GATE, TESTED, taxTest, wordsTest } from "../proof/cases/case.ts";
 import { leaving } from "../proof/cases/staging.ts";
 import { logOf } from "../proof/play.ts";
 import { type Reply, type Script, scoring, scriptedModel } from "../support/model.ts";
-import { card, codesOf, put, sharedWorld } from "../support/world.ts";
+import { card, codesOf, handOver, outcomesOf, put, sharedWorld } from "../support/world.ts";
 
 const world = sharedWorld();
 const FILE = "test/tax.exam.test.js";
@@ -14,6 +14,8 @@ const expecting = (answer: number) => taxTest(`test("any amount", () => assert.e
 const [RIGHT, WRONG] = [expecting(8826), expecting(1)];
 const HARD_CODED = { "lib/tax.js": "exports.tax = (net) => 120;\n" };
 const ruling = (decision: string): Reply => ({ json: { decision, reasoning: "As the requirement says." } });
+
+const STUMPED = () => ({ json: { diagnosis: "?", question: "?" } });
 
 async function examine(
   script: Script,
@@ -81,6 +83,78 @@ test.each<[string, Reply, RegExp]>([
     "complete",
     [],
     { outcome: "void", note: expect.stringMatching(note) },
+  ]);
+});
+
+test("a failed examination stays with the card, whatever the next one finds", async () => {
+  const agent = `${leaving(world.folder(), { ...HARD_CODED, ...TESTED })}echo "// $FOREMAN_ATTEMPT" >> lib/tax.js`;
+  const declining = { json: { path: "", reason: "Nothing more." } };
+  const examiner = [exam(RIGHT), declining];
+  const { run } = await examine(
+    { examiner, arbiter: [ruling("uphold")], replanner: STUMPED },
+    agent,
+    "--max-attempts",
+    "2",
+  );
+  expect(codesOf(run)).toEqual(["examination_failed", "examination_failed"]);
+});
+
+const CHANGED_WORDS = (body: string) => ({
+  "lib/words.js": `exports.initials = (name) => {\n  ${body}\n};\n`,
+  "test/tax.test.js": wordsTest('test("skips blanks", () => assert.equal(initials(""), "none"));'),
+});
+const ONE_WORD = wordsTest('test("one word", () => assert.equal(initials("fox"), "f"));');
+
+test.each([
+  ["fails", 'if (!name.includes(" ")) return "none";', "one word"],
+  ["hangs", 'if (!name) return "none";\n  while (!name.includes(" "));', "does not end"],
+])("a test that passed before the change, and %s with it, counts", async (_, start, named) => {
+  const work = CHANGED_WORDS(`${start}\n  return name.split(" ").map((word) => word[0]).join("");`);
+  const script = { examiner: [exam(ONE_WORD)], arbiter: [ruling("uphold")], replanner: STUMPED };
+  const flags = ["--max-attempts", "1", "--gate-timeout", "8s"];
+  const { run, model } = await examine(script, leaving(world.folder(), work), ...flags);
+  expect(run.cards[0]!.attempts[0]!.reasons).toEqual([
+    { code: "examination_failed", message: expect.stringContaining(named) },
+  ]);
+  // A changed function is shown as it was, and its hidden body is no deletion.
+  const { input } = model.heardAs("examiner")[0]!;
+  expect([/<changed_function_before.*\n.*name\.split/.test(input), /^-.*split/m.test(input)]).toEqual([true, false]);
+});
+
+test("the examiner is told what executors learned, and why its file does not load", async () => {
+  const agent = leaving(world.folder(), { ...RIGHT_TAX, ...TESTED }) + handOver({ gotchas: ["Modules are CommonJS."] });
+  const { model, examination } = await examine(
+    { examiner: [exam('require("../lib/absent.js");'), exam(RIGHT)] },
+    agent,
+  );
+  expect(model.heardAs("examiner")[1]!.input).toMatch(/Modules are CommonJS.*does not load.*Cannot find module/s);
+  expect(examination).toMatchObject({ outcome: "passed" });
+});
+
+test("a void examination is told to the verifier, and stands at the head of the report", async () => {
+  const { run, model } = await examine({ examiner: [{ json: { path: "", reason: "It has no interface." } }] });
+  expect(model.heardAs("verifier")[0]!.input).toMatch(/Examination: void.*no interface/);
+  expect((await world.foreman(["run", "report", run.id])).report).toMatch(/\*\*Not examined\*\* \(R1\).*no interface/);
+});
+
+test("the closing check replays an examination, and the card that broke it has to repair that", async () => {
+  const model = await scriptedModel({
+    examiner: ({ input }) => (input.includes('<card id="T1"') ? exam(RIGHT) : { json: { path: "" } }),
+    verifier: scoring(),
+  });
+  const capped = put("lib/tax.js", "exports.tax = (net) => Math.min(net + net / 5, 1000);");
+  const right = leaving(world.folder(), { ...RIGHT_TAX, ...TESTED });
+  const { run } = await world.run({
+    repo: world.repo(PROJECT),
+    cards: [card(1, { test_strategy: TAX_GATE }), card(2, { depends_on: ["T1"] })],
+    agent: `if [ $FOREMAN_CARD_ID.$FOREMAN_ATTEMPT = T2.1 ]; then\n${capped}touch T2.txt; else\n${right}fi`,
+    model,
+    flags: ["--sweep", "node --test", "--depth-runs", "1"],
+  });
+  expect([run.status, outcomesOf(run, 1), world.landed(run, "lib/tax.js")]).toEqual([
+    "complete",
+    ["passed", "passed"],
+    RIGHT_TAX["lib/tax.js"].trim(),
   ]);
 });
 

@@ -120,7 +120,7 @@ test("`run stop` lands what is queued, and `run cancel` keeps it for a resume", 
   ]);
 });
 
-test("`run accept` does not wait for a sweep, whose batch is then swept again on the new tip", async () => {
+test("work that is accepted during a sweep never lands beside a batch that it was not swept with", async () => {
   const latch = world.latch();
   const started = await world.start({
     cards: [card(1), card(2, { test_strategy: "test -f never.txt" })],
@@ -129,15 +129,12 @@ test("`run accept` does not wait for a sweep, whose batch is then swept again on
   });
   await latch.reached();
   await world.until(started, (run) => run.cards[1]!.status === "blocked");
-  expect((await world.foreman(["run", "accept", started.id, "T2", "--reason", "Fine"])).run.cards[1].proof).toBe(
-    "accepted",
-  );
+  const accepting = world.foreman(["run", "accept", started.id, "T2", "--reason", "Fine"]);
   await latch.open();
-  const run = await world.wait(started);
-  expect([outcomesOf(run), world.landedFiles(run)]).toEqual([
-    ["conflict", "rejected"],
-    ["T2.txt", "notes.txt"],
-  ]);
+  const { error } = await accepting;
+  // Whichever is swept first lands, and the other then fails its sweep.
+  expect(world.landedFiles(await world.wait(started))).toEqual([error ? "T1.txt" : "T2.txt", "notes.txt"]);
+  if (error) expect(error.details.reasons).toMatchObject([{ code: "regression" }]);
 });
 
 test("a card that waits for its verdict holds up no other", async () => {

@@ -56,7 +56,7 @@ test("a dropped item's landed work stays, its gate and held-out tests lapse, and
   const ended = await world.wait(run);
   expect([ended.status, ended.requirements[2]]).toEqual([
     "complete",
-    { id: "R3", text: "Take it out", proof: "proven" },
+    { id: "R3", text: "Take it out", details: "and say so", proof: "proven", by_exit_code: true },
   ]);
   expect((await order("audit", run.id)).audit.passed).toBe(true);
   expect((await world.exec("foreman", ["run", "show", run.id])).stdout).toMatch(
@@ -114,7 +114,9 @@ test("a note with --now, a retry and an accept end the attempt under way, at no 
   await latch.reached();
   await order("retry", run.id, "T1", "--model", "large");
   await latch.reached();
-  await order("accept", run.id, "T1", "--reason", "Enough");
+  const accept = () => order("accept", run.id, "T1", "--reason", "Enough");
+  expect((await accept()).error.details.reasons).toMatchObject([{ code: "gate_failed" }]);
+  await accept();
   const ended = await world.wait(run);
   expect([ended.status, gradesOf(ended), outcomesOf(ended)]).toEqual([
     "complete",
@@ -224,6 +226,6 @@ test("a new project's own folder follows the branch when the run goes on", async
   const { run } = await order(world.checklist(1), "--mock");
   await order("add", run.id, "One more");
   const ended = await world.wait(run);
-  expect([gradesOf(ended), ended.branch_note]).toEqual([["proven", "proven"], null]);
+  expect([ended.cards.map(({ status }) => status), ended.branch_note]).toEqual([["done", "done"], null]);
   expect(world.git(run.repo_path, "rev-parse", "HEAD")).toBe(ended.head_commit);
 });

@@ -1,7 +1,9 @@
 // A run's branch, on its way into the user's.
+
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { after, byCard, checking, feeCard, gradesOf, SWEEP, writingFee } from "../support/fees.ts";
 import { card, ownWorld, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
 const world = sharedWorld();
@@ -37,6 +39,32 @@ test("a rebase that cannot finish leaves the branch and the grades as they were,
   const ended = await world.wait(run);
   expect([ended.status, ended.base_commit, world.landed(ended, "notes.txt")]).toEqual(["complete", trunk, "both"]);
   expect((await order("audit", run.id)).audit).toMatchObject({ passed: true, cards: [{ id: "T1" }, { id: "T2" }] });
+});
+
+test("a rebase that failed keeps the run from being complete, until a person goes on from the old base", async () => {
+  const agent = `case $FOREMAN_CARD_ID in T1) echo mine > notes.txt;; T1-*) exit;; *) touch more;; esac; ${WRITE_FILE}`;
+  const { run } = await world.run({ cards: [card(1)], agent, flags: ONCE });
+  moveTrunk(run, { "notes.txt": "theirs\n" });
+  await order("rebase", run.id);
+  await order("add", run.id, "More", "--verify", "test -f more");
+  const ended = await world.wait(run);
+  expect([ended.status, ended.reason?.code, gradesOf(ended)]).toEqual([
+    "blocked",
+    "rebase_failed",
+    ["proven", "proven"],
+  ]);
+  expect((await order("resume", run.id)).run.status).toBe("complete");
+});
+
+test("a commit that is mended for a rebase must keep its witnesses", async () => {
+  const [rate, cap] = [checking("rate", 2, 6), checking("cap", 900, 100)];
+  const agent = byCard({
+    T1: `${writingFee("Math.min(n * 3, 100)", rate, cap)}echo mine > notes.txt`,
+    "*": `${writingFee("n * 3", rate)}echo both > notes.txt`,
+  });
+  const { run } = await world.run({ cards: [feeCard(1)], agent, flags: [...ONCE, ...SWEEP] });
+  moveTrunk(run, { "notes.txt": "theirs\n" });
+  expect((await after(world, run, ["rebase"])).reason!.message).toContain("gone or skipped: test/fee.test.js: cap");
 });
 
 test("work that the new base has already is only checked, accepted work stays accepted, and open work goes on there", async () => {
@@ -110,7 +138,13 @@ test("a merge refuses only what is in its way, and leaves other uncommitted work
   expect((await order("merge", run.id)).run.merged).toEqual({ into: "trunk", commit: run.head_commit });
   expect(world.git(repo, "log", "-1", "--format=%P")).toBe(`${trunk} ${run.head_commit}`);
   expect(world.git(repo, "status", "--porcelain")).toBe("M notes.txt");
-  expect((await order("rebase", run.id)).error.message).toContain("has commits of");
+  await order("rebase", run.id);
+  const rebased = await world.wait(run);
+  expect([rebased.head_commit, rebased.merged!.commit, rebased.requirements[0]!.proof]).toEqual([
+    world.git(repo, "rev-parse", "HEAD"),
+    rebased.head_commit,
+    "proven",
+  ]);
 });
 
 test("a branch that moves while the merged tree is tested is left alone", async () => {

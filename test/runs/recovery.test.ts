@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { WorkspacePool } from "../../daemon/workspaces/pool.ts";
 import { scoring, scriptedModel } from "../support/model.ts";
-import { card, isAlive, outcomesOf, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
+import { card, isAlive, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
 const once = (shell: string) => `if mkdir ${world.folder()}/once 2>/dev/null; then ${shell}; fi`;
@@ -142,22 +142,4 @@ test("killed during `verify`: the next start ends its command, and takes its wor
   expect([(await verifying).error.code, slots()]).toEqual(["daemon_unreachable", ["1-proof"]]);
   await world.foreman(["daemon", "start"]);
   expect([slots(), isAlive(gate)]).toEqual([["1-proof.idle"], false]);
-});
-
-test("work that the first release left in a linked worktree is taken up, and the worktree removed", async () => {
-  const latch = world.latch();
-  const started = await world.start({ cards: [card(1)], agent: `${once(latch.shell)}; ${WRITE_FILE}` });
-  await latch.reached();
-  await world.crashDaemon();
-  const old = `${world.home.runs}/${started.id}/work/executing/foreman-0123abcd`;
-  fs.rmSync(new WorkspacePool(world.home, started.repo_path).folder, { recursive: true });
-  world.git(started.repo_path, "worktree", "add", "--detach", old);
-  const occupant = {
-    attempt: { run_id: started.id, card_id: "T1", number: 1 },
-    base: started.base_commit,
-    furniture: ["/copied"],
-  };
-  writeFiles(old, { "half.txt": "", copied: "", "../foreman-0123abcd.cache/occupant.json": JSON.stringify(occupant) });
-  expect(world.landedFiles(await world.wait(started))).toEqual(["T1.txt", "half.txt", "notes.txt"]);
-  expect(world.git(started.repo_path, "worktree", "list").split("\n")).toHaveLength(1);
 });

@@ -126,7 +126,9 @@ test("a card that breaks an earlier card's gate is sent back before it lands, th
     ["passed"],
     ["rejected", "passed"],
   ]);
-  expect(run.cards[1]!.attempts[0]!.reasons[0]!.message).toContain("An earlier card's gate `grep -q fees guide.txt`");
+  expect(run.cards[1]!.attempts[0]!.reasons[0]!.message).toContain(
+    "It breaks the gate of T1, an earlier card. The gate `grep -q fees guide.txt`",
+  );
 });
 
 test("a repair is judged, and reported, with the work that it repairs", async () => {

@@ -50,11 +50,24 @@ test("search finds a session by its ids, its folder and each of its models, with
   for (const text of [id.slice(9), "opus", "haiku basket"]) expect(await finds(text), text).toBe(false);
 });
 
+const BACK_TO_FORMAT_5 = `
+  DROP TABLE evidence;
+  ALTER TABLE cards DROP COLUMN purpose;
+  ALTER TABLE cards DROP COLUMN findings;
+  ALTER TABLE cards ADD COLUMN proof TEXT;
+  ALTER TABLE cards ADD COLUMN earned TEXT;
+  ALTER TABLE cards ADD COLUMN evidence TEXT;
+  ALTER TABLE runs RENAME COLUMN role_config TO casting;
+  ALTER TABLE runs DROP COLUMN rebase_failure;
+  DROP TABLE replies;
+  DROP TABLE session_costs;
+  PRAGMA user_version = 5`;
+
 test("a session from a ledger that kept no replies gets them, and its cost is split", async () => {
   const { world, groups } = await overnight();
   await world.foreman(["session", "list"]);
   await world.foreman(["daemon", "stop"]);
-  openSqlite(world.home.ledger).exec("DROP TABLE replies; DROP TABLE session_costs; PRAGMA user_version = 5").close();
+  openSqlite(world.home.ledger).exec(BACK_TO_FORMAT_5).close();
   expect(await groups("day")).toEqual(["2026-05-04 0.3", "2026-05-05 0.2"]);
   const { stdout } = await world.exec("foreman", ["session", "last", "--full"]);
   expect(stdout).toMatch(/You .*Fix the cart.*Agent .*Bash.*Agent .*Done\./s);

@@ -75,7 +75,7 @@ test("a question and a blocked card show at once, and are answered and accepted 
   expect((await world.foreman(["run", "show", "last"])).run.status).toBe("blocked");
   await accept();
   await press("y", /T2 is accepted/);
-  await press("esc", /● complete +2\/3 proven \+1 weaker/);
+  await press("esc", /● complete +2\/3 proven \(exit code\) \+1 weaker/);
 });
 
 test("a run is added to, reworded, dropped from, read and merged by key", async () => {
