@@ -105,9 +105,13 @@ const CHANGED_WORDS = (body: string) => ({
 });
 const ONE_WORD = wordsTest('test("one word", () => assert.equal(initials("fox"), "f"));');
 
-test.each([
+test.concurrent.each([
   ["fails", 'if (!name.includes(" ")) return "none";', "one word"],
-  ["hangs", 'if (!name) return "none";\n  while (!name.includes(" "));', "does not end"],
+  [
+    "hangs",
+    'if (!name) return "none";\n  if (!name.includes(" ")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);',
+    "does not end",
+  ],
 ])("a test that passed before the change, and %s with it, counts", async (_, start, named) => {
   const work = CHANGED_WORDS(`${start}\n  return name.split(" ").map((word) => word[0]).join("");`);
   const script = { examiner: [exam(ONE_WORD)], arbiter: [ruling("uphold")], replanner: STUMPED };
