@@ -16,8 +16,11 @@ export function orderActions(live: Live, frame: Frame, run: Run, card: Card | un
   const ofCard = { ...ofRun, card: id };
   const accept = (reason: string): void =>
     ask({
-      text: `Land ${id} without proof? That cannot be undone.`,
-      onAnswer: () => report(frame, live.call("run/accept", { ...ofCard, reason }), `${id} is accepted.`),
+      text: `Land ${id} despite all that its details list? That cannot be undone.`,
+      onAnswer: () => {
+        frame.say(["quiet", `Running the rest of ${id}'s proof…`]);
+        report(frame, live.call("run/accept", { ...ofCard, reason }), `${id} is accepted.`);
+      },
     });
   const retry = (note: string, model: string): void =>
     report(

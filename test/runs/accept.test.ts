@@ -28,7 +28,11 @@ test.concurrent.each([
   const run = await blocked(agent);
   const { error } = await accept(run);
   expect(error.details.reasons.map((reason) => reason.code)).toContain(code);
-  expect((await world.foreman(["run", "show", run.id])).run).toEqual(run);
+  const { head_commit, cards } = (await world.foreman(["run", "show", run.id])).run;
+  expect([head_commit, cards[0].blocked_reason.message]).toEqual([
+    run.head_commit,
+    expect.stringContaining(`[${code}]`),
+  ]);
 
   const ended = await after(world, run, ["accept", "T1", "--reason", "That too"]);
   expect([ended.status, gradesOf(ended)]).toEqual(["complete", ["accepted"]]);

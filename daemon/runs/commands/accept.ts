@@ -28,6 +28,7 @@ import { holdCard, moveCard } from "../moves.ts";
 import { goOn } from "../orders.ts";
 import { isManual } from "../plan-edits.ts";
 import { attemptLock } from "../scheduler/leases.ts";
+import { blockedBy } from "../state/attempt.ts";
 import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
 import { firstPurposeOf, isRepair, rulesOfPurpose } from "../state/purpose.ts";
 import { openCard } from "./card.ts";
@@ -230,7 +231,7 @@ function wasShown(finding: Finding, shown: readonly Finding[]): boolean {
   return failing !== undefined && isAccepted(finding, failingIn(shown));
 }
 
-/** The refusal shows them, so the next `accept` covers them too. */
+/** The refusal shows them, and so does the card in every view, so the next `accept` covers them too. */
 async function refuseIfUnshown(ledger: Ledger, card: CardRecord, found: readonly Finding[]): Promise<void> {
   const { run_id, id } = card;
   const retry = `foreman run retry ${run_id} ${id}`;
@@ -242,7 +243,11 @@ async function refuseIfUnshown(ledger: Ledger, card: CardRecord, found: readonly
   const listed = bullets(unshown.map(({ code, message }) => `[${code}] ${message.replaceAll("\n", "\n  ")}`));
   const message = `${id} was not accepted, as it has more than you were shown:\n${listed}`;
   await ledger.transact(async (tx) => {
-    await tx.cards.update(card, { findings: [...(await tx.cards.get(card)).findings, ...unshown] });
+    const { findings, blocked_reason } = await tx.cards.get(card);
+    await tx.cards.update(card, {
+      findings: [...findings, ...unshown],
+      blocked_reason: blocked_reason && blockedBy([blocked_reason, ...unshown]),
+    });
     await tx.emit(run_id, { type: "notice", card_id: id, message });
   });
   const advice = `To overrule this too, accept it again. To have it mended: ${retry}`;
