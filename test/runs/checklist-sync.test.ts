@@ -36,6 +36,11 @@ test.each([
   ["a tick on an item that is not done", list(`- [x] ${FEE}`, TAX), ["drop R1"]],
 ])("%s", (_, text, expected) => expect(changes(text)).toEqual(expected));
 
+test("quotes that an editor has curled in the context change nothing", () => {
+  const { context } = readChecklist(`Don't use "floats".\n\n${list(FEE, TAX)}`);
+  expect(changes(`Don’t use “floats”.\n\n${list(FEE, TAX)}`, START, [], context)).toEqual([]);
+});
+
 test("ticks on what is done change nothing, even when nothing is left", () => {
   expect(changes(list(`- [x] ${FEE}`, `- [x] ${TAX}`), START, ["R1", "R2"])).toEqual([]);
 });

@@ -114,6 +114,9 @@ function sharedContexts(
       .map(({ heading, prose }) => `${old.has(heading) && !ofItems.has(heading) ? heading : ""} ${prose}`)
       .join(" ")
       .replace(/\s+/g, " ")
+      // Some editors curl every quote on saving.
+      .replace(/[‘’]/g, "'")
+      .replace(/[“”]/g, '"')
       .trim();
   return { before: shared(before), after: shared(after) };
 }
