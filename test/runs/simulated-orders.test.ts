@@ -312,10 +312,10 @@ test("whatever is ordered and whenever, what is proven passes at the tip, a merg
     expect([last.status, last.rebase]).toEqual([open.length > 0 || last.reason ? "blocked" : "complete", null]);
     if (open.length > 0) expect(stuck.map(({ blocked_reason }) => blocked_reason!.code)).not.toContain("outdated");
     expect(stuck.length > 0).toBe(open.length > 0);
-    // Every commit of the branch was swept, but for the user's own and those that a rebase took along unproven.
+    // Every new tree of the branch was swept, but for the user's own and those that a rebase took along unproven.
     const isRebased = last.orders!.some(({ kind }) => kind === "rebased");
     for (const { head_commit, base_commit } of isRebased ? [] : views)
-      if (head_commit !== base_commit) expect(git.swept).toContain(git.contentOf(head_commit!));
+      expect([git.contentOf(base_commit!), ...git.swept]).toContain(git.contentOf(head_commit!));
     for (const { commit } of last.cards.filter(({ commit }) => commit && !last.merged))
       expect(git.ancestry(last.head_commit!)).toContain(commit);
     if (last.requirements.some(({ proof }) => proof === "accepted")) met.add("accepted");
