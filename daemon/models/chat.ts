@@ -6,7 +6,7 @@ import { oneLine } from "../../shared/util/text.ts";
 import { fromContext } from "../ledger/tokens.ts";
 import { joinChunks } from "./chat-stream.ts";
 import { cachePoints, echoable, estimateTokens, type Reply, type Turn } from "./conversation.ts";
-import { ModelFailure } from "./failures.ts";
+import { Declined, ModelFailure } from "./failures.ts";
 import { withOpenAi } from "./openai-client.ts";
 import { CACHES_WHEN_ASKED, TOOLS_NEED_NO_REASONING } from "./providers.ts";
 import { type Consumption, Count } from "./usage.ts";
@@ -34,6 +34,8 @@ const Completion = z.object({
       completion_tokens: Count,
       total_tokens: Count,
       cost: z.number().optional().catch(undefined),
+      is_byok: z.boolean().optional().catch(undefined),
+      cost_details: z.object({ upstream_inference_cost: Count }).optional().catch(undefined),
       prompt_tokens_details: z.object({ cached_tokens: Count, cache_write_tokens: Count }).nullish(),
     })
     .nullish(),
@@ -52,10 +54,11 @@ export async function completeChat(request: Request): Promise<Response> {
       `The reply is no chat completion: ${oneLine(JSON.stringify(received ?? null), 200)}`,
     );
   const [choice] = completion.choices;
-  if (choice.finish_reason === "content_filter" || choice.message?.refusal)
-    throw new ModelFailure("moderation", oneLine(choice.message?.refusal || "A content filter ended the reply.", 400));
   const reply = replyOf(model, choice);
-  return { reply, consumption: consumptionOf(completion, model, { body, reply }) };
+  const consumption = consumptionOf(completion, model, { body, reply });
+  if (choice.finish_reason === "content_filter" || choice.message?.refusal)
+    throw new Declined(oneLine(choice.message?.refusal || "A content filter ended the reply.", 400), consumption);
+  return { reply, consumption };
 }
 
 function bodyOf(request: Request): Record<string, unknown> {
@@ -147,8 +150,15 @@ function consumptionOf(
   return {
     model: model || asked,
     tokens: fromContext(input, output, cache?.cached_tokens, cache?.cache_write_tokens),
-    costUsd: usage?.cost,
+    costUsd: costOf(usage),
   };
+}
+
+/** With the user's own key for the provider behind it, OpenRouter's `cost` is only its fee. */
+function costOf(usage: z.infer<typeof Completion>["usage"]): number | undefined {
+  if (usage?.cost === undefined || usage.is_byok === false) return usage?.cost;
+  const upstream = usage.cost_details?.upstream_inference_cost ?? 0;
+  return usage.is_byok && upstream === 0 ? undefined : usage.cost + upstream;
 }
 
 /** Gemini wants a signature on each tool call in the history, and takes this one for calls that it did not make. */

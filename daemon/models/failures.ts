@@ -1,6 +1,8 @@
 // What a provider's error means. The same words mean different things at different providers.
+
 import { oneLine } from "../../shared/util/text.ts";
 import type { ProviderName } from "./providers.ts";
+import type { Consumption } from "./usage.ts";
 
 export type FailureKind =
   /** Wait, then ask the same model. */
@@ -31,6 +33,16 @@ export class ModelFailure extends Error {
     readonly delayMs: number | null = null,
   ) {
     super(message);
+  }
+}
+
+/** The model was asked and would not answer, which is charged for all the same. */
+export class Declined extends ModelFailure {
+  constructor(
+    message: string,
+    readonly consumption: Consumption,
+  ) {
+    super("moderation", message);
   }
 }
 

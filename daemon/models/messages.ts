@@ -1,8 +1,9 @@
 // Anthropic's Messages API. Its imitation of chat completions caches nothing.
+
 import Anthropic from "@anthropic-ai/sdk";
 import { parseJson } from "../../shared/util/json.ts";
 import { cachePoints, echoable, type Prompt, type Turn } from "./conversation.ts";
-import { ModelFailure } from "./failures.ts";
+import { Declined } from "./failures.ts";
 import { Count } from "./usage.ts";
 import { endedEarly, overWire, type Request, type Response } from "./wire.ts";
 
@@ -38,7 +39,6 @@ export function completeMessage({ endpoint, model, prompt, jsonMode, listener, s
 
 function responseOf({ content, stop_reason, usage, model: answering }: Anthropic.Message, model: string): Response {
   if (!stop_reason) throw endedEarly();
-  if (stop_reason === "refusal") throw new ModelFailure("moderation", "The model declined to answer.");
   const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
   const calls = content.flatMap((block) =>
     block.type === "tool_use" ? { id: block.id, name: block.name, arguments: JSON.stringify(block.input) } : [],
@@ -51,10 +51,12 @@ function responseOf({ content, stop_reason, usage, model: answering }: Anthropic
     cache_write: Count.parse(usage.cache_creation_input_tokens),
     cache_write_long: Count.parse(usage.cache_creation?.ephemeral_1h_input_tokens),
   };
+  const consumption = { model: answering || model, tokens };
+  if (stop_reason === "refusal") throw new Declined("The model declined to answer.", consumption);
   const raw = content.map((block) => ({ ...block }));
   return {
     reply: { role: "assistant", text, calls, cutOff, source: { model, protocol: "messages", raw } },
-    consumption: { model: answering || model, tokens },
+    consumption,
   };
 }
 

@@ -6,10 +6,11 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { contextOf, NO_TOKENS } from "../ledger/tokens.ts";
 import { estimatePrompt, type Meter, type Prompt, type Protocol, type Reply } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ModelFailure } from "./failures.ts";
+import { Declined, ModelFailure } from "./failures.ts";
 import { RateLimiter, type Ticket } from "./limiter.ts";
 import { type Manner, Quirks } from "./quirks.ts";
 import { ReplyLog } from "./reply-log.ts";
+import type { Consumption } from "./usage.ts";
 import type { Request, Response } from "./wire.ts";
 
 export interface ModelCall {
@@ -80,9 +81,7 @@ export class Models {
         const { reply, consumption } = result;
         const tokens = consumption.tokens ?? NO_TOKENS;
         ticket.served(contextOf(tokens) + tokens.output);
-        const { prices, is_free } = call.endpoint.provider;
-        const costUsd = is_free ? 0 : consumption.costUsd;
-        await call.meter.record({ ...consumption, asked: model, prices, costUsd });
+        await book(consumption, { ...call, model });
         return { reply, busyMs: this.clock.awakeMs() - startedMs };
       }
       if (result.kind === "rate_limit") {
@@ -90,6 +89,7 @@ export class Models {
         await this.#waitOut(result, pauseMs, { ...call, model }, tries);
       } else {
         ticket.failed();
+        if (result instanceof Declined) await book(result.consumption, { ...call, model });
         if (result.kind === "refused" && prompt.areToolsOptional) throw result;
         if (!this.#quirks.learn(call.endpoint, model, manner, result.kind))
           await this.#recover(result, { ...call, model }, tries);
@@ -211,6 +211,11 @@ export class Models {
       await meter.notice(`The quota for ${model} is used up. Every role moves to ${next}.`);
     return next !== undefined;
   }
+}
+
+function book(consumption: Consumption, { endpoint, model, meter }: ModelCall): Promise<void> {
+  const { prices, is_free } = endpoint.provider;
+  return meter.record({ ...consumption, asked: model, prices, costUsd: is_free ? 0 : consumption.costUsd });
 }
 
 function settingOf({ role, model, roleModels }: ModelCall): string {

@@ -1,7 +1,8 @@
 import type { Role, RunSettings } from "../../shared/protocol/options.ts";
 import type { Ceiling } from "../../shared/protocol/run.ts";
+import { describeCeiling } from "../../shared/view/describe.ts";
 import { Halt } from "../host/interruption.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { Ledger, Tx } from "../ledger/ledger.ts";
 import type { Owner } from "../ledger/records.ts";
 import { contextOf, NO_TOKENS } from "../ledger/tokens.ts";
 import type { Meter } from "./conversation.ts";
@@ -19,11 +20,22 @@ export function ceilingFor(
   requirements: number,
   spent: Ceiling = { usd: 0, tokens: 0 },
 ): Ceiling {
+  const { budget } = settings;
+  if (budget !== undefined) return { usd: budget, tokens: Math.ceil(budget * TOKENS_A_DOLLAR) };
   const allowed = ALLOWANCE_USD.base + requirements * ALLOWANCE_USD.requirement;
-  return {
-    usd: settings.budget ?? Math.ceil(spent.usd) + allowed,
-    tokens: Math.ceil(spent.tokens + (settings.budget ?? allowed) * TOKENS_A_DOLLAR),
-  };
+  return { usd: Math.ceil(spent.usd) + allowed, tokens: Math.ceil(spent.tokens + allowed * TOKENS_A_DOLLAR) };
+}
+
+/** A ceiling never rises unannounced. */
+export async function setCeiling(tx: Tx, runId: string, ceiling: Ceiling): Promise<void> {
+  const { ceiling: before } = await tx.runs.get(runId);
+  await tx.runs.update(runId, { ceiling });
+  if (ceiling.usd > before.usd || ceiling.tokens > before.tokens)
+    await tx.emit(runId, {
+      type: "notice",
+      card_id: null,
+      message: `Its ceiling has risen. ${describeCeiling(ceiling)}`,
+    });
 }
 
 export function raisedBy({ usd, tokens }: Ceiling, requirements: number): Ceiling {
@@ -70,7 +82,10 @@ export function meterFor(ledger: Ledger, pricesFile: string, payer: Payer): Mete
         cache_read_tokens: Math.round(tokens.cache_read),
         cache_write_tokens: Math.round(tokens.cache_write),
       };
-      await ledger.transact((tx) => tx.usage.record({ ...payer, model, ...counts, cost_usd }));
+      await ledger.transact(async (tx) => {
+        if (cost_usd === null && counts.input_tokens > 0) await warnOfNoPrice(tx, run_id, model, pricesFile);
+        await tx.usage.record({ ...payer, model, ...counts, cost_usd });
+      });
     },
 
     waiting: (model, waitMs) =>
@@ -79,4 +94,13 @@ export function meterFor(ledger: Ledger, pricesFile: string, payer: Payer): Mete
       ),
     notice: (message) => ledger.notice(run_id, message, card_id),
   };
+}
+
+/** An agent picks its own model, so a budget can turn out to be a count of tokens. That is said once. */
+async function warnOfNoPrice(tx: Tx, runId: string, model: string, pricesFile: string): Promise<void> {
+  const { settings, ceiling } = await tx.runs.get(runId);
+  if (settings.budget === undefined || (await tx.usage.spent(runId)).tokens > 0) return;
+  const advice = `To have --budget hold in dollars, add its price to ${pricesFile}.`;
+  const message = `No price is known for ${model}. ${describeCeiling(ceiling)} ${advice}`;
+  await tx.emit(runId, { type: "notice", card_id: null, message });
 }

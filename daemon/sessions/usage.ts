@@ -1,15 +1,13 @@
 // Adds up sessions' requests, and prices them.
 
-import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
-import { digest } from "../../shared/util/paths.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { CostRecord, Reported, SessionRecord } from "../ledger/supervised-records.ts";
 import { isNothing, minus, NO_TOKENS, plus, type Tokens } from "../ledger/tokens.ts";
 import type { RequestSum } from "../ledger/transcripts.ts";
 import { fastModeOf } from "../models/fast-mode.ts";
-import { loadCatalogue, type PriceList, priceOf, readPrices } from "../models/prices.ts";
+import { editionOf, loadCatalogue, type PriceList, priceOf, readPrices } from "../models/prices.ts";
 import { type Consumption, TIER_STARTS, unsized } from "../models/usage.ts";
 
 const SESSIONS_A_TRANSACTION = 25;
@@ -23,8 +21,7 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
     const prices = await readPrices(host.home.prices).catch((error: unknown) =>
       error instanceof ForemanError ? {} : Promise.reject(error),
     );
-    // Changes whenever a price may have.
-    const edition = digest(VERSION + JSON.stringify(prices));
+    const edition = editionOf(prices);
     const isAnyStale = await ledger.transact(async (tx) => {
       if ((await tx.marks.get("priced_with")) !== edition) {
         await tx.costs.setAllStale();

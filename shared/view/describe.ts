@@ -71,6 +71,10 @@ export function leadingGroups({ by, groups }: Cost, limit: number): CostGroup[] 
   return groups.toSorted((a, b) => unknown(b) - unknown(a) || b.total_cost_usd - a.total_cost_usd).slice(0, limit);
 }
 
+export function describeCeiling({ usd, tokens }: Run["ceiling"]): string {
+  return `It stops at $${usd}, or at ${describeTokens(tokens)} tokens of unknown price.`;
+}
+
 export function countProven({ requirements }: Run): number {
   return requirements.filter((item) => labelOfRequirement(item) === "proven").length;
 }

@@ -5,7 +5,7 @@ import { fromContext } from "../../daemon/ledger/tokens.ts";
 import { priceOf } from "../../daemon/models/prices.ts";
 import { PROVIDERS } from "../../daemon/models/providers.ts";
 import { scoring, scriptedModel, writingTheFile } from "../support/model.ts";
-import { card, sharedWorld } from "../support/world.ts";
+import { card, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
 
@@ -80,7 +80,56 @@ test("every default model has a price, and a lower one for cached tokens", async
   }
 });
 
+test.each([
+  // What Claude Code 2.1.358 reported for these tokens.
+  [
+    "claude-opus-5-6",
+    { input: 3002, output: 314, cache_read: 6006, cache_write: 1048, cache_write_long: 138 },
+    0.0251432,
+  ],
+  ["claude-sonnet-5-6", fromContext(10_000, 1000), 0.02 + 0.01],
+  ["gpt-6.2-sol", fromContext(10_000, 1000), 0.02 + 0.01],
+  ["gpt-6.3-astra", fromContext(100_000, 1000, 90_000), 0.08 + 0.036 + 0.04],
+  ["gpt-6.3-astra", fromContext(300_000, 1000), 4.8 + 0.06],
+])("%s has its list price", async (model, tokens, usd) => {
+  expect(await priceOf({ model, tokens }, {})).toBeCloseTo(usd, 7);
+});
+
+const upstream = { upstream_inference_cost: 2 };
+test.concurrent.each([
+  ["with the user's own key", {}, { cost: 0.1, is_byok: true, cost_details: upstream }, 2.1],
+  ["with credits", {}, { cost: 2, is_byok: false, cost_details: upstream }, 2],
+  ["that is declined", { refusal: "No." }, { cost: 2 }, 2],
+])("a request %s is booked in full", async (_, more, cost, usd) => {
+  const body = { choices: [{ message: { content: "Hm.", ...more } }], usage: { prompt_tokens: 50, ...cost } };
+  const model = await scriptedModel({ executor: () => ({ status: 200, body }) });
+  const flags = ["--budget", "1", "--executor-model", "gpt-6-sol"];
+  const { run } = await world.run({ cards: [card(1)], env: model.env, flags });
+  expect(run.usage).toMatchObject({ input_tokens: 50, cost_usd: expect.closeTo(usd) });
+});
+
+test("a ceiling that Foreman chose says so when it rises", async () => {
+  const { run } = await world.run({ cards: [card(1)], agent: WRITE_FILE });
+  await world.foreman(["run", "add", run.id, "More", "--verify", "test -f T02.txt"]);
+  await world.wait(run);
+  const { stdout } = await world.exec("foreman", ["run", "logs", run.id]);
+  expect(stdout).toContain("Its ceiling has risen. It stops at $11");
+});
+
 describe("a budget", () => {
+  test("that meets a model with no price says so, and resuming adds no tokens to it", async () => {
+    const usage = { prompt_tokens: 2e6, completion_tokens: 0 };
+    const body = { choices: [{ message: { content: "Hm." } }], usage };
+    const model = await scriptedModel({ executor: () => ({ status: 200, body }) });
+    // OpenRouter is expected to give each call's cost, so the budget is not refused.
+    const env = { OPENROUTER_API_KEY: "made-up", OPENROUTER_BASE_URL: model.url };
+    const { run } = await world.run({ cards: [card(1)], env, flags: ["--budget", "1", "--executor-model", "a/new"] });
+    const { stdout } = await world.exec("foreman", ["run", "logs", run.id]);
+    expect(stdout).toContain("No price is known for a/new. It stops at $1, or at 1M tokens");
+    const { error } = await world.foreman(["run", "resume", run.id], { env });
+    expect([error.message, model.heard.length]).toEqual([expect.stringContaining("2000000 tokens"), 1]);
+  });
+
   test("is refused for a model or a fallback with no price, with lines that mend it", async () => {
     const model = await scriptedModel({ executor: writingTheFile });
     const env = { ...model.env, FOREMAN_EXECUTOR_MODEL: "mine:7b", FOREMAN_FALLBACK_MODELS: "gpt-6-sol,spare" };

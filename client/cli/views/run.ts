@@ -2,13 +2,13 @@ import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
 import { count, indent, oneLine, plain } from "../../../shared/util/text.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import {
+  describeCeiling,
   describeDuration,
   describeMerged,
   describePlaceholders,
   describeRebase,
   describeTally,
   describeTime,
-  describeTokens,
   describeUsage,
   standingOf,
 } from "../../../shared/view/describe.ts";
@@ -32,7 +32,7 @@ export function elapsed(run: Run): string {
 }
 
 export function runHeader(run: Run): string {
-  const ceiling = `It stops at $${run.ceiling.usd}, or at ${describeTokens(run.ceiling.tokens)} tokens of unknown price.`;
+  const ceiling = describeCeiling(run.ceiling);
   const callsModel = run.cast !== "your command as executor";
   return [
     `${paint("strong", oneLine(run.title))}  ${paint("quiet", `${run.id}, in ${run.repo_path}`)}`,

@@ -5,7 +5,7 @@ import { FIXED_OPTIONS, flagOf } from "../../../shared/protocol/flags.ts";
 import type { Caller } from "../../../shared/protocol/methods/params.ts";
 import type { Params } from "../../../shared/protocol/methods.ts";
 import type { RunOptions } from "../../../shared/protocol/options.ts";
-import type { Reason } from "../../../shared/protocol/run.ts";
+import type { Ceiling, Reason } from "../../../shared/protocol/run.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
 import { isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { requirePrices } from "../../agents/budget.ts";
@@ -20,7 +20,7 @@ import { requireSandbox } from "../../host/sandbox.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
-import { ceilingFor, raisedBy } from "../../models/spending.ts";
+import { ceilingFor, raisedBy, setCeiling } from "../../models/spending.ts";
 import { readPlan } from "../../planning/file.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
@@ -62,7 +62,7 @@ export function refuseIfArchived({ id, archived }: RunRecord): void {
 /** More work raises the ceiling that Foreman chose, and never a person's budget. */
 export async function allowFor(tx: Tx, runId: string, requirements: number): Promise<void> {
   const { settings, ceiling } = await tx.runs.get(runId);
-  if (settings.budget === undefined) await tx.runs.update(runId, { ceiling: raisedBy(ceiling, requirements) });
+  if (settings.budget === undefined) await setCeiling(tx, runId, raisedBy(ceiling, requirements));
 }
 
 /** Blocked, and not waiting for an answer or for a new plan. */
@@ -135,12 +135,9 @@ export function resume(
         .catch((error: unknown) => Promise.reject(new ForemanError("invalid_state", explained(error))));
     await ledger.transact(async (tx) => {
       const spent = await tx.usage.spent(runId);
-      if (settings.budget !== undefined && spent.usd >= settings.budget) {
-        throw new ForemanError(
-          "invalid_state",
-          `${runId} has spent about $${spent.usd.toFixed(2)}. Resume it with a --budget above that.`,
-        );
-      }
+      const ceiling = ceilingFor(settings, run.checklist.requirements.length, spent);
+      refuseIfSpent(runId, ceiling, spent);
+      await setCeiling(tx, runId, ceiling);
       const stuck = (await tx.cards.list(runId)).filter(isStuck);
       if (model && stuck.length === 0)
         throw new ForemanError(
@@ -149,7 +146,6 @@ export function resume(
         );
       for (const card of stuck)
         await moveCard(tx, card, "unblock", { ...FRESH_ATTEMPTS, executor_model: model ?? card.executor_model });
-      const ceiling = ceilingFor(settings, run.checklist.requirements.length, spent);
       // A command that a person names now replaces what the plan added to it as well.
       const { commands } = await tx.runs.get(runId);
       if (commands && options.setup !== undefined) commands.extra_setup = null;
@@ -161,10 +157,18 @@ export function resume(
         settings,
         role_config: roles,
         cast: describeRoles(roles, settings),
-        ceiling,
       });
     });
   });
+}
+
+function refuseIfSpent(runId: string, ceiling: Ceiling, spent: Ceiling): void {
+  if (spent.usd < ceiling.usd && spent.tokens < ceiling.tokens) return;
+  const message =
+    spent.usd >= ceiling.usd
+      ? `${runId} has spent about $${spent.usd.toFixed(2)}. Resume it with a --budget above that.`
+      : `${runId} has used ${spent.tokens} tokens of unknown price. Resume it with a --budget of more than a dollar for each million.`;
+  throw new ForemanError("invalid_state", message);
 }
 
 function refuseChanges(run: RunRecord, options: RunOptions): void {
