@@ -9,9 +9,25 @@ import { withoutKeys } from "../host/secrets.ts";
 
 const LIMIT_MS = 600_000;
 
+/** Those that its commands can set off. A hook that is named in Git's settings runs whatever `core.hooksPath` says. */
+const HOOK_EVENTS = [
+  "reference-transaction",
+  "post-index-change",
+  "post-checkout",
+  "pre-merge-commit",
+  "post-merge",
+  "pre-commit",
+  "prepare-commit-msg",
+  "commit-msg",
+  "post-commit",
+  "pre-push",
+  "pre-auto-gc",
+];
+
 /** Foreman's own Git commands run no hooks, start no helpers, and reach the disk before the ledger names them. */
 const CONFIG = [
   "core.hooksPath=/dev/null",
+  ...HOOK_EVENTS.map((event) => `hook.${event}.enabled=false`),
   "core.fsmonitor=false",
   "core.sparseCheckout=false",
   "core.splitIndex=false",

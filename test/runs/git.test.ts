@@ -85,6 +85,9 @@ test("it works with no identity, with signing on, with hooks that fail, and on a
   const settings = `[commit]\ngpgsign = true\n[gpg]\nprogram = false\n[init]\ndefaultBranch = odd\n[user]\nuseConfigOnly = true\n`;
   const repo = world.repo();
   world.git(repo, "config", "core.hooksPath", hooks);
+  // Git reads these from 2.54 on.
+  world.git(repo, "config", "hook.veto.command", "false");
+  world.git(repo, "config", "hook.veto.event", "reference-transaction");
   const env = { HOME: world.folder({ ".gitconfig": settings }), GIT_DIR: "/nowhere" };
   const out = path.join(world.folder(), "a new", "project");
   const list = "- [ ] One\n  - verify: `test -f T01.txt`\n";
