@@ -37,7 +37,7 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
       for (const session of sessions) {
         const spent = await spentBy(tx, session);
         // With no request on record, an imported database's figures stand.
-        if (spent) await book(tx, session.id, spent, prices);
+        if (spent) await book(tx, session, spent, prices);
         await tx.costs.setFresh(session.id);
       }
       return sessions.length === SESSIONS_A_TRANSACTION;
@@ -90,13 +90,28 @@ function unlisted(reported: Reported, requests: readonly RequestSum[], inherited
   }));
 }
 
-async function book(tx: Tx, session_id: string, spent: readonly Spent[], prices: PriceList): Promise<void> {
+/** Tokens as so many of fresh input, by the ratios that Claude's rates usually have. */
+function weightOf({ input, output, cache_read, cache_write }: Tokens): number {
+  return input + 5 * output + 0.1 * cache_read + 1.25 * cache_write;
+}
+
+/** For a model that no price list has yet: these tokens' share of what the transcript says that the model cost. */
+function priceFromTranscript(reported: Reported | null, model: string, tokens: Tokens): number | null {
+  for (const [name, cost] of Object.entries(reported?.costs ?? {})) {
+    const total = weightOf(reported?.models[name] ?? NO_TOKENS);
+    if (plainName(name) === plainName(model) && total > 0) return (cost * weightOf(tokens)) / total;
+  }
+  return null;
+}
+
+async function book(tx: Tx, session: SessionRecord, spent: readonly Spent[], prices: PriceList): Promise<void> {
+  const { id: session_id, reported } = session;
   const costs: CostRecord[] = [];
   let total = NO_TOKENS;
   for (const consumption of spent) {
     const { slot, model, tokens } = consumption;
     if (!tokens || isNothing(tokens)) continue;
-    const price = await priceOf(consumption, prices);
+    const price = (await priceOf(consumption, prices)) ?? priceFromTranscript(reported, model, tokens);
     costs.push({ slot, model, cost_usd: price ?? 0, priced: price !== null });
     total = plus(total, tokens);
   }
