@@ -55,13 +55,16 @@ test("--force-dirty takes uncommitted work along in a commit of its own, and lea
     "staged.txt": "",
     "loose.txt": "",
     ".env": "TOKEN=1",
+    ".env.local": "TOKEN=2",
+    "api/.env.production": "TOKEN=3",
+    ".env.example": "TOKEN=",
   });
   world.git(repo, "add", "staged.txt");
   const before = world.git(repo, "status", "--porcelain", "--branch");
   const { run } = await world.run({ ...simple, repo, flags: ["--force-dirty"] });
   expect(world.git(repo, "log", "--format=%s", `trunk..${run.branch}`)).toMatch(/^T1: Card 1\n.*--force-dirty$/);
   expect([world.landedFiles(run), world.landed(run, "notes.txt")]).toEqual([
-    ["T1.txt", "loose.txt", "notes.txt", "staged.txt"],
+    [".env.example", "T1.txt", "loose.txt", "notes.txt", "staged.txt"],
     "edited",
   ]);
   expect(world.git(repo, "status", "--porcelain", "--branch")).toBe(before);

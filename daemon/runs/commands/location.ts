@@ -84,10 +84,16 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
   return async () => {
     const location = await headOf(repo);
     if (paths.length === 0) return location;
-    // An untracked .env holds keys, which must not end up on a branch.
-    const tree = await workingTree(repo, [".env", ...[...exempt, ...settings.copy].map(exactPattern)]);
+    const leaveOut = [...paths.filter(holdsKeys), ...exempt, ...settings.copy];
+    const tree = await workingTree(repo, leaveOut.map(exactPattern));
     return { ...location, base_commit: await repo.commit(tree, location.base_commit, DIRTY_MESSAGE) };
   };
+}
+
+/** An untracked file of variables must not end up on a branch, unless it is one that projects share. */
+function holdsKeys(file: string): boolean {
+  const name = path.basename(file);
+  return /^\.env(rc|\..+)?$|\.env$/.test(name) && !/example|sample|template/.test(name);
 }
 
 async function inspectFolder(request: Request, settings: RunSettings): Promise<PrepareLocation> {
