@@ -1,13 +1,15 @@
 // Adds up sessions' requests, and prices them.
 
+import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
+import { digest } from "../../shared/util/paths.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { CostRecord, Reported, SessionRecord } from "../ledger/supervised-records.ts";
 import { isNothing, minus, NO_TOKENS, plus, type Tokens } from "../ledger/tokens.ts";
 import type { RequestSum } from "../ledger/transcripts.ts";
 import { fastModeOf } from "../models/fast-mode.ts";
-import { editionOf, loadCatalogue, type PriceList, priceOf, readPrices } from "../models/prices.ts";
+import { loadCatalogue, type PriceList, priceOf, readPrices } from "../models/prices.ts";
 import { type Consumption, TIER_STARTS, unsized } from "../models/usage.ts";
 
 const SESSIONS_A_TRANSACTION = 25;
@@ -21,7 +23,8 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
     const prices = await readPrices(host.home.prices).catch((error: unknown) =>
       error instanceof ForemanError ? {} : Promise.reject(error),
     );
-    const edition = editionOf(prices);
+    // Changes whenever a price may have.
+    const edition = digest(VERSION + JSON.stringify(prices));
     const isAnyStale = await ledger.transact(async (tx) => {
       if ((await tx.marks.get("priced_with")) !== edition) {
         await tx.costs.setAllStale();
@@ -37,7 +40,7 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
       for (const session of sessions) {
         const spent = await spentBy(tx, session);
         // With no request on record, an imported database's figures stand.
-        if (spent) await book(tx, session, spent, prices);
+        if (spent) await book(tx, session.id, spent, prices);
         await tx.costs.setFresh(session.id);
       }
       return sessions.length === SESSIONS_A_TRANSACTION;
@@ -90,28 +93,13 @@ function unlisted(reported: Reported, requests: readonly RequestSum[], inherited
   }));
 }
 
-/** Tokens as so many of fresh input, by the ratios that Claude's rates usually have. */
-function weightOf({ input, output, cache_read, cache_write }: Tokens): number {
-  return input + 5 * output + 0.1 * cache_read + 1.25 * cache_write;
-}
-
-/** For a model that no price list has yet: these tokens' share of what the transcript says that the model cost. */
-function priceFromTranscript(reported: Reported | null, model: string, tokens: Tokens): number | null {
-  for (const [name, cost] of Object.entries(reported?.costs ?? {})) {
-    const total = weightOf(reported?.models[name] ?? NO_TOKENS);
-    if (plainName(name) === plainName(model) && total > 0) return (cost * weightOf(tokens)) / total;
-  }
-  return null;
-}
-
-async function book(tx: Tx, session: SessionRecord, spent: readonly Spent[], prices: PriceList): Promise<void> {
-  const { id: session_id, reported } = session;
+async function book(tx: Tx, session_id: string, spent: readonly Spent[], prices: PriceList): Promise<void> {
   const costs: CostRecord[] = [];
   let total = NO_TOKENS;
   for (const consumption of spent) {
     const { slot, model, tokens } = consumption;
     if (!tokens || isNothing(tokens)) continue;
-    const price = (await priceOf(consumption, prices)) ?? priceFromTranscript(reported, model, tokens);
+    const price = await priceOf(consumption, prices);
     costs.push({ slot, model, cost_usd: price ?? 0, priced: price !== null });
     total = plus(total, tokens);
   }
