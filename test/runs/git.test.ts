@@ -57,6 +57,7 @@ test("--force-dirty takes uncommitted work along in a commit of its own, and lea
     ".env": "TOKEN=1",
     ".env.local": "TOKEN=2",
     "api/.env.production": "TOKEN=3",
+    "web/.env/live": "TOKEN=4",
     ".env.example": "TOKEN=",
   });
   world.git(repo, "add", "staged.txt");

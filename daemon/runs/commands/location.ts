@@ -84,8 +84,9 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
   return async () => {
     const location = await headOf(repo);
     if (paths.length === 0) return location;
+    // The pattern also covers a folder named .env, whose files may have any name.
     const leaveOut = [...paths.filter(holdsKeys), ...exempt, ...settings.copy];
-    const tree = await workingTree(repo, leaveOut.map(exactPattern));
+    const tree = await workingTree(repo, [".env", ...leaveOut.map(exactPattern)]);
     return { ...location, base_commit: await repo.commit(tree, location.base_commit, DIRTY_MESSAGE) };
   };
 }
