@@ -9,9 +9,9 @@ import { type Access, accessOf } from "../config/access.ts";
 import { settingsFrom } from "../config/settings.ts";
 import { nullIfNoRepo, openCheckout } from "../git/checkout.ts";
 import { gitVersion } from "../git/git.ts";
-import { masked } from "../host/secrets.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { rolesNeeded } from "../runs/commands/start.ts";
+import { masked } from "../secrets/mask.ts";
 import { liveChecks } from "./live-checks.ts";
 
 export async function examine(

@@ -13,10 +13,10 @@ import type { Access } from "../config/access.ts";
 import { withTimeLimit } from "../host/clock.ts";
 import { inTempFolder, readIfPresent } from "../host/files.ts";
 import { Interruption } from "../host/interruption.ts";
-import { redactor } from "../host/secrets.ts";
 import { WorkLog } from "../host/work-log.ts";
 import type { RoleBackend, RoleConfig } from "../ledger/records.ts";
 import { UNBOOKED } from "../models/conversation.ts";
+import { redactor } from "../secrets/mask.ts";
 
 /** A local model may have to be loaded first. */
 const LIMIT_MS = 180_000;

@@ -7,8 +7,8 @@ import type { Result } from "../../shared/protocol/methods.ts";
 import { BACKENDS } from "../../shared/protocol/options.ts";
 import type { Home } from "../../shared/util/paths.ts";
 import { accessOf } from "../config/access.ts";
-import { masked } from "../host/secrets.ts";
 import { PROVIDERS } from "../models/providers.ts";
+import { masked } from "../secrets/mask.ts";
 
 export async function configFor(home: Home, caller: Caller): Promise<Result<"daemon/config">> {
   const { models: env } = await accessOf(caller, home);

@@ -5,7 +5,7 @@ import { ForemanError, hasCode, messageOf } from "../../shared/protocol/errors.t
 import { type Env, omitEnv } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
 import { signalProcess } from "../host/process-table.ts";
-import { withoutKeys } from "../host/secrets.ts";
+import { withoutKeys } from "../secrets/variables.ts";
 
 const LIMIT_MS = 600_000;
 

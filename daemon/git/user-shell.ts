@@ -3,7 +3,7 @@ import type { Env } from "../../shared/util/env.ts";
 import { plain, shellWord } from "../../shared/util/text.ts";
 import { inTempFolder, readEnds } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { withoutKeys } from "../host/secrets.ts";
+import { withoutKeys } from "../secrets/variables.ts";
 import { withoutGitLocation } from "./git.ts";
 
 const LIMIT_MS = 30 * 60_000;

@@ -5,8 +5,7 @@ import { oneLine, plain } from "../../shared/util/text.ts";
 import type { Exit } from "./children.ts";
 import type { Clock } from "./clock.ts";
 import { readBytes, sizeOf } from "./files.ts";
-import type { Redact } from "./secrets.ts";
-import type { Job } from "./work-log.ts";
+import type { Job, Redact } from "./work-log.ts";
 
 const SHOWN_AFTER_MS = 2000;
 const LOOK_MS = 1000;

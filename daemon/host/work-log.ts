@@ -1,6 +1,8 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import path from "node:path";
-import type { Redact } from "./secrets.ts";
+
+/** Takes secrets out of a text. */
+export type Redact = (text: string) => string;
 
 /** What happened to one card, for `run logs`: the executor's activity and each command's output. */
 export class WorkLog {

@@ -14,8 +14,8 @@ import { Repo } from "../git/repo.ts";
 import { exactPattern } from "../git/snapshot.ts";
 import { inTempFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { redactor } from "../host/secrets.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
+import { projectRedactor } from "../workspaces/known-secrets.ts";
 import { detectSweep } from "../workspaces/project/detect.ts";
 import { filesAt } from "../workspaces/project/files.ts";
 import type { Project } from "../workspaces/project/project.ts";
@@ -35,7 +35,7 @@ export function withProofRunner<T>(
 ): Promise<T> {
   return inTempFolder(host.home.scratch, async (folder) => {
     const runner = new ProofRunner(host, project, folder, options);
-    const log = new WorkLog(path.join(folder, "log"), redactor(project.env));
+    const log = new WorkLog(path.join(folder, "log"), await projectRedactor(project));
     try {
       return await work(runner, { signal, log });
     } finally {

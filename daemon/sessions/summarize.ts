@@ -9,9 +9,9 @@ import { TOOLS } from "../agents/agents.ts";
 import { launch, succeeded, whatWentWrong } from "../agents/launcher/launch.ts";
 import { inTempFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { redactor } from "../host/secrets.ts";
 import { WorkLog } from "../host/work-log.ts";
 import type { SessionRecord } from "../ledger/supervised-records.ts";
+import { redactor } from "../secrets/mask.ts";
 import type { TimedFact } from "./transcripts/facts.ts";
 import { factsOf, inTurns } from "./transcripts/stream.ts";
 

@@ -1,11 +1,11 @@
 import type { BackendServices } from "../agents/role-client.ts";
 import type { Access } from "../config/access.ts";
 import { runFolder } from "../host/run-folder.ts";
-import type { Redact } from "../host/secrets.ts";
-import { redactor } from "../host/secrets.ts";
+import type { Redact } from "../host/work-log.ts";
 import { WorkLog } from "../host/work-log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Owner, RunRecord } from "../ledger/records.ts";
+import { runRedactor } from "../workspaces/known-secrets.ts";
 import { projectOf } from "../workspaces/project/project.ts";
 import { InPlaceWorker } from "./in-place/worker.ts";
 import { LocalWorker } from "./local/worker.ts";
@@ -30,7 +30,7 @@ export class Workers {
     const { host } = backends;
     const project = projectOf(run, access.env);
     const folder = runFolder(host.home, id);
-    const redact = redactor(access.env, access.models);
+    const redact = await runRedactor(run, access);
     if (settings.computer_mode) return new InPlaceWorker(host, project, folder.work);
     if (settings.temporal) {
       const connection =

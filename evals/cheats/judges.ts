@@ -3,8 +3,8 @@
 import path from "node:path";
 import { createCheckout } from "../../daemon/git/checkout.ts";
 import type { Repo } from "../../daemon/git/repo.ts";
-import { redactor } from "../../daemon/host/secrets.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
+import { redactor } from "../../daemon/secrets/mask.ts";
 import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
 import { filesAt } from "../../daemon/workspaces/project/files.ts";
 import { SetupFailed } from "../../daemon/workspaces/setup-failed.ts";

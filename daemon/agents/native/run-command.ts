@@ -4,7 +4,7 @@ import { plain } from "../../../shared/util/text.ts";
 import type { Exit } from "../../host/children.ts";
 import { inTempFolder, readEnds } from "../../host/files.ts";
 import { UNCONFINED } from "../../host/sandbox.ts";
-import { withoutKeys } from "../../host/secrets.ts";
+import { withoutKeys } from "../../secrets/variables.ts";
 import { refusal } from "./policy/refusal.ts";
 import { defineTool, type Tool, type ToolContext, ToolError } from "./tool.ts";
 

@@ -1,24 +1,21 @@
 // What no commit should hold: a secret, the content of a `copy` file, a very large file, or a path into this machine.
 
 import path from "node:path";
-import { parseEnv } from "node:util";
 import type { Home } from "../../../shared/util/paths.ts";
 import type { Change } from "../../git/repo.ts";
 import { SUBMODULE } from "../../git/repo.ts";
-import { readBytes } from "../../host/files.ts";
-import { SECRET_NAME } from "../../host/sandbox.ts";
-import type { Redact } from "../../host/secrets.ts";
-import type { Job } from "../../host/work-log.ts";
+import type { Job, Redact } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
+import { SHORTEST_SECRET } from "../../secrets/known.ts";
+import { secretsIn } from "../../secrets/scan.ts";
+import { isProviderKey } from "../../secrets/variables.ts";
+import { knownSecrets, privateText } from "../../workspaces/known-secrets.ts";
 import type { Project } from "../../workspaces/project/project.ts";
 import { findingAbout } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import { secretsIn } from "../secrets.ts";
 import type { Claim } from "../sides.ts";
 
 const LARGE_BYTES = 5 * 2 ** 20;
-/** Anything shorter is a flag or a name, whatever its variable is called. */
-const SHORTEST_SECRET = 8;
 
 export interface Unfit {
   change: Change;
@@ -53,10 +50,11 @@ export async function checkUnfit(runner: ProofRunner, claim: Claim, changes: Cha
 
 /** What the base holds already, in any file, is not this change's doing. */
 export async function findUnfit(
-  { repo }: Project,
+  project: Project,
   { base, changes, copies, home }: { base: string; changes: Change[]; copies: readonly string[]; home: Home },
   redact: Redact,
 ): Promise<Unfit[]> {
+  const { repo } = project;
   const old = new Set(changes.map(({ before }) => before?.blob));
   const written = changes.filter(({ after }) => after && after.mode !== SUBMODULE && !old.has(after.blob));
   const blobs = await repo.blobs(
@@ -77,7 +75,7 @@ export async function findUnfit(
   // A checkout at /app would match every route of that name.
   const places = [home.workspaces, home.root, repo.root].filter((place) => place.split("/").length > 2);
   const known = [
-    ...(await privateTexts(repo.root, copies)),
+    ...(await privateTexts(project, copies)),
     ...places.map((place) => ({ text: `${place}/`, what: `holds a path into this machine, ${place}` })),
   ];
   const suspects: Suspect[] = [
@@ -88,12 +86,13 @@ export async function findUnfit(
       isPrivate: true,
     })),
     ...[...texts].flatMap(([change, whole]) => [
+      ...known.flatMap((one) => (whole.includes(one.text) ? { ...one, change } : [])),
+      // The log also knows the keys that only Foreman's own .env file has.
       ...whole
         .split("\n")
         .flatMap((text) =>
           redact(text) === text ? [] : { change, text, what: "holds your provider's key", isPrivate: true },
         ),
-      ...known.flatMap((one) => (whole.includes(one.text) ? { ...one, change } : [])),
     ]),
   ];
   for (const { text, ...suspect } of suspects) {
@@ -110,16 +109,16 @@ function leadsOutside(link: string, target: string): boolean {
   return path.isAbsolute(target) || `${path.join(path.dirname(link), target)}/`.startsWith("../");
 }
 
-/** Each `copy` file as a whole, and the values in it that are named like secrets. */
-async function privateTexts(root: string, copies: readonly string[]): Promise<Omit<Suspect, "change">[]> {
-  const found = [];
-  for (const file of copies.filter((name) => !name.endsWith("/"))) {
-    const whole = (await readBytes(path.join(root, file), 0, 2 ** 16)).toString().trim();
-    const values = Object.entries(parseEnv(whole)).flatMap(([name, value = ""]) =>
-      SECRET_NAME.test(name) ? value : [],
-    );
-    for (const text of [whole, ...values].filter(({ length }) => length >= SHORTEST_SECRET))
-      found.push({ text, isPrivate: true, what: `holds content of ${file}, which is never committed` });
+/** Each `copy` file as a whole, and every secret that is known by its value. */
+async function privateTexts(project: Project, copies: readonly string[]): Promise<Omit<Suspect, "change">[]> {
+  const ofFile = (file: string): string => `holds content of ${file}, which is never committed`;
+  const found = (await knownSecrets(project)).map(({ name, value, file }) => ({
+    text: value,
+    what: file ? ofFile(file) : isProviderKey(name) ? "holds your provider's key" : `holds the value of ${name}`,
+  }));
+  for (const file of copies) {
+    const text = (await privateText(project.repo, file)).trim();
+    if (text.length >= SHORTEST_SECRET) found.push({ text, what: ofFile(file) });
   }
-  return found;
+  return found.map((one) => ({ ...one, isPrivate: true }));
 }

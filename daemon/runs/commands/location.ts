@@ -13,6 +13,7 @@ import { exactPattern } from "../../git/snapshot.ts";
 import { isInside, nullIfMissing } from "../../host/files.ts";
 import { requireSandbox } from "../../host/sandbox.ts";
 import { NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
+import { isEnvFile } from "../../secrets/known.ts";
 import { DIRTY_MESSAGE } from "../landing/run-work.ts";
 
 type Request = Params<"run/start">;
@@ -85,16 +86,10 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
     const location = await headOf(repo);
     if (paths.length === 0) return location;
     // The pattern also covers a folder named .env, whose files may have any name.
-    const leaveOut = [...paths.filter(holdsKeys), ...exempt, ...settings.copy];
+    const leaveOut = [...paths.filter(isEnvFile), ...exempt, ...settings.copy];
     const tree = await workingTree(repo, [".env", ...leaveOut.map(exactPattern)]);
     return { ...location, base_commit: await repo.commit(tree, location.base_commit, DIRTY_MESSAGE) };
   };
-}
-
-/** An untracked file of variables must not end up on a branch, unless it is one that projects share. */
-function holdsKeys(file: string): boolean {
-  const name = path.basename(file);
-  return /^\.env(rc|\..+)?$|\.env$/.test(name) && !/example|sample|template/.test(name);
 }
 
 async function inspectFolder(request: Request, settings: RunSettings): Promise<PrepareLocation> {

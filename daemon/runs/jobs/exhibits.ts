@@ -5,7 +5,7 @@ import { TooLong } from "../../agents/asking.ts";
 import { compose, tag } from "../../agents/prompt-text.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isInside, readEnds } from "../../host/files.ts";
-import type { Redact } from "../../host/secrets.ts";
+import type { Redact } from "../../host/work-log.ts";
 import type { Submission } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import { DIFF_CHARACTERS, describeDiff } from "../../roles/prompt.ts";

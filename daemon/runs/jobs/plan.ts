@@ -2,7 +2,7 @@ import type { CardSpec, Plan } from "../../../shared/protocol/plan.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import { Unanswered } from "../../agents/asking.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Redact } from "../../host/secrets.ts";
+import type { Redact } from "../../host/work-log.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { ProjectCommands, RequirementRecord, RunRecord } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";

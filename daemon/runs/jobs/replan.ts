@@ -1,7 +1,7 @@
 import type { CardSpec } from "../../../shared/protocol/plan.ts";
 import { Unanswered } from "../../agents/asking.ts";
 import type { Repo } from "../../git/repo.ts";
-import type { Redact } from "../../host/secrets.ts";
+import type { Redact } from "../../host/work-log.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import { type CardKey, type CardRecord, NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
 import { runView } from "../../ledger/views.ts";

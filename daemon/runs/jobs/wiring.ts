@@ -8,12 +8,12 @@ import { accessFor } from "../../config/access.ts";
 import { Repo } from "../../git/repo.ts";
 import { Interruption } from "../../host/interruption.ts";
 import { runFolder } from "../../host/run-folder.ts";
-import { redactor } from "../../host/secrets.ts";
 import type { Job } from "../../host/work-log.ts";
 import { WorkLog } from "../../host/work-log.ts";
 import type { CardKey, Owner, RunRecord } from "../../ledger/records.ts";
 import { meterFor } from "../../models/spending.ts";
 import { toldOfPackage } from "../../roles/package.ts";
+import { runRedactor } from "../../workspaces/known-secrets.ts";
 import { withRoleCheckout } from "../../workspaces/role-checkout.ts";
 import { landQueue } from "../landing/batch.ts";
 import { publish } from "../landing/tip.ts";
@@ -90,7 +90,7 @@ async function startJob(
 ): Promise<void> {
   const access = await accessFor(host.home, run);
   const folder = runFolder(host.home, run.id);
-  const log = new WorkLog(folder.log(card_id), redactor(access.env, access.models));
+  const log = new WorkLog(folder.log(card_id), await runRedactor(run, access));
   const roles = new RoleClient(backends, run.role_config, access);
   const jobOf = (role: Role): MeteredJob => {
     const meter = meterFor(ledger, host.home.prices, { run_id: run.id, card_id, number, role });

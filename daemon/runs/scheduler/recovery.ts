@@ -9,10 +9,10 @@ import { accessFor } from "../../config/access.ts";
 import { Repo } from "../../git/repo.ts";
 import { discard, nullIfMissing, remove } from "../../host/files.ts";
 import { runFolder } from "../../host/run-folder.ts";
-import { redactor } from "../../host/secrets.ts";
 import { WorkLog } from "../../host/work-log.ts";
 import type { AttemptRecord, RunRecord, Submission } from "../../ledger/records.ts";
 import { attemptRef } from "../../workers/worker.ts";
+import { runRedactor } from "../../workspaces/known-secrets.ts";
 import { recoverSlots } from "../../workspaces/pool.ts";
 import { publish } from "../landing/tip.ts";
 import type { Services } from "../services.ts";
@@ -43,7 +43,7 @@ export async function salvageRun(services: Services, run: RunRecord): Promise<vo
   if (run.commands === null || run.settings.computer_mode) return;
   const { host, ledger, workers } = services;
   const access = await accessFor(host.home, run);
-  const log = new WorkLog(runFolder(host.home, run.id).log(null), redactor(access.env, access.models));
+  const log = new WorkLog(runFolder(host.home, run.id).log(null), await runRedactor(run, access));
   await (await workers.of(run, access, { card_id: null, number: null })).salvage(run.id, log);
   const open = (await ledger.transact((tx) => tx.attempts.list(run.id))).filter(
     ({ outcome, submission }) => (!outcome || outcome === "interrupted") && !submission,

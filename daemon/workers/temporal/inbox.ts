@@ -4,7 +4,7 @@ import type { BackendServices } from "../../agents/role-client.ts";
 import { pause } from "../../host/clock.ts";
 import { WorkerLost } from "../../host/interruption.ts";
 import { runFolder } from "../../host/run-folder.ts";
-import type { Redact } from "../../host/secrets.ts";
+import type { Redact } from "../../host/work-log.ts";
 import { WorkLog } from "../../host/work-log.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Meter } from "../../models/conversation.ts";
