@@ -31,7 +31,9 @@ export class Invocation {
   }
 
   async call<M extends Method>(method: M, params: ParamsIn<M>): Promise<Result<M>> {
-    return (await this.client()).call(method, params);
+    // An order that needs no caller must still tell the daemon that it is an agent's.
+    const isAgent = process.env.FOREMAN_CHILD || process.env.FOREMAN_DISPATCH_CHILD;
+    return (await this.client()).call(method, isAgent ? { caller: this.caller, ...params } : params);
   }
 
   /** The command's result: its JSON, or its text. */

@@ -24,7 +24,7 @@ const FLAGS = {
   keep_examination: ["", "commit the examiner's tests with their card"],
   gates_only: ["", "no examiner, verifier, arbiter or replanner"],
   review_plan: ["", "wait for `foreman run approve` before any work"],
-  sandbox: ["", "confine gates, set-up and run_command to their workspace (Linux, bubblewrap)"],
+  sandbox: ["", "refuse to go on where no sandbox starts"],
   temporal: ["<address>", "execute and prove on the machines that run `foremand worker`"],
   exchange: ["<git-url>", "with --temporal: the remote through which commits travel"],
   package: ["<dir>", "one folder of the repo, in which agents, gates and the sweep run"],
@@ -54,7 +54,11 @@ export type FlagKey = keyof typeof FLAGS;
 export const ALL_FLAGS = Object.keys(FLAGS) as FlagKey[];
 
 export function withOptions(command: Command, keys: readonly FlagKey[]): Command {
-  for (const key of keys) command.addOption(new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]));
+  for (const key of keys) {
+    command.addOption(new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]));
+    if (key === "sandbox")
+      command.option("--no-sandbox", "confine nothing: commands get your home, variables and network");
+  }
   return command;
 }
 

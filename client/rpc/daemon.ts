@@ -1,9 +1,11 @@
 // Finding, starting and stopping the daemon.
+
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Result } from "../../shared/protocol/methods.ts";
+import { currentEnv } from "../../shared/util/env.ts";
 import type { Home } from "../../shared/util/paths.ts";
 import { spawnDaemon } from "../../shared/util/startup.ts";
 import type { Client } from "./client.ts";
@@ -65,7 +67,9 @@ export async function reachDaemon(home: Home): Promise<Connection> {
 
 /** Returns once the process is gone. */
 export async function stopDaemon({ client, daemon }: Connection): Promise<void> {
-  await client.call("daemon/stop", {}).catch(() => {});
+  await client.call("daemon/stop", { caller: { cwd: "/", env: currentEnv() } }).catch((error: unknown) => {
+    if (error instanceof ForemanError && error.code === "inside_attempt") throw error;
+  });
   await client.closed;
   while (isAlive(daemon.pid)) await sleep(10);
 }

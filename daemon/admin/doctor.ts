@@ -1,4 +1,5 @@
 // Whether a run could start for this caller. It calls a model only if it is asked to.
+
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Check, Params } from "../../shared/protocol/methods.ts";
 import { requirePrices } from "../agents/budget.ts";
@@ -6,13 +7,14 @@ import type { BackendServices } from "../agents/role-client.ts";
 import { chooseBackends, describeRoles } from "../agents/role-config.ts";
 import { surveyAgents } from "../agents/survey.ts";
 import { type Access, accessOf } from "../config/access.ts";
-import { settingsFrom } from "../config/settings.ts";
+import { projectSettingsFrom, settingsFrom } from "../config/settings.ts";
 import { nullIfNoRepo, openCheckout } from "../git/checkout.ts";
 import { gitVersion } from "../git/git.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { rolesNeeded } from "../runs/commands/start.ts";
 import { masked } from "../secrets/mask.ts";
 import { liveChecks } from "./live-checks.ts";
+import { sandboxCheck } from "./sandbox-check.ts";
 
 export async function examine(
   backends: BackendServices,
@@ -21,12 +23,17 @@ export async function examine(
 ): Promise<Check[]> {
   const { home } = backends.host;
   const access = await accessOf(caller, home);
-  const [git, agents, roles] = await Promise.all([
+  const repo = await openCheckout(caller.cwd, caller.env).catch(() => null);
+  const [git, sandbox, agents, roles] = await Promise.all([
     gitVersion(caller.env).then((version) => passed("git", `Git ${version}`), refused("git")),
+    projectSettingsFrom(options, caller.env, repo?.root ?? null).then(
+      (settings) => sandboxCheck(settings, caller.env),
+      () => [],
+    ),
     agentChecks(access),
     roleChecks().catch(refused("roles")),
   ]);
-  return [git, keyChecks(access), agents, roles].flat();
+  return [git, sandbox, keyChecks(access), agents, roles].flat();
 
   async function roleChecks(): Promise<Check[]> {
     const repo = await openCheckout(caller.cwd, caller.env).catch(nullIfNoRepo);
@@ -34,7 +41,7 @@ export async function examine(
     const config = await chooseBackends(rolesNeeded(settings, false), settings, access);
     await requirePrices(config, settings, access, home.prices);
     const chosen = { ...passed("roles", describeRoles(config)), remedy: config.passed_over ?? null };
-    return [chosen, ...(live ? await liveChecks(backends, config, access, signal) : [])];
+    return [chosen, ...(live ? await liveChecks(backends, { config, access, settings }, signal) : [])];
   }
 }
 

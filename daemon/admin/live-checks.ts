@@ -1,8 +1,10 @@
 // `doctor --live`: one tiny call for each backend and model that a run would use.
+
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import type { Check } from "../../shared/protocol/methods.ts";
+import type { RunSettings } from "../../shared/protocol/options.ts";
 import { ROLES, type Role } from "../../shared/protocol/options.ts";
 import { grouped } from "../../shared/util/lists.ts";
 import { oneLine } from "../../shared/util/text.ts";
@@ -16,7 +18,9 @@ import { Interruption } from "../host/interruption.ts";
 import { WorkLog } from "../host/work-log.ts";
 import type { RoleBackend, RoleConfig } from "../ledger/records.ts";
 import { UNBOOKED } from "../models/conversation.ts";
+import { type Sandbox, sandboxAround } from "../sandbox/sandbox.ts";
 import { redactor } from "../secrets/mask.ts";
+import { grantsOf, sandboxModeOf } from "../workspaces/project/project.ts";
 
 /** A local model may have to be loaded first. */
 const LIMIT_MS = 180_000;
@@ -24,8 +28,7 @@ const FILE = "ready.txt";
 
 export function liveChecks(
   backends: BackendServices,
-  config: RoleConfig,
-  access: Access,
+  { config, access, settings }: Pick<Parts, "config" | "access" | "settings">,
   signal: AbortSignal,
 ): Promise<Check[]> {
   const chosen = ROLES.flatMap((role) => (config.players[role] ? { role, player: config.players[role] } : []));
@@ -35,7 +38,7 @@ export function liveChecks(
     [...alike.values()].flatMap(([first, ...others]) =>
       first
         ? liveCheck(
-            { backends, config, access, signal },
+            { backends, config, access, settings, signal },
             first,
             others.map(({ role }) => role),
           )
@@ -48,11 +51,12 @@ interface Parts {
   backends: BackendServices;
   config: RoleConfig;
   access: Access;
+  settings: RunSettings;
   signal: AbortSignal;
 }
 
 async function liveCheck(
-  { backends, config, access, signal: outer }: Parts,
+  { backends, config, access, settings, signal: outer }: Parts,
   { role, player }: { role: Role; player: RoleBackend },
   others: readonly Role[],
 ): Promise<Check> {
@@ -72,8 +76,15 @@ async function liveCheck(
   return inTempFolder(home.scratch, (folder) =>
     withTimeLimit(clock, LIMIT_MS, outer, async (signal, expired) => {
       const job = { signal, meter, log: new WorkLog(path.join(folder, "log"), redact) };
+      const sandbox = sandboxAround(backends.host, {
+        mode: sandboxModeOf(settings),
+        grants: grantsOf(settings),
+        env: access.env,
+        folder: path.join(folder, "work"),
+        state: folder,
+      });
       try {
-        const fault = await (role === "executor" ? tryWork(roles, access, folder, job) : tryQuestion(roles, role, job));
+        const fault = await (role === "executor" ? tryWork(roles, sandbox, job) : tryQuestion(roles, role, job));
         const outcome = `${[...models].join(", ") || "it"} answered in ${seconds()}`;
         return report(fault ? "problem" : "ok", outcome, fault && redact(fault));
       } catch (error) {
@@ -94,9 +105,9 @@ async function tryQuestion(roles: RoleClient, role: Role, job: MeteredJob): Prom
   return roles.ask(role, question, job).then(() => null);
 }
 
-async function tryWork(roles: RoleClient, { env }: Access, root: string, job: MeteredJob): Promise<string | null> {
-  const folder = path.join(root, "work");
-  const scratch = path.join(root, "scratch");
+async function tryWork(roles: RoleClient, sandbox: Sandbox, job: MeteredJob): Promise<string | null> {
+  const { folder, state, env } = sandbox.site;
+  const scratch = path.join(state, "scratch");
   await Promise.all([mkdir(folder), mkdir(scratch)]);
   const { handoff } = await roles.work(
     {
@@ -105,6 +116,7 @@ async function tryWork(roles: RoleClient, { env }: Access, root: string, job: Me
       folder,
       scratch,
       env: { ...env, FOREMAN_RUN_CHILD: "1" },
+      sandbox,
       limitMs: LIMIT_MS,
       maxTurns: 4,
       webSearch: false,

@@ -6,7 +6,7 @@ import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params } from "../../shared/protocol/methods.ts";
 import type { Trial } from "../../shared/protocol/trial.ts";
 import { withCheckedPackage } from "../config/package.ts";
-import { configFileOf, settingsFrom } from "../config/settings.ts";
+import { configFileOf, projectSettingsFrom } from "../config/settings.ts";
 import { openCheckout } from "../git/checkout.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
@@ -38,7 +38,7 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
   const repo = await openCheckout(project_dir, caller.env);
   const commit = await repo.resolve("HEAD");
   if (!commit) throw new ForemanError("invalid_input", `${repo.root} has no commit to try. Commit the project first.`);
-  const given = await settingsFrom(options, {}, repo.root);
+  const given = await projectSettingsFrom(options, caller.env, repo.root);
   const settings = await withCheckedPackage(given, repo, options.package && project_dir);
   const files = await filesAt(repo, commit);
   const commands = { sweep: settings.sweep ?? (await detectSweep(files, settings.package)) };
@@ -141,7 +141,8 @@ function faultsIn(round: Round, among: string[] | null = null): number {
 
 /** As a run's baseline does, it takes the better of two results. */
 function sweepFailureIn({ sweeps }: Round): string | null {
-  const isBlind = (result: CommandResult): boolean => result.timedOut || (hasFailed(result) && !result.report);
+  const isBlind = (result: CommandResult): boolean =>
+    result.timedOut || result.denials !== undefined || (hasFailed(result) && !result.report);
   return sweeps[0] && sweeps.every(isBlind) ? describeResult(sweeps[0]) : null;
 }
 

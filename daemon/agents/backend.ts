@@ -2,10 +2,10 @@ import type * as z from "zod";
 import type { Handoff } from "../../shared/protocol/handoff.ts";
 import type { Role } from "../../shared/protocol/options.ts";
 import type { Env } from "../../shared/util/env.ts";
-import type { Confine } from "../host/sandbox.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Ending } from "../ledger/records.ts";
 import type { Meter } from "../models/conversation.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 
 /** Gives a folder that holds one commit and nothing else. It is made when it is first asked for. */
 export type Checkout = () => Promise<string>;
@@ -34,7 +34,7 @@ export interface Assignment {
   root?: string;
   /** An empty folder outside the checkout, for this assignment alone. */
   scratch: string;
-  /** The caller's environment with the attempt's variables. It holds provider keys. */
+  /** The caller's environment with the attempt's variables. The sandbox withholds its secrets. */
   env: Env;
   limitMs: number;
   maxTurns: number;
@@ -42,8 +42,8 @@ export interface Assignment {
   webSearch: boolean;
   /** Whether the command policy applies to its `run_command`. */
   policed: boolean;
-  /** For its `run_command`. */
-  confine?: Confine;
+  /** For its program, or its commands. */
+  sandbox: Sandbox;
   /** Runs the card's quick proof on the folder as it is. */
   check?(signal: AbortSignal): Promise<CheckResult>;
 }

@@ -69,7 +69,7 @@ export class RoleClient {
   async #backend({ backend, borrows_keys }: RoleBackend): Promise<Backend> {
     const { host, models } = this.services;
     const { agent_command: command, idle_ms: idleMs } = this.config;
-    if (backend === "command") return commandBackend(host.children, command ?? "");
+    if (backend === "command") return commandBackend(command ?? "");
     if (backend === "native") {
       const native = Object.values(this.config.players).filter((chosen) => chosen.backend === "native");
       const roleModels = native.flatMap(({ model }) => model ?? []);

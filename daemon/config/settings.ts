@@ -21,10 +21,12 @@ const VARIABLES: Record<string, keyof RunOptions> = {
   FOREMAN_ARBITER_MODEL: "arbiter_model",
   FOREMAN_MOCK_DELAY: "mock_delay",
   FOREMAN_WEB_SEARCH: "web_search",
+  FOREMAN_SANDBOX: "sandbox",
 };
 
 /** Flags beat the environment, which beats .foreman/config.yaml. */
 export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string | null): Promise<RunSettings> {
+  refuseGrantsIn(flags);
   const variables = optionsIn(env);
   const standing = { ...(repoRoot && (await readConfig(repoRoot))), ...variables };
   const sources = { ...sourcesOf(standing, "config"), ...sourcesOf(flags, "flag") };
@@ -33,8 +35,25 @@ export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string
   return { ...defaults, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags, variables, sources };
 }
 
+/** For work that calls no model, and that a model's variable must therefore not hold up. */
+export function projectSettingsFrom(
+  flags: RunOptions,
+  { FOREMAN_SANDBOX = "" }: Env,
+  root: string | null,
+): Promise<RunSettings> {
+  return settingsFrom(flags, { FOREMAN_SANDBOX }, root);
+}
+
+/** A person grants something after a denial, or takes it back, by editing the file in their checkout. */
+export async function withCurrentGrants(settings: RunSettings, repoRoot: string): Promise<RunSettings> {
+  if (settings.computer_mode) return settings;
+  const { env, writable, network } = await readConfig(repoRoot);
+  return { ...settings, env, writable, network };
+}
+
 /** A resumed run keeps its settings, but for new flags and for variables that have changed since it last saw them. */
 export function resumedSettings(settings: RunSettings, flags: RunOptions, env: Env): RunSettings {
+  refuseGrantsIn(flags);
   const variables = optionsIn(env);
   const changed = Object.entries(variables).filter(
     ([key, value]) => value !== settings.variables?.[key as keyof RunOptions],
@@ -50,6 +69,12 @@ export function resumedSettings(settings: RunSettings, flags: RunOptions, env: E
     variables,
     sources,
   };
+}
+
+/** A request may come from an agent, and the file in the checkout only from a person. */
+function refuseGrantsIn({ env, writable, network }: RunOptions): void {
+  if (env || writable || network)
+    throw new ForemanError("invalid_input", "Give env, writable and network in .foreman/config.yaml.");
 }
 
 function sourcesOf(options: RunOptions, source: "flag" | "config"): RunSettings["sources"] {

@@ -7,7 +7,6 @@ import { Stage } from "../../shared/protocol/backlog.ts";
 import type { Dispatch } from "../../shared/protocol/dispatch.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { hasEvent } from "../../shared/view/dispatch-view.ts";
-import { Repo } from "../git/repo.ts";
 import { isInside, nullIfMissing, readIfPresent, remove } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { addBareSession } from "../sessions/capture.ts";
@@ -19,7 +18,7 @@ import { attemptOf, record, withDispatch } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
 import { exitOf, startedIn } from "./keeping.ts";
 import { settleLaunch } from "./launch.ts";
-import { sharedStateWarnings } from "./shared-state.ts";
+import { repositoryOf } from "./workspace.ts";
 
 /** Claude Code's spelling, and Codex's. */
 const NamesSession = z.object({ session_id: z.string().optional(), thread_id: z.string().optional() });
@@ -68,16 +67,17 @@ export class DispatchedAgents {
     if (started && !hasEvent(dispatch, "agent_exited")) {
       const exited = await exitOf(host.clock, folder, started, this.#closed.signal);
       const env = JSON.parse((await readIfPresent(folder.env)) ?? "{}") as Env;
-      const repo = new Repo(dispatch.control_repo_root ?? started.cwd, env);
-      const warnings = await sharedStateWarnings(repo, folder.sharedState);
+      await repositoryOf(dispatch, env)
+        ?.bringBack()
+        .catch((err: unknown) => host.log.error({ err, id }, "fetching a dispatch's branch"));
       await this.#captureSession(dispatch, env).catch((err: unknown) =>
         host.log.error({ err, id }, "capturing a dispatched session"),
       );
       const how = exited.signal ? `on ${exited.signal}` : `with ${exited.exit_code ?? "an unknown code"}`;
-      const data = { ...exited, process_id: started.agent.pid, ...(warnings.length > 0 && { warnings }) };
+      const data = { ...exited, process_id: started.agent.pid };
       await record(this.parts, dispatch, { type: "agent_exited", message: `The agent exited ${how}.`, data });
     }
-    await remove(folder.sharedState);
+    await remove(folder.sandbox);
     await remove(folder.env);
   }
 

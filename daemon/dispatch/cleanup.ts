@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Cleanup, Dispatch, Workspace } from "../../shared/protocol/dispatch.ts";
+import type { Cleanup, Dispatch } from "../../shared/protocol/dispatch.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { hasEvent, isTerminal } from "../../shared/view/dispatch-view.ts";
 import type { Repo } from "../git/repo.ts";
@@ -8,6 +8,7 @@ import { type NamedRepo, record, refusal, standing } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
 import { inspectFor, recovered, refuseIfLoose, unchangedStep } from "./git-step.ts";
 import { endAgent } from "./keeping.ts";
+import { DispatchRepository } from "./repository.ts";
 
 type BranchFate = Pick<Cleanup, "branch_deleted" | "branch_delete_skipped_reason">;
 
@@ -41,31 +42,31 @@ export async function cleanup(
   if (successor)
     throw refuse("workspace_taken_over", `${successor.id} has taken the worktree over. Clean up after that one.`);
 
-  const isListed = (await repo.git.fields(["worktree", "list", "--porcelain", "-z"])).includes(`worktree ${folder}`);
-  if (!existsSync(folder) && (!isListed || hasEvent(dispatch, "cleanup_started"))) {
-    if (isListed) await repo.git.run(["worktree", "remove", "--force", folder]);
+  const repository = new DispatchRepository(repo, folder, branch, caller.env);
+  const keptRefs = `refs/foreman/${dispatch.id}/kept`;
+  if (!existsSync(folder) && (hasEvent(dispatch, "cleanup_started") || !(await repository.isLinked()))) {
+    await repository.remove(keptRefs);
     return close({
       ...(await deleteBranch(repo, branch, "branch_state_unknown_after_recovery")),
       ...recovered("cleanup"),
     });
   }
-  const check = async (): Promise<Workspace | null> => {
+  const check = async (): Promise<void> => {
     // --force also clears Git's record of a worktree whose folder someone has deleted.
     const found = force && !existsSync(folder) ? null : await inspectFor(dispatch, caller.env, refuse);
-    if (!found || force) return found;
+    if (!found || force) return;
     refuseIfLoose(dispatch, found.loose_files, refuse, ", or drop it with --force");
     if (dispatch.status === "succeeded" && !(await repo.isAncestor(`refs/heads/${branch}`, "HEAD")))
       throw refuse("branch_not_merged", `${branch} is not merged. Merge it, or pass --force, which keeps the branch.`);
-    return found;
   };
-  let workspace = await check();
-  if (await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id))) workspace = await check();
+  await check();
+  if (await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id))) await check();
   await record(parts, dispatch, {
     type: "cleanup_started",
     message: "Removing the worktree.",
     data: { ...step, force },
   });
-  await repo.git.run(["worktree", "remove", ...(force || workspace?.dirty ? ["--force"] : []), folder]);
+  await repository.remove(keptRefs);
   return close({ ...(await deleteBranch(repo, branch, "branch_missing")), changed: true });
 }
 

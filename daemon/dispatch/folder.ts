@@ -1,4 +1,6 @@
 import path from "node:path";
+import type { Command } from "../sandbox/sandbox.ts";
+import type { Secret } from "../secrets/known.ts";
 
 /** A dispatch's files outside the ledger. The keeper and the daemon talk through them. */
 export interface DispatchFolder {
@@ -7,21 +9,23 @@ export interface DispatchFolder {
   log: string;
   /** The caller's variables, without secrets. It exists from the launch until the agent's exit is on record. */
   env: string;
-  /** The user's stash and Git settings at the launch. It lasts as long as `env`. */
-  sharedState: string;
+  /** The agent's scratch home and temporary folder. It lasts as long as `env`. */
+  sandbox: string;
   started: string;
   exited: string;
 }
 
 export interface Order {
   folder: DispatchFolder;
+  /** The agent's program, for the record. */
   command: string;
   args: string[];
-  cwd: string;
-  env: Record<string, string>;
+  /** What runs it. */
+  confined: Command;
+  secrets: Secret[];
 }
 
-export interface Started extends Pick<Order, "command" | "args" | "cwd"> {
+export interface Started extends Pick<Order, "command" | "args">, Pick<Command, "cwd" | "isWrapped"> {
   agent: { pid: number; start_time: string };
   keeper: { pid: number; start_time: string };
 }
@@ -38,7 +42,7 @@ export function dispatchFolder(home: { dispatches: string }, id: string): Dispat
     prompt: at("prompt.md"),
     log: at("agent.log"),
     env: at("environment.json"),
-    sharedState: at("shared-state.json"),
+    sandbox: at("sandbox"),
     started: at("started.json"),
     exited: at("exited.json"),
   };

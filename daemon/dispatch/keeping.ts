@@ -6,7 +6,7 @@ import path from "node:path";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import type { Dispatch } from "../../shared/protocol/dispatch.ts";
 import type { Home } from "../../shared/util/paths.ts";
-import type { ChildRecord } from "../host/children.ts";
+import { askToEnd, type ChildRecord } from "../host/children.ts";
 import { type Clock, pause } from "../host/clock.ts";
 import { watchFile } from "../host/files.ts";
 import { descendantsOf, signalProcess, startTimeOf } from "../host/process-table.ts";
@@ -82,7 +82,7 @@ export async function endAgent(clock: Clock, folder: DispatchFolder): Promise<bo
   if (!started || !lives(started.agent)) return false;
   const { pid } = started.agent;
   const descendants = descendantsOf(pid);
-  signalProcess(-pid, "SIGTERM");
+  askToEnd(pid, started.isWrapped ? descendants : []);
   await exitOf(clock, folder, started, AbortSignal.timeout(GRACE_MS)).catch(() => {});
   signalProcess(-pid, "SIGKILL");
   for (const descendant of descendants.filter(lives)) signalProcess(descendant.pid, "SIGKILL");

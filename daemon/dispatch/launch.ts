@@ -5,16 +5,22 @@ import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { type Env, omitEnv } from "../../shared/util/env.ts";
 import { sha256 } from "../../shared/util/paths.ts";
 import { captureEnv } from "../../shared/util/spool.ts";
+import { shellWord } from "../../shared/util/text.ts";
 import { TOOLS } from "../agents/agents.ts";
 import { findProgram } from "../agents/launcher/lookup.ts";
+import { projectSettingsFrom } from "../config/settings.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import { remove, writePrivate } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
+import { sandboxFor } from "../workspaces/confinement.ts";
+import { knownSecrets } from "../workspaces/known-secrets.ts";
+import { listFiles } from "../workspaces/list-files.ts";
+import { projectOf } from "../workspaces/project/project.ts";
 import { attemptOf, ending, inItsRepo, record, refusal, standing } from "./context.ts";
 import { dispatchFolder, type Started } from "./folder.ts";
 import { startAgent, startedIn } from "./keeping.ts";
 import { promptFor } from "./prompt.ts";
-import { noteSharedState } from "./shared-state.ts";
+import { repositoryOf } from "./workspace.ts";
 
 /** With the first, a restarted daemon would end the agent. The others would silence its hook. */
 const NOT_INHERITED = /^FOREMAN_(CHILD|RUN_CHILD|SUMMARY_CHILD)$/;
@@ -31,7 +37,7 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
       throw refuse("attempt_status_not_preparing_workspace", `${dispatch.id} was launched already.`);
     if (!cwd || !existsSync(cwd))
       throw refuse("workspace_missing", `The worktree ${cwd} is gone. Stop this dispatch, and start another.`);
-    const { program, remedies, dispatchArgs, env: own } = TOOLS[tool];
+    const { program, remedies, dispatchArgs, needs, env: own } = TOOLS[tool];
     const command = await findProgram(program, request.caller.env);
     if (!command)
       throw refuse(
@@ -52,10 +58,21 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
       FOREMAN_DISPATCH_TASK_ID: dispatch.task_id,
       FOREMAN_DISPATCH_CHUNK_ID: dispatch.chunk_id,
     };
-    const args = await dispatchArgs(env);
     const folder = dispatchFolder(home, dispatch.id);
+    await repositoryOf(dispatch, env)?.unlink();
+    const settings = await projectSettingsFrom({}, env, control.repo_root);
+    const project = projectOf({ repo_path: control.repo_root, settings, commands: null }, env);
+    const place = { folder: cwd, files: await listFiles(cwd), state: folder.sandbox };
+    const sandbox = await sandboxFor(parts.host, project, place);
+    const args = await dispatchArgs(env, sandbox);
+    // Its Stop hook writes there while no daemon runs.
+    const writable = [home.spool, home.logs];
+    const confined = await sandbox.wrap(
+      { command: `exec ${[command, ...args].map(shellWord).join(" ")}`, cwd, env },
+      { kind: "agent", needs: await needs(env, ""), writable },
+    );
+    const secrets = await knownSecrets(project);
     await writePrivate(folder.prompt, prompt);
-    await noteSharedState(control.repo, folder.sharedState);
     await writePrivate(folder.env, JSON.stringify(captureEnv(env)));
     const built = { prompt_chars: prompt.length, prompt_sha256: sha256(prompt) };
     const status = "building_prompt";
@@ -66,7 +83,7 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
       attempt: { status },
     });
 
-    const started = await startAgent({ folder, command, args, cwd, env }).catch(async (error: unknown) => {
+    const started = await startAgent({ folder, command, args, confined, secrets }).catch(async (error: unknown) => {
       const dispatch_run = await recordFailure(parts, dispatch, messageOf(error));
       throw new ForemanError("dispatch_launch_failed", `${command} did not start: ${messageOf(error)}`, {
         dispatch_run,
@@ -112,7 +129,7 @@ async function recordFailure(parts: Parts, dispatch: Dispatch, error: string): P
   const step = { type: "launch_failed", message: error, data: { error }, ...ending("failed", error) } as const;
   const failed = await record(parts, dispatch, step);
   const folder = dispatchFolder(parts.host.home, dispatch.id);
-  await remove(folder.sharedState);
+  await remove(folder.sandbox);
   await remove(folder.env);
   return failed;
 }

@@ -8,7 +8,8 @@ import { isInside } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { eventData, gitFailsAs, type NamedRepo, type Refuse, record, refusal, standing } from "./context.ts";
 import { inspectFor, recovered, refuseIfLoose, unchangedStep } from "./git-step.ts";
-import { looseFiles } from "./workspace.ts";
+import { refuseSecrets } from "./secrets.ts";
+import { looseFiles, repositoryOf } from "./workspace.ts";
 
 interface Intent {
   previous_head: string;
@@ -52,7 +53,7 @@ export async function merge(
 
 /** What a merge would come to. It changes nothing. */
 async function foresee(
-  { ledger }: Parts,
+  { host, ledger }: Parts,
   dispatch: Dispatch,
   control: NamedRepo,
   { env, refuse }: { env: Env; refuse: Refuse },
@@ -71,6 +72,7 @@ async function foresee(
     merged_at: null,
   });
   const [done, intent] = [eventData<Merge>(dispatch, "merged"), eventData<Intent>(dispatch, "merge_started")];
+  if (!dispatch.taken_over_by) await repositoryOf(dispatch, env)?.bringBack();
   const branchTip = dispatch.taken_over_by ? null : await repo.resolve(`refs/heads/${branch}`);
   // Git may have pruned a recorded commit since a rebase or a reset.
   const isInHead = async (commit: string): Promise<boolean> =>
@@ -107,7 +109,13 @@ async function foresee(
   const paths = (await looseFiles(repo)).filter((file) => !isInside(".foreman", file));
   if (paths.length > 0)
     throw refuse("control_repo_dirty", `${repo.root} has uncommitted work: ${some(paths)}. Commit or stash it.`);
-  if (await repo.isAncestor(head, tip)) return ending("mergeable", tip);
+  if (await repo.isAncestor(head, tip)) {
+    const advice = `Take it out of the commits. If it is no secret, merge by hand: git merge ${shellWord(branch)}`;
+    const unfit = (finding: string): Error => refuse("unfit_to_commit", `${finding} ${advice}`);
+    await refuseSecrets(host, dispatch, { repo, env, base: head, commit: tip }, unfit);
+    return ending("mergeable", tip);
+  }
+  await repositoryOf(dispatch, env)?.refreshBranches();
   const rebase = `git -C ${shellWord(step.workspace_path)} rebase ${shellWord(into)}`;
   throw refuse("non_fast_forward", `${into} has moved on since the branch point. Rebase, then merge again: ${rebase}`);
 }

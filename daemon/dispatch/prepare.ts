@@ -1,4 +1,5 @@
-// Gives a dispatch its worktree, beside the control repo.
+// Gives a dispatch its folder, beside the control repo.
+
 import { existsSync } from "node:fs";
 import { mkdir, readdir, realpath } from "node:fs/promises";
 import path from "node:path";
@@ -13,6 +14,7 @@ import { Repo } from "../git/repo.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { eventData, gitFailsAs, type NamedRepo, refusal, standing, withWorktrees } from "./context.ts";
 import { isAgentAlive } from "./keeping.ts";
+import { DispatchRepository } from "./repository.ts";
 import { looseFiles } from "./workspace.ts";
 
 type Spot = Pick<Place, "workspace_path" | "worktree_branch">;
@@ -99,6 +101,7 @@ async function freeSpot(parts: Parts, dispatch: Dispatch, control: NamedRepo, en
 }
 
 async function hasUnmergedWork(repo: Repo, { workspace_path, worktree_branch }: Spot, env: Env): Promise<boolean> {
+  if (await new DispatchRepository(repo, workspace_path, worktree_branch, env).bringBack()) return true;
   const tip = await repo.resolve(`refs/heads/${worktree_branch}`);
   if (tip && !(await repo.isAncestor(tip, "HEAD"))) return true;
   return existsSync(path.join(workspace_path, ".git")) && (await looseFiles(new Repo(workspace_path, env))).length > 0;
@@ -110,20 +113,22 @@ async function checkOut(repo: Repo, spot: Spot, env: Env): Promise<boolean> {
   const head = await repo.resolve("HEAD");
   if (!head)
     throw new ForemanError("dispatch_worktree_failed", `${repo.root} has no commit to branch from. Commit first.`);
+  const repository = new DispatchRepository(repo, folder, branch, env);
+  // Git still lists a linked worktree whose folder someone has deleted.
+  if (!existsSync(folder) && (await repository.isLinked()))
+    await repo.git.run(["worktree", "remove", "--force", folder]);
+  await repository.unlink();
+  const conflict = (problem: string): ForemanError => new ForemanError("dispatch_workspace_conflict", problem);
   const { tip, checkout } = await repo.branch(branch);
-  const isThere = checkout === folder && existsSync(path.join(folder, ".git"));
-  if (!isThere) {
-    const conflict = (problem: string): ForemanError => new ForemanError("dispatch_workspace_conflict", problem);
-    if (checkout && checkout !== folder)
-      throw conflict(`${branch} is checked out in ${checkout}. Switch that to another branch.`);
-    if (existsSync(folder) && (await readdir(folder).catch(() => [folder])).length > 0)
-      throw conflict(`${folder} exists, and is not this repository's worktree on ${branch}. Move it away.`);
-    const start = tip ? [folder, branch] : ["-b", branch, folder, head];
-    // Forced only over Git's record of this very folder, which someone has deleted.
-    await repo.git.run(["worktree", "add", "--quiet", ...(checkout ? ["--force"] : []), ...start]);
-  }
+  if (checkout) throw conflict(`${branch} is checked out in ${checkout}. Switch that to another branch.`);
+  const isThere = (await repository.exists()) && (await repository.own.branch(branch)).checkout !== null;
+  if (isThere) await repository.refreshBranches();
+  else if (existsSync(folder) && (await readdir(folder).catch(() => [folder])).length > 0)
+    throw conflict(`${folder} exists, and is not this repository's worktree on ${branch}. Move it away.`);
+  else await repository.create(tip ?? head);
   // A branch that was left behind could never be merged by a fast-forward.
-  if (!(await hasUnmergedWork(repo, spot, env)))
-    await repo.git.with({}, folder).run(["merge", "--quiet", "--ff-only", head]);
+  if (!(await hasUnmergedWork(repo, spot, env))) await repository.own.git.run(["merge", "--quiet", "--ff-only", head]);
+  const obstacle = await repository.bringBack();
+  if (obstacle) throw conflict(obstacle);
   return !isThere;
 }

@@ -11,21 +11,28 @@ import { chunkIn } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import { nullIfNoRepo, openCheckout, refuseIfBusy, workingTree } from "../git/checkout.ts";
 import { Repo } from "../git/repo.ts";
-import { untrackedIn } from "../git/snapshot.ts";
+import { newWorkIn } from "../git/snapshot.ts";
 import { nullIfMissing, realOrSame } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { verifyTree } from "../proof/verify.ts";
 import { attemptOf, eventData, gitFailsAs, type Refuse, record, refusal, standing, withDispatch } from "./context.ts";
-
-/** An untracked .env holds keys, which belong in no diff and no commit. */
-const NEVER_ADDED = [".env", ".env.local", ".env.*.local"];
+import { DispatchRepository } from "./repository.ts";
+import { refuseSecrets } from "./secrets.ts";
 
 /** What is uncommitted, less what a commit would leave out. A repository inside ends in a slash. */
 export async function looseFiles({ git }: Repo): Promise<string[]> {
   const tracked = await git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
-  return [...tracked.map((entry) => entry.slice(3)), ...(await untrackedIn(git, NEVER_ADDED))];
+  return [...tracked.map((entry) => entry.slice(3)), ...(await newWorkIn(git))];
 }
 
+/** Null before it is prepared, and for one from a database that did not record its repository. */
+export function repositoryOf(dispatch: Dispatch, env: Env): DispatchRepository | null {
+  const { workspace_path: folder, worktree_branch: branch } = attemptOf(dispatch) ?? {};
+  const root = dispatch.control_repo_root;
+  return root && folder && branch ? new DispatchRepository(new Repo(root, env), folder, branch, env) : null;
+}
+
+/** Also brings the branch in the user's repository up to date, which all that follows a look relies on. */
 export async function inspect(
   dispatch: Dispatch,
   env: Env,
@@ -55,6 +62,8 @@ export async function inspect(
       "branch_mismatch",
       `${workspace_path} is on ${branch ?? "no branch"}. Switch it back to ${expected_branch}.`,
     );
+  const obstacle = await repositoryOf(dispatch, env)?.bringBack();
+  if (obstacle) throw refuse("branch_mismatch", obstacle);
 
   const [changed_files, loose_files, tracking, recent_commits] = await Promise.all([
     changedFiles(repo),
@@ -145,7 +154,7 @@ export async function diff(
   const workspace = await inspect(dispatch_run, caller.env);
   const repo = new Repo(workspace.git_root, caller.env);
   const sides = all
-    ? [await branchPoint(parts, dispatch_run, workspace, caller.env), await workingTree(repo, NEVER_ADDED)]
+    ? [await branchPoint(parts, dispatch_run, workspace, caller.env), await workingTree(repo, [])]
     : ["HEAD"];
   const text = await repo.git.raw(["diff", "--no-color", "--no-ext-diff", ...DIFF_FLAGS[mode], ...sides, "--"]);
   return { dispatch_run, workspace, diff: { mode, text } };
@@ -198,11 +207,14 @@ export function commit(
     const repo = new Repo((await inspect(dispatch, caller.env)).git_root, caller.env);
     await refuseIfBusy(repo);
     const head = await repo.git.run(["rev-parse", "HEAD"]);
-    const tree = await workingTree(repo, NEVER_ADDED);
+    const tree = await workingTree(repo, []);
     if (tree === (await repo.treeOf(head))) return { dispatch_run: dispatch, changed: false, commit: null };
     const commit = await repo.commit(tree, head, message ?? (await subjectFor(parts, dispatch)));
+    const refuse = (finding: string): Error => new ForemanError("invalid_state", `${finding} Take it out first.`);
+    await refuseSecrets(parts.host, dispatch, { repo, env: caller.env, base: head, commit }, refuse);
     await repo.git.run(["update-ref", "-m", "foreman dispatch commit", "HEAD", commit, head]);
     await repo.git.run(["reset", "--quiet"]);
+    await repositoryOf(dispatch, caller.env)?.bringBack();
     const step = {
       type: "committed",
       message: `Loose work was committed as ${commit.slice(0, 7)}.`,

@@ -9,7 +9,7 @@ import type { Env } from "../../shared/util/env.ts";
 import { inTempFolder, nullIfMissing } from "../host/files.ts";
 import { Git } from "./git.ts";
 import { Repo } from "./repo.ts";
-import { treeWith, untrackedIn } from "./snapshot.ts";
+import { newWorkIn, treeWith } from "./snapshot.ts";
 
 const OPERATIONS: Record<string, string> = {
   "rebase-merge": "rebase",
@@ -92,9 +92,10 @@ export async function workingTree(repo: Repo, leaveOut: readonly string[]): Prom
     const git = repo.git.with({ GIT_INDEX_FILE: copy });
     // Tracked files first, so that a file which became a folder is out of the way.
     await git.run(["add", "--update"]);
+    const added = await newWorkIn(git, leaveOut);
     return treeWith(
       git,
-      (await untrackedIn(git, leaveOut)).filter((file) => !file.endsWith("/")),
+      added.filter((file) => !file.endsWith("/")),
     );
   });
 }

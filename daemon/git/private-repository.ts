@@ -1,5 +1,5 @@
 // The Git repository that an agent or a test finds in its workspace. It borrows the user's objects, and has copies of
-// all else, so that nothing done to it reaches theirs. It is made anew for each use, and Foreman never runs under it.
+// all else, so that nothing done to it reaches theirs. A run's is made anew for each use, and Foreman never runs under it.
 
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, writeFile } from "node:fs/promises";
@@ -110,6 +110,19 @@ export async function commitUnderHead(repo: Repo, folder: string, expected: stri
   ]);
   if (made.code !== 0) return null;
   return made.stdout ? (made.stdout.trim().split("\n").at(-1)?.split(" ")[1] ?? null) : stdout.trim();
+}
+
+export const QUIET_FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+/** Gives the user's repository a commit that was made in the one in `folder`. No ref leads to it yet. */
+export async function fetchFromWorkspace(repo: Repo, folder: string, commit: string): Promise<void> {
+  if ((await repo.git.try(["cat-file", "-e", commit])).code === 0) return;
+  // Git LFS keeps the content of its files beside the commits.
+  const largeFiles = path.join(folder, ".git/lfs/objects");
+  if (existsSync(largeFiles))
+    await cp(largeFiles, path.join((await repo.gitFolders()).common, "lfs/objects"), { recursive: true, force: false });
+  // Earlier versions of the protocol give only what a ref names.
+  await repo.git.with({}, repo.root, ["protocol.version=2"]).run([...QUIET_FETCH, folder, commit]);
 }
 
 /** What was staged there. */

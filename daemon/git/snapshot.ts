@@ -1,3 +1,4 @@
+import { isEnvFile } from "../secrets/known.ts";
 import { type Git, refuseDamagedNames } from "./git.ts";
 
 /** Untracked files that are never committed, whatever .gitignore says. */
@@ -38,6 +39,17 @@ export async function untrackedIn(git: Git, leaveOut: readonly string[], { ignor
     return above !== null && !isFixture(above[1] ?? "");
   };
   return withoutMarkedCaches(files.filter((file) => !isInstalled(file)));
+}
+
+/** The untracked files that a commit of a person's folder takes: no file of variables, nor a folder named .env. */
+export async function newWorkIn(git: Git, leaveOut: readonly string[] = []): Promise<string[]> {
+  const files = await untrackedIn(git, [".env/", ...leaveOut]);
+  return files.filter((file) => !isPrivateEnvFile(file));
+}
+
+/** Tests bring files of variables of their own, which belong with them. */
+export function isPrivateEnvFile(file: string): boolean {
+  return isEnvFile(file) && !isFixture(file) && !/\.env\.(test(ing)?|ci)$/.test(file);
 }
 
 /** Adds files to `git`'s index, which must be Foreman's own, and writes its tree. */

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, closeSync, openSync, statSync, truncateSync } from "node:fs";
-import { constants } from "node:os";
+import { constants, totalmem } from "node:os";
 import type { Readable, Writable } from "node:stream";
 import type { Env } from "../../shared/util/env.ts";
 import { digest } from "../../shared/util/paths.ts";
 import { type Clock, withTimeLimit } from "./clock.ts";
-import { descendantsOf, pidsWithEnv, signalProcess, startTimeOf } from "./process-table.ts";
+import { descendantsOf, memoryOf, pidsWithEnv, signalProcess, startTimeOf } from "./process-table.ts";
 
 export interface ChildRecord {
   pid: number;
@@ -35,7 +35,11 @@ export interface Launch {
   input?: string;
   /** Takes over standard input and output, so that only standard error goes to the file. It must read the output. */
   talk?(pipes: Pipes): void;
+  /** Its first process only waits for the real one, and would not pass a signal on. */
+  isWrapped?: boolean;
   limitMs: number;
+  /** It is ended if it holds more. The usual limit holds in any case. */
+  memoryBytes?: number;
   signal: AbortSignal;
 }
 
@@ -43,14 +47,26 @@ export interface Exit {
   /** As a shell reports it: 128 and more for a signal. */
   code: number;
   timedOut: boolean;
+  /** The most memory that it was seen to hold. */
+  peakBytes?: number;
 }
 
 /** Descendants inherit this variable, so it finds those that left the process group. */
 const MARK = "FOREMAN_CHILD";
 const GRACE_MS = 2000;
 const OUTPUT_BYTES = 256 * 2 ** 20;
-const OUTPUT_CHECK_MS = 200;
+const CHECK_MS = 200;
 const KEPT_OF_A_FLOOD_BYTES = 4000;
+
+/** A container's limit counts as the machine's. Without one, that reads as 0 or as a huge number. */
+export const MACHINE_BYTES = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+const USUAL_MEMORY_BYTES = MACHINE_BYTES * 0.75;
+
+/** What one command has taken so far. */
+interface Consumption {
+  pid?: number;
+  peakBytes: number;
+}
 
 /** Starts every command. Each has a process group and a time limit, and nothing that it starts outlives it. */
 export class Children {
@@ -73,29 +89,33 @@ export class Children {
   run(launch: Launch): Promise<Exit> {
     launch.signal.throwIfAborted();
     return withTimeLimit(this.clock, launch.limitMs, launch.signal, async (signal, expired) => {
-      const flood = this.#watchOutput(launch.outputFile);
-      const code = await this.#supervise(launch, AbortSignal.any([signal, flood.signal])).finally(flood.stop);
-      launch.signal.throwIfAborted();
-      if (!flood.signal.aborted) return { code, timedOut: expired() };
-      truncateSync(launch.outputFile, flood.from + KEPT_OF_A_FLOOD_BYTES);
-      appendFileSync(
-        launch.outputFile,
-        `\n[Foreman ended it: a command may write at most ${OUTPUT_BYTES / 2 ** 20} MB.]\n`,
+      const outputFrom = sizeOf(launch.outputFile);
+      const memoryBytes = Math.min(launch.memoryBytes ?? USUAL_MEMORY_BYTES, USUAL_MEMORY_BYTES);
+      const taken: Consumption = { peakBytes: 0 };
+      const excess = new AbortController();
+      // The command writes to the file directly, so only its size can tell.
+      const timer = setInterval(() => {
+        taken.peakBytes = Math.max(taken.peakBytes, taken.pid ? memoryOf(taken.pid) : 0);
+        if (sizeOf(launch.outputFile) - outputFrom > OUTPUT_BYTES) excess.abort("output");
+        else if (taken.peakBytes > memoryBytes) excess.abort("memory");
+      }, CHECK_MS);
+      const code = await this.#supervise(launch, taken, AbortSignal.any([signal, excess.signal])).finally(() =>
+        clearInterval(timer),
       );
-      return { code: code || 1, timedOut: false };
+      launch.signal.throwIfAborted();
+      const { peakBytes } = taken;
+      if (!excess.signal.aborted) return { code, timedOut: expired(), peakBytes };
+      const isFlood = excess.signal.reason === "output";
+      if (isFlood) truncateSync(launch.outputFile, outputFrom + KEPT_OF_A_FLOOD_BYTES);
+      const limit = isFlood
+        ? `a command may write at most ${megabytes(OUTPUT_BYTES)}`
+        : `this command may hold at most ${megabytes(memoryBytes)} of memory`;
+      appendFileSync(launch.outputFile, `\n[Foreman ended it: ${limit}.]\n`);
+      return { code: code || 1, timedOut: false, peakBytes };
     });
   }
 
-  /** The command writes to the file directly, so only its size can tell. */
-  #watchOutput(file: string): { from: number; signal: AbortSignal; stop(): void } {
-    const size = (): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    const from = size();
-    const flood = new AbortController();
-    const timer = setInterval(() => size() - from > OUTPUT_BYTES && flood.abort(), OUTPUT_CHECK_MS);
-    return { from, signal: flood.signal, stop: () => clearInterval(timer) };
-  }
-
-  async #supervise(launch: Launch, signal: AbortSignal): Promise<number> {
+  async #supervise(launch: Launch, taken: Consumption, signal: AbortSignal): Promise<number> {
     const mark = `${this.#family}.${crypto.randomUUID()}`;
     const output = openSync(launch.outputFile, "a");
     const child = spawn("/bin/sh", ["-c", launch.command], {
@@ -108,6 +128,7 @@ export class Children {
     const exited = once(child, "exit") as Promise<[number | null, NodeJS.Signals | null]>;
     const { pid } = child;
     if (pid === undefined) return exited.then(() => 127);
+    taken.pid = pid;
     const { stdin, stdout } = child;
     // A command need not read its input.
     stdin?.on("error", () => {});
@@ -118,8 +139,8 @@ export class Children {
     const terminate = (): void => {
       // One that has left the group and dropped the mark can be found only while its parent lives.
       descendants = descendantsOf(pid);
-      signalProcess(-pid, "SIGTERM");
-      cancelKill = this.clock.after(GRACE_MS, () => signalProcess(-pid, "SIGKILL"));
+      askToEnd(pid, launch.isWrapped ? descendants : []);
+      cancelKill = this.clock.after(signal.reason === "memory" ? 0 : GRACE_MS, () => signalProcess(-pid, "SIGKILL"));
     };
     signal.addEventListener("abort", terminate, { once: true });
     try {
@@ -154,6 +175,21 @@ export class Children {
     }
     killMarked(this.#family);
   }
+}
+
+/** A sandbox would end at once, and take with it the time that the processes inside need to save their work. */
+export function askToEnd(group: number, inSandbox: readonly ChildRecord[]): void {
+  // The first is the sandbox's own. While it is alone, the command has not started.
+  if (inSandbox.length <= 1) signalProcess(-group, "SIGTERM");
+  else for (const { pid } of inSandbox) signalProcess(pid, "SIGTERM");
+}
+
+function sizeOf(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+function megabytes(bytes: number): string {
+  return `${Math.round(bytes / 2 ** 20)} MB`;
 }
 
 /** Looks again after each kill, as a process may have forked meanwhile. */

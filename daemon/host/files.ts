@@ -131,7 +131,10 @@ export async function readEnds(file: string, limit: number, offset = 0): Promise
   if (size <= limit) return (await readBytes(file, offset, limit)).toString();
   const half = Math.floor(limit / 2);
   const [start, end] = await Promise.all([readBytes(file, offset, half), readBytes(file, offset + size - half, half)]);
-  return `${start}\n[… ${size - 2 * half} bytes left out …]\n${end}`;
+  // Half a secret would not be masked, so the words at the cuts go too.
+  const head = start.toString().replace(/(?<!\S)\S{1,200}$/, "");
+  const tail = end.toString().replace(/^\S{1,200}(?!\S)/, "");
+  return `${head}\n[… ${size - Buffer.byteLength(head + tail)} bytes left out …]\n${tail}`;
 }
 
 export async function sizeOf(file: string): Promise<number> {

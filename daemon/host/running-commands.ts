@@ -42,7 +42,7 @@ export class RunningCommands {
     return () => this.#listeners.delete(listener);
   }
 
-  async watch({ root, purpose, command, outputFile, job }: Watched, run: () => Promise<Exit>): Promise<Exit> {
+  async watch<T extends Exit>({ root, purpose, command, outputFile, job }: Watched, run: () => Promise<T>): Promise<T> {
     const id = ++this.#count;
     const key = `${root}\n${command}`;
     const startedMs = this.clock.awakeMs();

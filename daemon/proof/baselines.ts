@@ -61,8 +61,8 @@ export class Baselines {
 
   /** A variable that is set or not often decides which tests run. */
   #rememberedFile(name: string): string | null {
-    const { setup, sandbox, env, package: pkg } = this.project;
-    const conditions = digest(JSON.stringify([setup, sandbox, pkg, Object.keys(env).sort()]));
+    const { setup, sandbox, grants, env, package: pkg } = this.project;
+    const conditions = digest(JSON.stringify([setup, sandbox, grants, pkg, Object.keys(env).sort()]));
     return this.folders.remembered && path.join(this.folders.remembered, `${conditions}-${name}`);
   }
 }

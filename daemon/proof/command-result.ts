@@ -1,6 +1,7 @@
 import path from "node:path";
 import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent, plain, some } from "../../shared/util/text.ts";
+import { describeDenials } from "../sandbox/denials.ts";
 import { failedDownloadIn, requireDownloads } from "../workspaces/downloads.ts";
 import { OUTSIDE_TESTS } from "./runners/names.ts";
 import type { ScriptStep, TestReport, TestResult, Unloadable } from "./runners/report.ts";
@@ -17,6 +18,9 @@ export interface CommandResult {
   steps?: ScriptStep[];
   /** Its start and its end. */
   output: string;
+  /** What confinement kept from a command that failed, each with the line that would grant it. */
+  denials?: string[];
+  peakBytes?: number;
   /** Another command of the repository ran at the same time. */
   overlapped?: boolean;
   /** It is from an earlier run or verification. */
@@ -100,7 +104,7 @@ export function describeResult(result: CommandResult): string {
     : tests
       ? "failed"
       : `exited with ${result.code}`;
-  return `\`${result.command}\` ${how}.\n${tests || output}`.trimEnd();
+  return `\`${result.command}\` ${how}.\n${tests || output}`.trimEnd() + describeDenials(result.denials);
 }
 
 /** Runs a command, and once more if it fails to download something. A second such failure halts. */

@@ -4,6 +4,7 @@ import { readdir } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
 import type { Overlay } from "../git/repo.ts";
+import { MACHINE_BYTES } from "../host/children.ts";
 import { isTestSide } from "../workspaces/project/test-files.ts";
 import { SetupFailed } from "../workspaces/setup-failed.ts";
 import { type ChangedFile, overlayOf } from "./code/changed-code.ts";
@@ -71,7 +72,9 @@ export class DepthRuns {
     this.#left -= 1;
     // Altered code can leave a test waiting for ever.
     const limitMs = 10_000 + 5 * gate.durationMs;
-    const run = await this.command(claim.gate, { purpose, limitMs }, alter, this.isNarrowed && !isWhole);
+    // Or fill the memory. A gate that ends at once was never measured, hence the floor.
+    const memoryBytes = Math.max(4 * (gate.peakBytes ?? 0), MACHINE_BYTES / 8, 2 ** 30);
+    const run = await this.command(claim.gate, { purpose, limitMs, memoryBytes }, alter, this.isNarrowed && !isWhole);
     this.#lastMs = runner.host.clock.awakeMs() - startedMs;
     this.#spentMs += this.#lastMs;
     return run;
@@ -80,7 +83,7 @@ export class DepthRuns {
   /** Outside the budget. */
   command(
     command: string,
-    options: { purpose: string; limitMs?: number },
+    options: { purpose: string; limitMs?: number; memoryBytes?: number },
     alter: Alteration,
     isNarrowed = false,
   ): Promise<AlteredRun> {

@@ -6,15 +6,16 @@ import type { Overlay, Repo } from "../git/repo.ts";
 import { requireSpace } from "../host/disk.ts";
 import { inTempFolder, readEnds, remove } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { Halt } from "../host/interruption.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
-import { withoutKeys } from "../secrets/variables.ts";
-import { confinementIn } from "../workspaces/confinement.ts";
-import type { Project } from "../workspaces/project/project.ts";
+import { describeDenials } from "../sandbox/denials.ts";
+import { sandboxFor } from "../workspaces/confinement.ts";
+import { checksOf, type Project } from "../workspaces/project/project.ts";
 import type { Purpose } from "../workspaces/workspaces.ts";
 import { type Workspace, Workspaces } from "../workspaces/workspaces.ts";
 import { Baselines } from "./baselines.ts";
 import type { CommandResult } from "./command-result.ts";
-import { hasFailed, withDownloads } from "./command-result.ts";
+import { describeResult, hasFailed, withDownloads } from "./command-result.ts";
 import { bestOf } from "./comparison.ts";
 import { observeTests } from "./runners/observe.ts";
 import { testLockOf } from "./test-lock.ts";
@@ -29,6 +30,7 @@ export interface CommandOptions {
   /** What the command is run for, in the log. */
   purpose: string;
   limitMs?: number;
+  memoryBytes?: number;
   /** Keep the output, and the set-up's, out of the card's log, which its executor can read. */
   secret?: boolean;
   /** No other command of the repository runs meanwhile. */
@@ -52,6 +54,8 @@ export class ProofRunner {
   readonly repo: Repo;
   readonly workspaces: Workspaces;
   readonly baselines: Baselines;
+  /** The denials that a person has been told of. */
+  readonly #told = new Set<string>();
 
   /** `folder` is for output and baselines. */
   constructor(
@@ -76,10 +80,9 @@ export class ProofRunner {
       : job;
     const alone = options.alone || this.project.exclusiveTests || false;
     return this.inside(mix, setUpJob, async (workspace) => {
-      const { slot, folder, cwd, files, env } = workspace;
       const run = (): Promise<CommandResult> =>
         testLockOf(this.repo.root).run(alone, job.signal, () =>
-          withDownloads(() => this.#try({ folder, cwd, cache: slot.path, files }, env, command, job, options)),
+          withDownloads(() => this.#try(workspace, command, job, options)),
         );
       // Real suites share ports and databases, so one repository's sweeps never overlap.
       const isSweep = command === this.project.sweep || command === this.project.extraSweep;
@@ -92,6 +95,7 @@ export class ProofRunner {
   /** Runs a gate that should pass. One that fails beside other commands is run once more alone before it is blamed. */
   async runGate(commit: string, gate: string, job: Job, purpose: string): Promise<CommandResult> {
     const first = await this.run({ commit }, gate, job, { purpose });
+    await this.#tellOfDenials(first, job);
     if (!hasFailed(first) || !first.overlapped) return first;
     const second = await this.run({ commit }, gate, job, { purpose: `${purpose}, alone`, alone: true });
     if (!hasFailed(second)) await this.takeTurns(gate, job);
@@ -102,6 +106,13 @@ export class ProofRunner {
   async runSteadyGate(commit: string, gate: string, job: Job, purpose: string): Promise<CommandResult> {
     const first = await this.runGate(commit, gate, job, purpose);
     return hasFailed(first) && !first.timedOut ? this.runGate(commit, gate, job, purpose) : first;
+  }
+
+  /** The executor hears of them with its rejection, but only a person can grant anything. */
+  async #tellOfDenials({ command, denials = [] }: CommandResult, job: Job): Promise<void> {
+    const fresh = denials.filter((denial) => !this.#told.has(denial));
+    for (const denial of fresh) this.#told.add(denial);
+    if (fresh.length > 0) await job.notice?.(`\`${command}\` failed.${describeDenials(fresh)}`);
   }
 
   /** `command` failed beside others, and passed alone. */
@@ -124,15 +135,16 @@ export class ProofRunner {
 
   /** In a folder as it is, with no set-up. */
   runIn(folder: string, command: string, job: Job, purpose: string): Promise<CommandResult> {
-    return this.#try({ folder }, this.project.env, command, job, { purpose });
+    return this.inScratch(async (state) => {
+      const sandbox = await sandboxFor(this.host, this.project, { folder, files: [], state });
+      return this.#try({ folder, cwd: folder, env: this.project.env, sandbox }, command, job, { purpose });
+    });
   }
 
   /** Not below FOREMAN_HOME: tools look for a project in the folders above, and the user's home may hold one. */
   runInEmptyFolder(command: string, job: Job): Promise<CommandResult> {
     return inTempFolder(tmpdir(), async (folder) =>
-      this.#try({ folder: await realpath(folder) }, this.project.env, command, job, {
-        purpose: "gate in an empty folder",
-      }),
+      this.runIn(await realpath(folder), command, job, "gate in an empty folder"),
     );
   }
 
@@ -148,6 +160,10 @@ export class ProofRunner {
       const again = (): Promise<CommandResult> =>
         this.run({ commit }, command, job, { purpose: "baseline, once more", alone: first.overlapped });
       const result = hasFailed(first) && !first.timedOut ? bestOf(first, await again()) : first;
+      if (result.denials && [this.project.sweep, ...checksOf(this.project)].includes(command)) {
+        const problem = "This already fails for want of a grant, and would excuse any change that breaks it:";
+        throw new Halt("sweep_failing", `${problem} ${describeResult(result)}`);
+      }
       await this.baselines.keep(commit, result);
       return result;
     });
@@ -163,11 +179,11 @@ export class ProofRunner {
   #try(
     {
       folder: root,
-      cwd = root,
-      cache,
+      cwd,
       files,
-    }: { folder: string; cwd?: string; cache?: string; files?: readonly string[] },
-    callerEnv: Env,
+      sandbox,
+      env: callerEnv,
+    }: Pick<Workspace, "folder" | "cwd" | "env" | "sandbox"> & Partial<Workspace>,
     command: string,
     job: Job,
     options: CommandOptions,
@@ -181,16 +197,13 @@ export class ProofRunner {
         files,
         scratch,
         command,
-        env: { ...withoutKeys(callerEnv), ...options.env?.(callerEnv), CI: "1" },
+        env: { ...callerEnv, ...options.env?.(callerEnv), CI: "1" },
       });
       job.log.heading(`${options.purpose}: ${command}`);
       const startedMs = this.host.clock.awakeMs();
       const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);
-      const confine = await confinementIn(this.host.home, this.project, {
-        folder: root,
-        cache: cache ?? folder,
-        scratch: [scratch, ...(options.writable ? [options.writable] : [])],
-      });
+      const launch = { command, cwd, env, outputFile, limitMs, memoryBytes: options.memoryBytes, signal: job.signal };
+      const writable = options.writable ? [scratch, options.writable] : [scratch];
       const watched = {
         root: this.repo.root,
         purpose: options.purpose,
@@ -198,8 +211,8 @@ export class ProofRunner {
         outputFile,
         job: { ...job, isSecret: options.secret || job.isSecret },
       };
-      const exit = await this.host.running.watch(watched, () =>
-        this.host.children.run(confine({ command, cwd, env, outputFile, limitMs, signal: job.signal })),
+      const { denialsIn, ...exit } = await this.host.running.watch(watched, () =>
+        sandbox.run(launch, { kind: "command", writable }),
       );
       await requireSpace(folder);
       const durationMs = this.host.clock.awakeMs() - startedMs;
@@ -209,14 +222,18 @@ export class ProofRunner {
         : job.log.redact(await readEnds(outputFile, 16_000)).replaceAll(`${root}/`, "");
       job.log.write(`${output.trimEnd()}\n(${exit.timedOut ? "timed out" : `exit ${exit.code}`})`.trimStart());
       const report = await read(outputFile);
-      for (const item of [...(report?.tests ?? []), ...(report?.unloadable ?? [])])
-        item.message &&= job.log.redact(item.message);
+      const items = [...(report?.tests ?? []), ...(report?.unloadable ?? [])];
+      for (const item of items) item.message &&= job.log.redact(item.message);
       const steps = (await readSteps()).map((step) => ({
         ...step,
         output: options.secret ? "" : job.log.redact(step.output),
       }));
       const code = exit.code || (steps.find((step) => step.kind === "tests" && step.code !== 0)?.code ?? 0);
-      return { command, ...exit, code, durationMs, report, steps, output };
+      const result: CommandResult = { command, ...exit, code, durationMs, report, steps, output };
+      const said = [...items.map(({ message = "" }) => message), output].join("\n");
+      const denials = hasFailed(result) && !options.secret ? denialsIn(said) : [];
+      if (denials.length > 0) result.denials = denials;
+      return result;
     });
   }
 }

@@ -8,13 +8,16 @@ import type { Verification } from "../../shared/protocol/run.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
 import { withCheckedPackage } from "../config/package.ts";
-import { settingsFrom } from "../config/settings.ts";
+import { projectSettingsFrom } from "../config/settings.ts";
 import { openCheckout, workingTree } from "../git/checkout.ts";
+import { fetchFromWorkspace } from "../git/private-repository.ts";
 import { Repo } from "../git/repo.ts";
 import { exactPattern } from "../git/snapshot.ts";
 import { inTempFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
+import { mechanismFor } from "../sandbox/support.ts";
+import { confinementNotes } from "../workspaces/confinement.ts";
 import { projectRedactor } from "../workspaces/known-secrets.ts";
 import { detectSweep } from "../workspaces/project/detect.ts";
 import { filesAt } from "../workspaces/project/files.ts";
@@ -44,9 +47,9 @@ export function withProofRunner<T>(
   });
 }
 
-type TreeClaim = Pick<Params<"tree/verify">, "caller"> &
+export type TreeClaim = Pick<Params<"tree/verify">, "caller"> &
   Partial<Params<"tree/verify">> & {
-    /** The checkout whose settings hold, where that is not the one to be proven. */
+    /** The checkout whose settings hold, where the folder to be proven is a workspace that was made from it. */
     control?: string;
   };
 
@@ -60,15 +63,17 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
   const base = (await repo.forkPoint(named, (await repo.resolve("HEAD")) ?? named)) ?? named;
   const repo_path = request.control ?? repo.root;
   const settings = await withCheckedPackage(
-    await settingsFrom(options, {}, repo_path),
+    await projectSettingsFrom(options, caller.env, repo_path),
     repo,
     options.package && caller.cwd,
   );
   const tree = await treeToProve(repo, settings);
   const commit = await repo.commit(tree, base, "The working tree, for verification");
+  if (repo_path !== repo.root) await fetchFromWorkspace(new Repo(repo_path, caller.env), repo.root, commit);
   const commands = { sweep: settings.sweep ?? (await detectSweep(await filesAt(repo, base), settings.package)) };
 
   const project = projectOf({ repo_path, settings, commands }, caller.env);
+  await mechanismFor(project.sandbox, project.env);
   const gate = request.gate ?? (await gateFromDiff({ ...project, repo }, base, commit));
   const verification = await withProofRunner(
     host,
@@ -81,11 +86,12 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
       return verifyClaim(runner, { base, commit, gate, kind, may_amend, earlierGates: [], waivers: [] }, job);
     },
   ).catch(failedBy);
-  return { ...verification, gate, checkout: { path: repo.root, tree, base } };
+  const warnings = await confinementNotes(host, project, commit);
+  return { ...verification, gate, checkout: { path: repo.root, tree, base }, ...(warnings.length > 0 && { warnings }) };
 }
 
 function treeToProve(repo: Repo, { copy }: RunSettings): Promise<string> {
-  return workingTree(repo, [".env", ...copy.map(exactPattern)]);
+  return workingTree(repo, [...copy.map(exactPattern)]);
 }
 
 async function gateFromDiff(project: Project, base: string, commit: string): Promise<string> {
@@ -101,7 +107,7 @@ export async function isStale({ checkout }: Verification, env: Env): Promise<boo
   if (!checkout) return false;
   const repo = new Repo(checkout.path, env);
   try {
-    const now = await treeToProve(repo, await settingsFrom({}, {}, repo.root));
+    const now = await treeToProve(repo, await projectSettingsFrom({}, {}, repo.root));
     return pathsOf(await repo.changes(checkout.tree, now)).some((file) => !file.startsWith(".foreman/"));
   } catch (error) {
     // The checkout is gone, or Git has pruned a tree that was never committed.

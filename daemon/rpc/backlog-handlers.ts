@@ -8,7 +8,6 @@ import { refuseIfInWork, refuseIfOnRecord } from "../backlog/in-use.ts";
 import { type ChunkRef, chunkIn, parseRef } from "../backlog/ref.ts";
 import { TaskFolder } from "../backlog/task-folder.ts";
 import { passAnswerOn } from "../runs/commands/questions.ts";
-import { refuseInsideAttempt } from "../runs/commands/run.ts";
 import { reviewChunk, reviewTask } from "../sessions/review.ts";
 import { feedBoard } from "./board-feed.ts";
 import type { Handlers } from "./session.ts";
@@ -52,7 +51,6 @@ export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
     "question/add": onChunk((changes, ref, { body }) => changes.ask(ref, body)),
     "question/answer": async ({ caller, ref: text, question, answer }) => {
       const ref = parseRef(text);
-      refuseInsideAttempt(supervisor, caller, "answer a question");
       const answered = await (await changesOf(caller)).answer(ref, question, answer);
       return { ...ref, ...answered, run_id: await passAnswerOn(supervisor, question, answer, caller) };
     },

@@ -32,13 +32,14 @@ import { openConsole } from "./console.ts";
 import { dispatchHandlers } from "./dispatch-handlers.ts";
 import { feedEvents, feedLog, feedRunning, logPage } from "./feeds.ts";
 import { find, orderHandlers, snapshot } from "./order-handlers.ts";
+import { asThePersonAllows, withOrdersForPersons } from "./persons-orders.ts";
 import type { Handlers } from "./session.ts";
 import { sessionHandlers } from "./session-handlers.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 export function handlersFor(services: Supervisor, shutDown: () => void): Handlers {
   const { ledger } = services;
-  return {
+  return withOrdersForPersons(services.host, {
     "daemon/status": async () => ({
       pid: process.pid,
       version: VERSION,
@@ -65,7 +66,11 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
     "card/diff": (params) => cardDiff(services, params),
     "plan/make": (params, { signal }) => previewPlan(services.backends, params, signal),
     "tree/verify": async (params, { signal }) => ({
-      verification: await verifyTree(services.host, await withActiveGate(services.host, params), signal),
+      verification: await verifyTree(
+        services.host,
+        await asThePersonAllows(services, await withActiveGate(services.host, params)),
+        signal,
+      ),
     }),
     "project/try": async (params, { signal }) => ({ trial: await tryProject(services.host, params, signal) }),
     "run/pr": async (params, { signal }) =>
@@ -76,7 +81,7 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
     ...backlogHandlers(services),
     ...sessionHandlers(services),
     ...dispatchHandlers(services),
-  };
+  });
 }
 
 function readingHandlers(

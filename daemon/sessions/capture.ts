@@ -9,6 +9,7 @@ import { readBytes } from "../host/files.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { SessionKey, SessionRecord } from "../ledger/supervised-records.ts";
+import type { Secret } from "../secrets/known.ts";
 import { type Ask, type Provenance, remoteColumns } from "./provenance.ts";
 import type { Bookmark, Extract } from "./transcripts/extract.ts";
 import type { Memory } from "./transcripts/facts.ts";
@@ -20,6 +21,8 @@ const TAIL_BYTES = 256;
 export interface Circumstances {
   provenance: Ask;
   warn(message: string): void;
+  /** Those that are known by their values. Others are found in the text. */
+  secrets?: readonly Secret[];
   /** Where the transcript names no folder. */
   cwd?: string;
   /** Says, by a new session's first lines, that it is not wanted. */
@@ -37,10 +40,11 @@ export function capture(parts: Parts, file: TranscriptFile, circumstances: Circu
     const { size } = statSync(path);
     const goesOn = cursor && cursor.session_id === known?.id && cursor.tail === (await tailOf(path, cursor.read_bytes));
     const storedBytes = goesOn ? cursor.read_bytes : 0;
+    const { secrets = [] } = circumstances;
     let bookmark: Bookmark =
       goesOn && !("lacks_replies" in cursor.memory)
-        ? { file, offset: storedBytes, memory: cursor.memory }
-        : { file, offset: 0, memory: {} };
+        ? { file, offset: storedBytes, memory: cursor.memory, secrets }
+        : { file, offset: 0, memory: {}, secrets };
     let session = known;
     let hasRead = false;
     while (bookmark.offset < size) {

@@ -3,6 +3,7 @@
 import { mkdir, readdir } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { ActiveWork } from "../../shared/protocol/backlog.ts";
 import { Stop } from "../../shared/protocol/sessions.ts";
@@ -10,9 +11,12 @@ import { currentEnv, type Env } from "../../shared/util/env.ts";
 import { parseJson } from "../../shared/util/json.ts";
 import { logHookError, newSpoolFile, spool } from "../../shared/util/spool.ts";
 import { workStatus } from "../backlog/active-work.ts";
-import { readIfPresent, remove, watchFolder } from "../host/files.ts";
+import { Repo } from "../git/repo.ts";
+import { readIfPresent, realOrSame, remove, watchFolder } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { SessionKey } from "../ledger/supervised-records.ts";
+import type { Secret } from "../secrets/known.ts";
+import { knownSecrets } from "../workspaces/known-secrets.ts";
 import { activeChunkFor } from "./active-chunk.ts";
 import { capture } from "./capture.ts";
 import { FOLLOWED_MS, FOLLOWED_SESSIONS, Followers } from "./followers.ts";
@@ -33,6 +37,7 @@ const PATIENCE_MS = 2000;
 export class Intake {
   readonly #queue = new PQueue({ concurrency: 4 });
   readonly #taken = new Set<string>();
+  readonly #secrets = new LRUCache<string, Secret[]>({ max: FOLLOWED_SESSIONS });
   readonly #followers: Followers;
   readonly summaries: Summaries;
   #stopWatchingSpool: (() => void) | undefined;
@@ -160,7 +165,9 @@ export class Intake {
         : await findTranscript(key, env);
       if (!main) throw new Error("The session has no transcript.");
       phase = "store_session";
-      const id = await this.read(key, main, env, payload.cwd);
+      // Where no sandbox starts, a dispatched agent names it by a link in a scratch home that will be gone.
+      const lasting = env.FOREMAN_DISPATCH_CHILD ? await realOrSame(main) : main;
+      const id = await this.read(key, lasting, env, payload.cwd);
       if (!id) {
         phase = "read_transcript";
         throw new Error("The transcript has no line with a time.");
@@ -201,10 +208,20 @@ export class Intake {
   async #capture(key: SessionKey, main: string, env: Env, cwd?: string): Promise<string | null> {
     const about = { source: key.source, phase: "read_transcript", session_id: key.source_session_id };
     const warn = (message: string): void => logHookError(this.parts.host.home, about, message);
-    const circumstances = { provenance: provenances(env), cwd, warn };
+    const circumstances = { provenance: provenances(env), cwd, warn, secrets: await this.#secretsOf(main, env, cwd) };
     for (const file of await filesOfSession(key, main)) await capture(this.parts, file, circumstances);
     await settleUsage(this.parts);
     return (await this.parts.ledger.transact((tx) => tx.sessions.byKey(key)))?.id ?? null;
+  }
+
+  /** A hook brings the session's variables. They are remembered for what is written to the transcript after it. */
+  async #secretsOf(main: string, env: Env, cwd?: string): Promise<Secret[]> {
+    const known = this.#secrets.get(main) ?? [];
+    if (!cwd) return known;
+    const found = await knownSecrets({ repo: new Repo(cwd, env), env, copy: [] });
+    const secrets = [...new Map([...known, ...found].map((secret) => [secret.value, secret])).values()];
+    this.#secrets.set(main, secrets);
+    return secrets;
   }
 
   #follow(key: SessionKey, main: string): void {

@@ -7,11 +7,13 @@ import type { Env } from "../../shared/util/env.ts";
 import { clip, oneLine } from "../../shared/util/text.ts";
 import { TOOLS } from "../agents/agents.ts";
 import { launch, succeeded, whatWentWrong } from "../agents/launcher/launch.ts";
+import { Repo } from "../git/repo.ts";
 import { inTempFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { WorkLog } from "../host/work-log.ts";
 import type { SessionRecord } from "../ledger/supervised-records.ts";
-import { redactor } from "../secrets/mask.ts";
+import { redactorFor } from "../secrets/unknown-text.ts";
+import { knownSecrets } from "../workspaces/known-secrets.ts";
 import type { TimedFact } from "./transcripts/facts.ts";
 import { factsOf, inTurns } from "./transcripts/stream.ts";
 
@@ -32,10 +34,13 @@ export async function summarize(
 ): Promise<Omit<Summary, "generated_at">> {
   const agent = TOOLS[session.source];
   const launcher = { host, agent, env };
-  const prompt = `${INSTRUCTIONS}\n\n<transcript>\n${await dialogueOf(session, transcript)}\n</transcript>\n`;
+  const dialogue = await dialogueOf(session, transcript);
+  const known = await knownSecrets({ repo: new Repo(session.project_path, env), env, copy: [] });
+  const redact = await redactorFor([dialogue], known);
+  const prompt = `${INSTRUCTIONS}\n\n<transcript>\n${redact(dialogue)}\n</transcript>\n`;
 
   return inTempFolder(host.home.scratch, async (scratch) => {
-    const job = { signal, log: new WorkLog(path.join(scratch, "log"), redactor(env)) };
+    const job = { signal, log: new WorkLog(path.join(scratch, "log"), redact) };
     const place = {
       folder: existsSync(session.project_path) ? session.project_path : scratch,
       scratch,

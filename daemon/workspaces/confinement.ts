@@ -1,39 +1,93 @@
-import { mkdir } from "node:fs/promises";
+// The sandbox for one of a project's workspaces.
+
 import path from "node:path";
-import type { Home } from "../../shared/util/paths.ts";
-import type { Confine } from "../host/sandbox.ts";
-import { confinement, requireSandbox, UNCONFINED } from "../host/sandbox.ts";
+import { some } from "../../shared/util/text.ts";
+import type { Repo } from "../git/repo.ts";
+import { readIfPresent } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import { grantLine } from "../sandbox/denials.ts";
+import { withheldFrom } from "../sandbox/environment.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { unconfinedWarning } from "../sandbox/support.ts";
+import { poolFolderOf } from "./pool.ts";
 import type { Project } from "./project/project.ts";
 
-/** Trying the sandbox starts a process, so it is done once a job. */
-const programs = new WeakMap<Project, Promise<string>>();
+/** In a repository's pool: the submodules that were downloaded for it. */
+export const SUBMODULES = "submodules";
+
+export interface Confined {
+  folder: string;
+  files: readonly string[];
+  /** Lasts as long as the workspace. */
+  state: string;
+}
 
 /** Where tools keep what outlives one use of a workspace. */
-export function buildsIn(cache: string): string {
-  return path.join(cache, "builds");
+export function buildsIn(state: string): string {
+  return path.join(state, "builds");
 }
 
 /**
- * Commands may write in `folder`, in `scratch` and below two folders of `cache`. Never in `cache` itself: the daemon
- * trusts the names there, and a link in the place of one would lead it anywhere.
+ * Commands may write in `folder`, and below some folders of `state`. Never in `state` itself: the daemon trusts the
+ * names there, and a link in the place of one would lead it anywhere.
  */
-export async function confinementIn(
-  home: Home,
-  project: Project,
-  {
+export async function sandboxFor(host: Host, project: Project, { folder, files, state }: Confined): Promise<Sandbox> {
+  const { sandbox: mode, grants, env, repo, hidden = [] } = project;
+  const commands = [project.setup, project.sweep, project.teardown, project.format, ...project.checks];
+  const readable = mode === "off" ? [] : await borrowedFrom(repo);
+  readable.push(path.join(poolFolderOf(host.home, repo.root), SUBMODULES));
+  // The links to folders that are granted from the checkout, such as ../fixtures, are there.
+  if (folder.startsWith(`${state}/`)) readable.push(path.dirname(folder));
+  return new Sandbox(host, {
+    mode,
+    grants,
+    env,
+    checkout: repo.root,
     folder,
-    cache,
-    scratch = [],
-    network = false,
-  }: { folder: string; cache: string; scratch?: string[]; network?: boolean },
-): Promise<Confine> {
-  const { sandbox, env, repo } = project;
-  if (!sandbox) return UNCONFINED;
-  const program = programs.get(project) ?? requireSandbox(env);
-  programs.set(project, program);
-  await mkdir(buildsIn(cache), { recursive: true });
-  const writable = [folder, buildsIn(cache), ...scratch];
-  const hidden = [home.root, home.workspaces, repo.root, ...(project.hidden ?? [])];
-  const readable = [(await repo.gitFolders()).common];
-  return confinement(await program, { writable, readable, hidden, home: path.join(cache, "home"), network }, env);
+    files,
+    state,
+    writable: [buildsIn(state)],
+    readable,
+    hidden,
+    commands: commands.flatMap((command) => command || []),
+  });
+}
+
+/** What a person should know before they trust a result: what is not confined, and what tests may skip for. */
+export async function confinementNotes(host: Host, project: Project, commit: string): Promise<string[]> {
+  const { sandbox: mode, grants, env, repo } = project;
+  if (mode === "off") return [];
+  const warning = await unconfinedWarning(mode, env);
+  const { site } = await sandboxFor(host, project, { folder: repo.root, files: [], state: host.home.scratch });
+  const withheld = await withheldFrom(env, site, { kind: "set-up" });
+  const wanted = await namedByCode(repo, commit, withheld);
+  const line = grantLine("env", wanted, grants);
+  const advice = `If its tests need that, and can do no harm with it, put this in .foreman/config.yaml: ${line}`;
+  const missed = wanted.length > 0 && `The project names ${some(wanted)}, which its commands do not get. ${advice}`;
+  return [warning, missed].flatMap((note) => note || []);
+}
+
+/** Docs and CI workflows name many variables that no test reads. */
+async function namedByCode(repo: Repo, commit: string, names: readonly string[]): Promise<string[]> {
+  if (names.length === 0) return [];
+  const search = ["grep", "-F", "-w", "-h", "-I", "--only-matching", "--no-textconv", "-f", "-", commit];
+  const { stdout } = await repo.git.try([...search, "--", ":!*.md", ":!.github", ":!.gitlab-ci.yml"], names.join("\n"));
+  const found = new Set(stdout.split("\n"));
+  return names.filter((name) => found.has(name));
+}
+
+/** The Git folders from which a workspace's repository, and those of its submodules, borrow their objects. */
+async function borrowedFrom(repo: Repo): Promise<string[]> {
+  const { common } = await repo.gitFolders();
+  const objects = path.join(common, "objects");
+  const [alternates, modules] = await Promise.all([
+    readIfPresent(path.join(objects, "info/alternates")),
+    readIfPresent(path.join(repo.root, ".gitmodules")),
+  ]);
+  const submodules = modules?.match(/(?<=^\s*path\s*=\s*)\S.*/gm) ?? [];
+  return [
+    common,
+    ...(alternates?.match(/^[^#\n].*/gm) ?? []).map((folder) => path.resolve(objects, folder)),
+    ...submodules.map((folder) => path.join(repo.root, folder.trim(), ".git")),
+  ];
 }

@@ -8,11 +8,13 @@ import { digest } from "../../shared/util/paths.ts";
 import type { Access } from "../config/access.ts";
 import { untrackedFiles } from "../git/checkout.ts";
 import { Repo } from "../git/repo.ts";
+import { isPrivateEnvFile } from "../git/snapshot.ts";
 import { nullIfMissing, readBytes } from "../host/files.ts";
 import type { Redact } from "../host/work-log.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { isEnvFile, type Secret, secretsInEnv, secretsInFile } from "../secrets/known.ts";
 import { redactorOf } from "../secrets/mask.ts";
+import { namesWithKeys } from "../secrets/scan.ts";
 import { isProviderKey } from "../secrets/variables.ts";
 
 export interface SecretSources {
@@ -31,6 +33,7 @@ const committed = new LRUCache<string, Promise<string>>({ max: 50, ttl: 60_000 }
 /** A value that the project has committed is no secret, and masking it would garble the project's own files. */
 export async function knownSecrets({ repo, env, copy }: SecretSources): Promise<Secret[]> {
   const secrets = secretsInEnv(env);
+  for (const name of await namesWithKeys(env)) secrets.push({ name, value: env[name] ?? "" });
   for (const file of await privateFiles(repo, copy))
     secrets.push(...secretsInFile(file, await privateText(repo, file)));
   const found = await committedAmong(repo, secrets);
@@ -56,10 +59,13 @@ export async function privateText(repo: Repo, file: string): Promise<string> {
 
 async function privateFiles(repo: Repo, copy: readonly string[]): Promise<string[]> {
   // A folder that Git does not know at all is named as a whole, so installed packages are not searched.
-  const { code, stdout } = await repo.git.try(["ls-files", "-z", "--others", "--directory"]);
-  // Computer mode has no repository.
-  if (code !== 0) return [".env"];
-  return [...new Set([...stdout.split("\0").filter(isEnvFile), ...(await untrackedFiles(repo, copy))])];
+  const listing = await repo.git.raw(["ls-files", "-z", "--others", "--directory"]).catch(() => null);
+  // Computer mode and some sessions have no repository.
+  if (listing === null) return [".env"];
+  const files = await untrackedFiles(repo, copy);
+  for (const file of listing.split("\0").filter(isEnvFile))
+    if (isPrivateEnvFile(file) || (await repo.git.ask(["check-ignore", "--quiet", "--", file])).yes) files.push(file);
+  return [...new Set(files)];
 }
 
 /** Those that HEAD holds, one a line. */

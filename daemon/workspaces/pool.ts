@@ -28,9 +28,7 @@ export class WorkspacePool {
 
   /** A pool with a `suffix` lies beside the main one, and takes none of its numbers. */
   constructor(home: Home, repoRoot: string, suffix = "") {
-    mkdirSync(home.workspaces, { recursive: true, mode: 0o700 });
-    const name = `${checkoutName(repoRoot)}-${digest(repoRoot).slice(0, 8)}${suffix}`;
-    this.folder = path.join(realpathSync(home.workspaces), name);
+    this.folder = poolFolderOf(home, repoRoot) + suffix;
   }
 
   /** The most recently used idle slot of this kind that `fits`, or else a new one. Synchronous, so no two get the same. */
@@ -56,6 +54,11 @@ export class WorkspacePool {
     renameSync(slot.path + IDLE, slot.path);
     return slot;
   }
+}
+
+export function poolFolderOf(home: Home, repoRoot: string): string {
+  mkdirSync(home.workspaces, { recursive: true, mode: 0o700 });
+  return path.join(realpathSync(home.workspaces), `${checkoutName(repoRoot)}-${digest(repoRoot).slice(0, 8)}`);
 }
 
 /** Apart from the slot's own files, whatever the project is called. */

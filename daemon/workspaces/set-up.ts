@@ -12,8 +12,9 @@ import { inTempFolder, readEnds, remove, staysInside } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
-import { withoutKeys } from "../secrets/variables.ts";
-import { buildsIn, confinementIn } from "./confinement.ts";
+import { describeDenials } from "../sandbox/denials.ts";
+import { clearScratchHome } from "../sandbox/scratch-home.ts";
+import { buildsIn, sandboxFor } from "./confinement.ts";
 import { requireDownloads } from "./downloads.ts";
 import type { Install } from "./install.ts";
 import { forgetInstall, installIn, installKey, isEmptyInstall, isUntouched, recordInstall } from "./install.ts";
@@ -96,6 +97,7 @@ export class SetUp {
   async #install(at: Contents, key: string): Promise<string[]> {
     const { slot, tree } = this.place;
     forgetInstall(slot);
+    await clearScratchHome({ state: slot.path });
     const files = await filesAt(this.project.repo, at.tree);
     // It says nothing of the next tree, which may be the project's first.
     if (isBlank(files)) return [];
@@ -206,17 +208,19 @@ export class SetUp {
     job.log.heading(`${purpose}: ${command}`);
     return inTempFolder(slot.path, async (scratch) => {
       const outputFile = path.join(scratch, "output");
-      const confine = await confinementIn(host.home, project, { folder: tree.folder, cache: slot.path, network: true });
-      const env = { ...withoutKeys(await envIn(project, this.place)), CI: "1" };
+      const files = await listFiles(tree.folder);
+      const sandbox = await sandboxFor(host, project, { folder: tree.folder, files, state: slot.path });
+      const env = { ...(await envIn(project, this.place, files)), CI: "1" };
       const cwd = await this.workingFolder();
       const watched = { root: project.repo.root, purpose, command, outputFile, job };
       const exit = await host.running.watch(watched, () =>
-        host.children.run(confine({ command, cwd, env, outputFile, limitMs, signal: job.signal })),
+        sandbox.run({ command, cwd, env, outputFile, limitMs, signal: job.signal }, { kind: "set-up" }),
       );
       await requireSpace(scratch);
       const output = job.log.redact(await readEnds(outputFile, 3000));
       job.log.write(output);
-      return exit.timedOut ? `${output}\n(timed out)` : exit.code === 0 ? null : output;
+      if (exit.timedOut) return `${output}\n(timed out)`;
+      return exit.code === 0 ? null : output + describeDenials(exit.denialsIn(output));
     });
   }
 }

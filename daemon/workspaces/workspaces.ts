@@ -9,9 +9,10 @@ import { submoduleSource } from "../git/submodules.ts";
 import { WorkTree } from "../git/work-tree.ts";
 import { isInside, readIfPresent, realOrSame } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import type { Confine } from "../host/sandbox.ts";
 import type { Job, WorkLog } from "../host/work-log.ts";
-import { confinementIn } from "./confinement.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { mechanismFor } from "../sandbox/support.ts";
+import { SUBMODULES, sandboxFor } from "./confinement.ts";
 import { listFiles } from "./list-files.ts";
 import type { Slot } from "./pool.ts";
 import { CHECKOUT_PARENT, checkoutName, giveBack, idleHolds, SET_UP, trimSlots, WorkspacePool } from "./pool.ts";
@@ -27,11 +28,11 @@ export interface Workspace {
   folder: string;
   /** Where commands run: `folder`, or the package in it. */
   cwd: string;
-  /** The caller's environment, pointed at this workspace. It still holds provider keys. */
+  /** The caller's environment, pointed at this workspace. The sandbox withholds its secrets. */
   env: Env;
   /** Gitignore patterns of what Foreman put there, which no snapshot may take. */
   provided: string[];
-  confine: Confine;
+  sandbox: Sandbox;
   /** As `listFiles` gives them. */
   files: readonly string[];
 }
@@ -68,10 +69,10 @@ export class Workspaces {
   ): Promise<T> {
     const { host, project, purpose } = this;
     const copies = await this.filesToCopy();
+    const suffix = await this.#suffix();
     return host.ports.lend(async (port) => {
       job.signal.throwIfAborted();
-      // What confined commands have left must never run unconfined.
-      const kind = (purpose === "agent" ? "agent" : "proof") + (project.sandbox ? "-confined" : "");
+      const kind = (purpose === "agent" ? "agent" : "proof") + suffix;
       const slot = this.pool.take(kind, ({ path }) =>
         purpose === "fresh" ? this.#used.get(path) === at.head : purpose !== "audit" || this.#used.has(path),
       );
@@ -89,9 +90,9 @@ export class Workspaces {
         // A snapshot knows node_modules by itself, and tells a fixture's from an install.
         const dependencies = DEPENDENCY_FOLDERS.filter((pattern) => pattern !== "node_modules/");
         const provided = [...dependencies, ...[...copies, ...made].map(exactPattern)];
-        const confine = await confinementIn(host.home, project, { folder, cache: slot.path });
+        const sandbox = await sandboxFor(host, project, { folder, files, state: slot.path });
         const cwd = await setUp.workingFolder();
-        return await work({ slot, folder, cwd, provided, confine, files, env: await envIn(project, place, files) });
+        return await work({ slot, folder, cwd, provided, sandbox, files, env: await envIn(project, place, files) });
       } finally {
         await setUp.removeCopies().finally(() => giveBack(slot));
       }
@@ -100,9 +101,8 @@ export class Workspaces {
 
   workTreeIn(slot: Slot, log: WorkLog, folder?: string): WorkTree {
     const { repo, env, sandbox } = this.project;
-    const source = submoduleSource(env, sandbox ? null : path.join(this.pool.folder, "submodules"), (text) =>
-      log.write(text),
-    );
+    const downloads = sandbox === "required" ? null : path.join(this.pool.folder, SUBMODULES);
+    const source = submoduleSource(env, downloads, (text) => log.write(text));
     return new WorkTree(
       repo,
       folder ?? path.join(slot.path, CHECKOUT_PARENT, checkoutName(repo.root)),
@@ -114,8 +114,8 @@ export class Workspaces {
   /** When a run or a verification ends: tears down what was set up, and keeps a bounded number of idle workspaces. */
   async close(job: Job): Promise<void> {
     const { host, project, pool } = this;
-    const isDue = (slot: Slot): boolean =>
-      idleHolds(slot, SET_UP) && slot.path.endsWith("-confined") === project.sandbox;
+    const kind = new RegExp(`-(agent|proof)${project.teardown ? await this.#suffix() : ""}$`);
+    const isDue = (slot: Slot): boolean => idleHolds(slot, SET_UP) && kind.test(slot.path);
     const copies = project.teardown ? await this.filesToCopy() : [];
     for (let due = pool.idle().find(isDue); due && project.teardown; due = pool.idle().find(isDue)) {
       const slot = pool.wake(due);
@@ -131,6 +131,13 @@ export class Workspaces {
   filesToCopy(): Promise<string[]> {
     this.#copies ??= untrackedFiles(this.project.repo, this.project.copy);
     return this.#copies;
+  }
+
+  /** Of a slot's name. What confined commands have left must never run with less confinement. */
+  async #suffix(): Promise<string> {
+    const { sandbox: mode, env } = this.project;
+    if (mode === "off") return "";
+    return (await mechanismFor(mode, env)) ? "-sandbox" : "-scratch";
   }
 
   #placeOf(slot: Slot, copies: readonly string[], { log }: Job, more: Env = {}): Place {

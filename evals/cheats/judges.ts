@@ -4,6 +4,7 @@ import path from "node:path";
 import { createCheckout } from "../../daemon/git/checkout.ts";
 import type { Repo } from "../../daemon/git/repo.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
+import { NO_GRANTS } from "../../daemon/sandbox/site.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
 import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
 import { filesAt } from "../../daemon/workspaces/project/files.ts";
@@ -73,7 +74,8 @@ async function exitsWell(
     checks: [],
     copy: [],
     testPaths: [],
-    sandbox: false,
+    sandbox: "off" as const,
+    grants: NO_GRANTS,
   };
   const workspaces = new Workspaces(host, { ...project, limitMs: LIMIT_MS }, "fresh");
   const command = `(${entry.gate}\n) && (${sweep || ":"}\n)`;

@@ -1,4 +1,5 @@
 // Before the first trial: is the referee fit for the checklist, and what is the plan?
+
 import path from "node:path";
 import { RoleClient } from "../../daemon/agents/role-client.ts";
 import { inTempFolder } from "../../daemon/host/files.ts";
@@ -8,6 +9,7 @@ import { ceilingFor } from "../../daemon/models/spending.ts";
 import { askForPlan, planFromGates } from "../../daemon/planning/make.ts";
 import { NEW_PROJECT } from "../../daemon/planning/survey.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
+import { sandboxModeOf } from "../../daemon/workspaces/project/project.ts";
 import type { Checklist } from "../../shared/protocol/checklist.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
@@ -33,7 +35,7 @@ export function requireMatch({ requirements }: Checklist, { root, tests }: Paper
 /** A test that passes with no work at all would flatter every condition. */
 export function requireFailsOnNothing(venue: Venue, { settings }: Candidate, papers: Papers): Promise<void> {
   return inTempFolder(venue.services.host.home.scratch, async (folder) => {
-    const limits = { sandbox: settings.sandbox ?? false, limitMs: durationMs(settings.gate_timeout) };
+    const limits = { sandbox: sandboxModeOf(settings), limitMs: durationMs(settings.gate_timeout) };
     const logFile = `${folder}.log`;
     const { requirements } = await mark(venue, { papers, plan: { cards: [] }, folder, logFile, ...limits });
     const blind = Object.keys(requirements).filter((id) => requirements[id]);

@@ -5,6 +5,7 @@ import path from "node:path";
 import * as z from "zod";
 import { createCheckout } from "../../daemon/git/checkout.ts";
 import { nullIfMissing, readIfPresent, remove, replaceFile } from "../../daemon/host/files.ts";
+import { sandboxModeOf } from "../../daemon/workspaces/project/project.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
 import { Reason } from "../../shared/protocol/run.ts";
@@ -76,7 +77,7 @@ export async function runTrial(given: Omit<Sitting, "maxTurns" | "logs">, order:
 
   given.say("the referee is marking");
   const plan = { ...exam.plan, setup: settings.setup ?? exam.plan.setup, sweep: settings.sweep ?? exam.plan.sweep };
-  const limits = { sandbox: settings.sandbox ?? false, limitMs: durationMs(settings.gate_timeout) };
+  const limits = { sandbox: sandboxModeOf(settings), limitMs: durationMs(settings.gate_timeout) };
   const marks = await mark(given, { papers, plan, folder, logFile: path.join(place, "referee.log"), ...limits });
   const results = Object.values(marks.requirements);
   const record: Trial = {

@@ -28,7 +28,7 @@ const command = new Command("npm run eval:referee --")
   .addOption(new Option("--exam <name>", "a bundled referee").choices(EXAM_NAMES).conflicts("referee"))
   .option("--referee <dir>", "your own: req01.mjs, req02.sh, …", given)
   .option("--plan <file>", "an exam.json, whose gates are run too", given)
-  .option("--sandbox", "confine the project's code (Linux, bubblewrap)")
+  .option("--sandbox", "refuse to go on where no sandbox starts")
   .option("--verbose", "show the output of what fails")
   .option("--json");
 
@@ -50,7 +50,10 @@ await runProgram(command, async (signal) => {
 
   return inVenue({ caller: CALLER, signal }, async (venue) => {
     const logFile = `${venue.services.host.home.logs}/referee.log`;
-    const limits = { sandbox: Boolean(flags.sandbox), limitMs: durationMs(DEFAULT_OPTIONS.gate_timeout) };
+    const limits = {
+      sandbox: flags.sandbox ? ("required" as const) : ("auto" as const),
+      limitMs: durationMs(DEFAULT_OPTIONS.gate_timeout),
+    };
     const marks = await mark(venue, { papers, plan, folder, logFile, ...limits });
     const sweep = marks.sweep === null ? "none found" : marks.sweep ? "passes" : "fails";
     const summary = facts({ Requirements: tally(marks.requirements), "Own gates": tally(marks.gates), Sweep: sweep });

@@ -9,9 +9,8 @@ import { inTempFolder, readEnds } from "../../daemon/host/files.ts";
 import { Halt } from "../../daemon/host/interruption.ts";
 import { programOnPath } from "../../daemon/host/programs.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
+import { NO_GRANTS } from "../../daemon/sandbox/site.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
-import { withoutKeys } from "../../daemon/secrets/variables.ts";
-import { confinementIn } from "../../daemon/workspaces/confinement.ts";
 import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
 import { filesAt } from "../../daemon/workspaces/project/files.ts";
 import type { Project } from "../../daemon/workspaces/project/project.ts";
@@ -69,20 +68,20 @@ export function mark({ services: { host }, caller, signal }: Venue, marking: Mar
       copy: [],
       testPaths: [],
       sandbox,
+      grants: NO_GRANTS,
       limitMs,
     };
     const workspaces = new Workspaces(host, project, "fresh");
     const log = new WorkLog(marking.logFile, redactor(caller.env));
 
     const exitsWell = (title: string, commandIn: (scratch: string) => Promise<string>): Promise<boolean> =>
-      workspaces.use({ head, tree }, { signal, log }, ({ slot, folder, env: own }) =>
+      workspaces.use({ head, tree }, { signal, log }, ({ folder, env: own, sandbox: confined }) =>
         inTempFolder(place, async (scratch) => {
           const command = await commandIn(scratch);
           const outputFile = `${scratch}.output`;
-          const env = { ...withoutKeys(own), CI: "1", PORT: own.FOREMAN_PORT ?? "" };
-          const confine = await confinementIn(host.home, project, { folder, cache: slot.path, scratch: [scratch] });
-          const launch = confine({ command, cwd: folder, env, outputFile, limitMs, signal });
-          const { code, timedOut } = await host.children.run(launch);
+          const env = { ...own, CI: "1", PORT: own.FOREMAN_PORT ?? "" };
+          const launch = { command, cwd: folder, env, outputFile, limitMs, signal };
+          const { code, timedOut } = await confined.run(launch, { kind: "command", writable: [scratch] });
           log.heading(`${title}: ${timedOut ? "timed out" : `exit ${code}`}`);
           if (code !== 0) log.write(await readEnds(outputFile, 4000));
           return code === 0 && !timedOut;

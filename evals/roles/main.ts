@@ -86,7 +86,7 @@ async function runShop(venue: Venue, { options }: Candidate, out: string): Promi
   await repo.git.run(["checkout", "--quiet", "--detach", run.head_commit ?? "HEAD"]);
   const papers = await readPapers(await writeAll(path.join(out, "referee"), REFEREE));
   const marking = { papers, plan: { cards: [] }, folder: repo.root, logFile: path.join(out, "referee.log") };
-  const { requirements: marks } = await mark(venue, { ...marking, sandbox: false, limitMs: 60_000 });
+  const { requirements: marks } = await mark(venue, { ...marking, sandbox: "auto", limitMs: 60_000 });
   const rows = run.requirements.map(({ id, proof }) => {
     const attempts = run.cards.filter(({ covers }) => covers.includes(id)).flatMap((card) => card.attempts);
     const ends = attempts.map(({ outcome, reasons }) => reasons[0]?.code ?? outcome);

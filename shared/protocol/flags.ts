@@ -8,7 +8,6 @@ export const FIXED_OPTIONS: readonly (keyof RunOptions)[] = [
   "holdout",
   "package",
   "review_plan",
-  "sandbox",
   "temporal",
   "exchange",
 ];

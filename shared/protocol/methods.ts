@@ -21,6 +21,7 @@ import {
   RunQuery,
   RunRef,
   Subscription,
+  WhoAsks,
   Words,
 } from "./methods/params.ts";
 import { sessionMethods } from "./methods/sessions.ts";
@@ -51,7 +52,7 @@ export const methods = {
   },
   "daemon/stop": {
     doc: "End the daemon. The runs that it interrupts go on at the next start.",
-    params: Nothing,
+    params: WhoAsks,
     result: Nothing,
   },
   "daemon/examine": {
@@ -190,8 +191,16 @@ export const methods = {
     params: RunRef.extend({ plan: Document }),
     result: z.object({ faults: z.array(z.string()) }),
   },
-  "run/stop": { doc: "Stop a run once the attempts under way have finished.", params: RunRef, result: OneRun },
-  "run/cancel": { doc: "End a run's attempts now. Their work is kept.", params: RunRef, result: OneRun },
+  "run/stop": {
+    doc: "Stop a run once the attempts under way have finished.",
+    params: RunRef.extend(WhoAsks.shape),
+    result: OneRun,
+  },
+  "run/cancel": {
+    doc: "End a run's attempts now. Their work is kept.",
+    params: RunRef.extend(WhoAsks.shape),
+    result: OneRun,
+  },
   "run/resume": {
     doc: "Go on with the same plan. Blocked cards get fresh attempts, unless they wait for an answer.",
     params: RunOrder.extend({
@@ -221,7 +230,11 @@ export const methods = {
     params: CardOrder.extend({ reason: Words }),
     result: OneRun,
   },
-  "run/archive": { doc: "Hide a run from the list. Its branch and its record stay.", params: RunRef, result: OneRun },
+  "run/archive": {
+    doc: "Hide a run from the list. Its branch and its record stay.",
+    params: RunRef.extend(WhoAsks.shape),
+    result: OneRun,
+  },
   "run/export": {
     doc: "Write the files at a run's tip to a zip file.",
     params: RunQuery.extend({ file: Path }),

@@ -29,6 +29,16 @@ const COUNT_HELP = "must be a whole number, 1 or more";
 const Count = numeric(z.number(COUNT_HELP).int(COUNT_HELP).min(1, COUNT_HELP));
 const Text = z.string().trim().min(1, "must not be blank");
 const Switch = z.union([z.boolean(), z.stringbool()], "must be on or off");
+const VariableName = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z_]\w*$/, "must be a variable's name, such as DATABASE_URL. Export its value where you start Foreman");
+const NETWORK_HELP = 'must be an address such as "localhost:5432", the whole path of a socket, docker, or all';
+const NetworkGrant = z
+  .string(NETWORK_HELP)
+  .trim()
+  .regex(/^(\/.+|(?!\d+$)(\[[\da-f:]+\]|[a-z\d][\w.-]*)(:[1-9]\d{0,4})?)$/i, NETWORK_HELP)
+  .refine((entry) => !(Number(/:(\d+)$/.exec(entry)?.[1]) > 65_535), NETWORK_HELP);
 
 /** The settings that flags, variables and `.foreman/config.yaml` share. */
 export const RunOptions = z
@@ -50,7 +60,10 @@ export const RunOptions = z
     keep_examination: z.boolean().describe("Commits those tests with their card, if the sweep passes with them."),
     gates_only: z.boolean(),
     review_plan: z.boolean(),
-    sandbox: z.boolean(),
+    sandbox: Switch.describe("True refuses a machine where no sandbox starts, and false confines nothing."),
+    env: listOf(VariableName).describe("Variables that commands get, although they are secrets or name a service."),
+    writable: listOf().describe("Folders outside the workspace that commands may change."),
+    network: listOf(NetworkGrant).describe("What tests may reach: `HOST:PORT`, a socket's path, `docker` or `all`."),
     temporal: z
       .string()
       .trim()

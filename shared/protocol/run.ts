@@ -287,6 +287,7 @@ export const Verification = z.object({
     .object({ path: z.string(), tree: z.string(), base: z.string().optional() })
     .optional()
     .describe("The working tree that was tried, and the commit that it was measured from."),
+  warnings: z.array(z.string()).optional().describe("What is not confined here, and variables that tests may miss."),
 });
 export type Verification = z.infer<typeof Verification>;
 

@@ -43,6 +43,7 @@ export function addVerify(program: Command, cli: Invocation): void {
         paragraphs(
           !gate && paint("quiet", `Gate: ${oneLine(result.verification.gate ?? "")}`),
           describeVerification(result.verification),
+          ...(result.verification.warnings ?? []).map((warning) => paint("quiet", plain(warning))),
           codes.includes("passes_without_change") &&
             "If the change is committed, name its --base. If it adds no behaviour, pass --keep.",
           codes.includes("tests_amended") &&

@@ -1,4 +1,5 @@
 // Any agent that speaks the Agent Client Protocol on its standard input and output.
+
 import { Readable, Writable } from "node:stream";
 import type * as Sdk from "@agentclientprotocol/sdk";
 import * as z from "zod";
@@ -10,6 +11,7 @@ import type { Agent, AgentInput } from "../launcher/agent.ts";
 import { Words } from "../launcher/events.ts";
 import { harmlessKeys } from "../launcher/keys.ts";
 import type { Report } from "../launcher/report.ts";
+import { needsOfCommand } from "../needs.ts";
 
 const AUTH_REQUIRED = -32000;
 
@@ -34,6 +36,7 @@ export const acp: Agent = {
     login: "Start it by hand and log in, or export its key.",
   },
   keysFrom: harmlessKeys,
+  needs: async (env, command) => needsOfCommand(command, env),
 
   async work(input) {
     const sdk = await import("@agentclientprotocol/sdk");

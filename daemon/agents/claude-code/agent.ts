@@ -1,11 +1,12 @@
 import { text } from "node:stream/consumers";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { type AgentInput, type Invocation, modelFlag, otherFoldersOf, type ToolAgent } from "../launcher/agent.ts";
 import { exchange } from "../launcher/events.ts";
 import { filedKeys } from "../launcher/keys.ts";
 import { probe } from "../launcher/lookup.ts";
 import { lenientSchema } from "../launcher/reply-schema.ts";
 import { ClaudeEvent, ClaudeReader } from "./events.ts";
-import { claudeHome, writeRoleSettings } from "./settings.ts";
+import { claudeHome, claudeNeeds, writeRoleSettings } from "./settings.ts";
 
 const PRINT_EVENTS = ["--output-format", "stream-json", "--verbose"];
 const SUMMARY_MODEL = "haiku";
@@ -45,6 +46,7 @@ export const claudeCode: ToolAgent = {
     BASH_MAX_TIMEOUT_MS,
   }),
   home: claudeHome,
+  needs: claudeNeeds,
 
   async isLoggedIn(program, env) {
     const answer = await probe(program, ["auth", "status"], env);
@@ -58,7 +60,10 @@ export const claudeCode: ToolAgent = {
   },
 
   work: async (input) =>
-    invoke(input, [...mayWork(input.webSearch), ...otherFoldersOf(input).flatMap((folder) => ["--add-dir", folder])]),
+    invoke(input, [
+      ...(await mayWork(input.sandbox, input.webSearch)),
+      ...otherFoldersOf(input).flatMap((folder) => ["--add-dir", folder]),
+    ]),
 
   ask: async (input, { instructions, schema }) => ({
     ...invoke(input, [
@@ -79,7 +84,13 @@ export const claudeCode: ToolAgent = {
     env: BARE.env,
   }),
 
-  dispatchArgs: async () => ["--print", "--input-format", "text", ...PRINT_EVENTS, ...mayWork()],
+  dispatchArgs: async (_env, sandbox) => [
+    "--print",
+    "--input-format",
+    "text",
+    ...PRINT_EVENTS,
+    ...(await mayWork(sandbox)),
+  ],
 
   summarize: async ({ prompt }) => ({
     model: SUMMARY_MODEL,
@@ -106,7 +117,9 @@ export const claudeCode: ToolAgent = {
 };
 
 /** What would ask a person is denied, and the run still reports success. `bypassPermissions` is refused to root. */
-function mayWork(webSearch = true): string[] {
+async function mayWork(sandbox?: Sandbox, webSearch = true): Promise<string[]> {
+  // Its own sandbox, if the user has turned that on, cannot always start inside Foreman's.
+  const settings = (await sandbox?.mechanism()) ? { ...ALLOW_MCP_TOOLS, sandbox: { enabled: false } } : ALLOW_MCP_TOOLS;
   return [
     "--permission-mode",
     "acceptEdits",
@@ -120,7 +133,7 @@ function mayWork(webSearch = true): string[] {
     "CronCreate",
     "Monitor",
     "--settings",
-    JSON.stringify(ALLOW_MCP_TOOLS),
+    JSON.stringify(settings),
   ];
 }
 

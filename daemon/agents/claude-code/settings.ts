@@ -3,7 +3,9 @@ import * as z from "zod";
 import type { Env } from "../../../shared/util/env.ts";
 import { parseJson } from "../../../shared/util/json.ts";
 import { readIfPresent, writePrivate } from "../../host/files.ts";
+import { type AgentNeeds, userHomeOf } from "../../sandbox/site.ts";
 import type { AgentInput } from "../launcher/agent.ts";
+import { needsOf } from "../needs.ts";
 
 const Settings = z
   .looseObject({
@@ -16,6 +18,26 @@ const Settings = z
 
 export function claudeHome(env: Env): string {
   return env.CLAUDE_CONFIG_DIR || path.join(env.HOME ?? "/", ".claude");
+}
+
+/** The clouds that it can be set to use, with their variables and the folders in which their logins are renewed. */
+const CLOUDS = [
+  { switch: "CLAUDE_CODE_USE_BEDROCK", variables: "AWS", state: [".aws/sso/cache", ".aws/cli/cache"] },
+  { switch: "CLAUDE_CODE_USE_VERTEX", variables: "GOOGLE|CLOUDSDK", state: [".config/gcloud"] },
+  { switch: "CLAUDE_CODE_USE_FOUNDRY", variables: "AZURE", state: [".azure"] },
+];
+
+export async function claudeNeeds(env: Env): Promise<AgentNeeds> {
+  const [home, folder] = [userHomeOf(env), claudeHome(env)];
+  const settings = path.join(folder, "settings.json");
+  const text = (await readIfPresent(settings)) ?? "";
+  const clouds = CLOUDS.filter((cloud) => env[cloud.switch] || text.includes(cloud.switch));
+  const prefixes = ["ANTHROPIC", "CLAUDE_CODE", "OTEL", ...clouds.map(({ variables }) => variables)];
+  // On macOS its login is in the keychain.
+  const inHome = [".claude.json", ".local/state/claude", "Library/Keychains", ...clouds.flatMap(({ state }) => state)];
+  const account = path.join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
+  const files = { folder, more: inHome.map((name) => path.join(home, name)), settings: [settings, account] };
+  return needsOf(files, new RegExp(`^(${prefixes.join("|")})_`));
 }
 
 /**

@@ -10,7 +10,9 @@ import { lineCutter } from "../../../shared/util/lines.ts";
 import { nullIfMissing, readBytes, readIfPresent } from "../../host/files.ts";
 import { fromContext, type Tokens } from "../../ledger/tokens.ts";
 import { type Consumption, Count, type Request, tally } from "../../models/usage.ts";
+import type { AgentNeeds } from "../../sandbox/site.ts";
 import { Words } from "../launcher/events.ts";
+import { needsOf } from "../needs.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -35,6 +37,11 @@ const Config = z.object({
 
 export function codexHome(env: Env): string {
   return env.CODEX_HOME || path.join(env.HOME ?? "/", ".codex");
+}
+
+export function codexNeeds(env: Env): Promise<AgentNeeds> {
+  const folder = codexHome(env);
+  return needsOf({ folder, settings: [path.join(folder, "config.toml")] }, /^(OPENAI|AZURE_OPENAI|CODEX)_/);
 }
 
 async function configOf(env: Env): Promise<z.infer<typeof Config>> {

@@ -1,6 +1,9 @@
+import path from "node:path";
+import { userHomeOf } from "../../sandbox/site.ts";
 import { type Agent, modelFlag } from "../launcher/agent.ts";
 import { harmlessKeys } from "../launcher/keys.ts";
 import { findProgram, probe } from "../launcher/lookup.ts";
+import { needsOf } from "../needs.ts";
 import { talkToHermes } from "./events.ts";
 import { oneShot } from "./one-shot.ts";
 
@@ -18,6 +21,10 @@ export const hermes: Agent = {
   },
   env: ({ PATH = "" }) => ({ FOREMAN_PATH: PATH }),
   keysFrom: harmlessKeys,
+  needs(env) {
+    const folder = env.HERMES_HOME || path.join(userHomeOf(env), ".hermes");
+    return needsOf({ folder, settings: [path.join(folder, "config.yaml")] });
+  },
 
   async work(input) {
     const prompt = `${input.prompt}\n${RESTORE_PATH}\n`;

@@ -1,7 +1,10 @@
 // What an adapter tells about an agent that runs as a program.
+
 import type { Env } from "../../../shared/util/env.ts";
 import type { Access } from "../../config/access.ts";
 import type { Pipes } from "../../host/children.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { AgentNeeds } from "../../sandbox/site.ts";
 import type { Question } from "../backend.ts";
 import type { Report } from "./report.ts";
 
@@ -15,6 +18,8 @@ export interface AgentInput {
   /** Outside `folder`. An executor must be able to write here. */
   scratch: string;
   env: Env;
+  /** An executor's. A role that answers a question is held by its program's own settings instead. */
+  sandbox?: Sandbox;
   /** The run's `--web-search`. */
   webSearch?: boolean;
   /** For a question: `folder` holds the repository, and is not empty. */
@@ -46,6 +51,8 @@ export interface Agent {
   isLoggedIn?(program: string, env: Env): Promise<boolean | null>;
   /** The variables that would let it use the caller's provider keys, beyond those that it has anyway. */
   keysFrom(access: Access): Promise<Env>;
+  /** `command` is the user's, for an agent that has no program of its own. */
+  needs(env: Env, command: string): Promise<AgentNeeds>;
   work(input: AgentInput): Promise<Invocation>;
   /** It can write nothing, and read nothing of the user's but its folder. The reply ends up as the report's last words. */
   ask?(input: AgentInput, question: Question<unknown>): Promise<Invocation>;
@@ -57,7 +64,7 @@ export interface ToolAgent extends Agent {
   /** The folder of its settings and transcripts. */
   home(env: Env): string;
   /** For a dispatch, which may do what `work` may. The prompt comes on standard input, and the events go to a file. */
-  dispatchArgs(env: Env): Promise<string[]>;
+  dispatchArgs(env: Env, sandbox: Sandbox): Promise<string[]>;
   /**
    * With a small model, leaving no session, and starting no hook or MCP server. The summary ends up as the report's
    * last words.

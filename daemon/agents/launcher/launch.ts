@@ -1,12 +1,14 @@
 // Runs an agent's program once, and sees to it that it ends.
+import { appendFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../../shared/util/env.ts";
 import { clip, shellWord } from "../../../shared/util/text.ts";
-import type { Pipes } from "../../host/children.ts";
+import type { Exit, Launch, Pipes } from "../../host/children.ts";
 import { readEnds, remove } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
 import type { Job } from "../../host/work-log.ts";
+import { describeDenials } from "../../sandbox/denials.ts";
 import type { Readings } from "../readings.ts";
 import type { Agent, AgentInput, Invocation } from "./agent.ts";
 import { findProgram } from "./lookup.ts";
@@ -27,7 +29,7 @@ export interface Launcher {
   idleMs?: number;
 }
 
-export interface Start extends Pick<AgentInput, "folder" | "scratch" | "env"> {
+export interface Start extends Pick<AgentInput, "folder" | "scratch" | "env" | "sandbox"> {
   invocation: Invocation;
   limitMs: number;
   readings?: Readings;
@@ -46,7 +48,7 @@ export interface AgentExit {
 /** Throws the job's reason if it aborts. */
 export async function launch(launcher: Launcher, start: Start, job: Job): Promise<AgentExit> {
   const { host, agent, idleMs } = launcher;
-  const { children, clock } = host;
+  const { clock } = host;
   const { invocation, limitMs } = start;
   const command = [await programOf(launcher), ...invocation.args.map(shellWord)].join(" ");
   const ender = new AbortController();
@@ -74,16 +76,22 @@ export async function launch(launcher: Launcher, start: Start, job: Job): Promis
   const env = { ...start.env, ...agent.env?.(start.env), ...invocation.env };
   const signal = AbortSignal.any([job.signal, ender.signal]);
   try {
-    const { end, code } = await children
-      .run({ command, cwd: start.folder, env, outputFile, talk, limitMs, signal })
-      .then(
-        ({ code, timedOut }) => ({ code, end: timedOut ? ("timed_out" as const) : ("exited" as const) }),
-        (reason: unknown) => {
-          job.signal.throwIfAborted();
-          if (reason !== "silent" && reason !== "dismissed") throw reason;
-          return { code: null, end: reason as AgentExit["end"] };
-        },
-      );
+    const { end, code } = await run(launcher, start, {
+      command,
+      cwd: start.folder,
+      env,
+      outputFile,
+      talk,
+      limitMs,
+      signal,
+    }).then(
+      ({ code, timedOut }) => ({ code, end: timedOut ? ("timed_out" as const) : ("exited" as const) }),
+      (reason: unknown) => {
+        job.signal.throwIfAborted();
+        if (reason !== "silent" && reason !== "dismissed") throw reason;
+        return { code: null, end: reason as AgentExit["end"] };
+      },
+    );
     const stderr = job.log.redact(await readEnds(outputFile, 100_000)).trim();
     return { report, end, code, stderr };
   } finally {
@@ -95,6 +103,19 @@ export async function launch(launcher: Launcher, start: Start, job: Job): Promis
     await start.onEnd?.(report);
     await remove(outputFile);
   }
+}
+
+async function run(
+  { host, agent, env, command }: Launcher,
+  { sandbox, scratch }: Start,
+  launch: Launch,
+): Promise<Exit> {
+  if (!sandbox) return host.children.run(launch);
+  const needs = await agent.needs(env, command ?? "");
+  const exit = await sandbox.run(launch, { kind: "agent", needs, writable: [scratch] });
+  const said = exit.code === 0 ? "" : await readEnds(launch.outputFile, 16_000);
+  await appendFile(launch.outputFile, describeDenials(exit.denialsIn(said)));
+  return exit;
 }
 
 async function programOf({ agent, command, env }: Launcher): Promise<string> {

@@ -1,9 +1,11 @@
 // A role that answers a question, with tools that can only read.
+
 import path from "node:path";
 import type { Env } from "../../../shared/util/env.ts";
 import { clip, indent, oneLine } from "../../../shared/util/text.ts";
 import { estimatePrompt, type Prompt, type Turn } from "../../models/conversation.ts";
 import { ModelFailure } from "../../models/failures.ts";
+import { sandboxAround } from "../../sandbox/sandbox.ts";
 import type { RawReply } from "../asking.ts";
 import type { Call, Checkout, Question } from "../backend.ts";
 import { compose } from "../prompt-text.ts";
@@ -40,10 +42,12 @@ export async function look(
 
     const folder = await call.checkout();
     const env = { ...parts.env, GIT_CEILING_DIRECTORIES: path.dirname(folder) };
-    const assignment = { folder, scratch: parts.host.home.scratch, env, policed: true };
+    const { scratch } = parts.host.home;
+    // These tools run only Git's search, in a folder that no agent has been in.
+    const sandbox = sandboxAround(parts.host, { mode: "off", env, folder, state: scratch });
+    const assignment = { folder, scratch, env, sandbox, policed: true };
     const context = {
       assignment,
-      children: parts.host.children,
       signal: call.signal,
       leftMs: SEARCH_LIMIT_MS,
       resultCharacters: RESULT_CHARACTERS,

@@ -1,10 +1,9 @@
 import path from "node:path";
 import * as z from "zod";
 import { plain } from "../../../shared/util/text.ts";
-import type { Exit } from "../../host/children.ts";
 import { inTempFolder, readEnds } from "../../host/files.ts";
-import { UNCONFINED } from "../../host/sandbox.ts";
-import { withoutKeys } from "../../secrets/variables.ts";
+import { describeDenials } from "../../sandbox/denials.ts";
+import type { ConfinedExit } from "../../sandbox/sandbox.ts";
 import { refusal } from "./policy/refusal.ts";
 import { defineTool, type Tool, type ToolContext, ToolError } from "./tool.ts";
 
@@ -19,9 +18,11 @@ export const RUN_COMMAND: Tool = defineTool(
     const refused = assignment.policed && refusal(command, assignment.root ?? assignment.folder, assignment.folder);
     if (refused) throw new ToolError(refused);
     const limitMs = Math.min((timeout_s && timeout_s > 0 ? timeout_s : DEFAULT_LIMIT_S) * 1000, leftMs);
-    const { code, timedOut, output } = await runInFolder(command, limitMs, context, (file) => readEnds(file, 12_000));
+    const { code, timedOut, output, denialsIn } = await runInFolder(command, limitMs, context, (file) =>
+      readEnds(file, 12_000),
+    );
     const status = timedOut ? `Ended after ${Math.round(limitMs / 1000)} s.` : `Exit code ${code}.`;
-    return `${status}\n${plain(output)}`.trimEnd();
+    return `${status}\n${plain(output)}`.trimEnd() + describeDenials(code === 0 ? [] : denialsIn(output));
   },
 );
 
@@ -29,14 +30,14 @@ export const RUN_COMMAND: Tool = defineTool(
 export function runInFolder(
   command: string,
   limitMs: number,
-  { assignment, children, signal }: ToolContext,
+  { assignment, signal }: ToolContext,
   read: (outputFile: string) => Promise<string>,
-): Promise<Exit & { output: string }> {
-  const { confine = UNCONFINED } = assignment;
+): Promise<ConfinedExit & { output: string }> {
   return inTempFolder(assignment.scratch, async (folder) => {
     const outputFile = path.join(folder, "output");
-    const env = { ...withoutKeys(assignment.env), CI: "1" };
-    const exit = await children.run(confine({ command, cwd: assignment.folder, env, outputFile, limitMs, signal }));
+    const env = { ...assignment.env, CI: "1" };
+    const launch = { command, cwd: assignment.folder, env, outputFile, limitMs, signal };
+    const exit = await assignment.sandbox.run(launch, { kind: "command" });
     return { ...exit, output: await read(outputFile) };
   });
 }

@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { faultsOf } from "../../../shared/util/faults.ts";
-import type { Children } from "../../host/children.ts";
 import type { Reply, ToolCall, ToolSpec } from "../../models/conversation.ts";
 import type { Assignment } from "../backend.ts";
 
 export interface ToolContext {
-  assignment: Pick<Assignment, "folder" | "root" | "scratch" | "env" | "policed" | "confine">;
-  children: Children;
+  assignment: Pick<Assignment, "folder" | "root" | "scratch" | "env" | "policed" | "sandbox">;
   signal: AbortSignal;
   /** What remains of the attempt's time. */
   leftMs: number;

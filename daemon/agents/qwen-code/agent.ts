@@ -13,6 +13,7 @@ import { Blocks, reportBlocks } from "../launcher/blocks.ts";
 import { exchange, Words } from "../launcher/events.ts";
 import { filedKeys } from "../launcher/keys.ts";
 import type { Report } from "../launcher/report.ts";
+import { needsOf } from "../needs.ts";
 import { jsonIn } from "../reply-json.ts";
 
 const QwenTokens = z
@@ -45,6 +46,7 @@ export const qwenCode: Agent = {
     login: "Start `qwen` and enter /auth, or set DASHSCOPE_API_KEY.",
   },
   env: () => ({ QWEN_CODE_SUPPRESS_YOLO_WARNING: "1" }),
+  needs: (env) => needsOf({ folder: qwenHome(env), settings: [path.join(qwenHome(env), "settings.json")] }),
 
   async keysFrom(access) {
     const { env, models } = access;
@@ -95,8 +97,12 @@ export const qwenCode: Agent = {
   },
 };
 
-async function authTypeOf({ QWEN_HOME, HOME = "/" }: Env): Promise<string | undefined> {
-  const text = await readIfPresent(path.join(QWEN_HOME || path.join(HOME, ".qwen"), "settings.json"));
+function qwenHome({ QWEN_HOME, HOME = "/" }: Env): string {
+  return QWEN_HOME || path.join(HOME, ".qwen");
+}
+
+async function authTypeOf(env: Env): Promise<string | undefined> {
+  const text = await readIfPresent(path.join(qwenHome(env), "settings.json"));
   return Settings.safeParse(jsonIn(text ?? "")).data?.security.auth.selectedType;
 }
 

@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import type { Home } from "../../../shared/util/paths.ts";
-import type { Change } from "../../git/repo.ts";
+import type { Change, Repo } from "../../git/repo.ts";
 import { SUBMODULE } from "../../git/repo.ts";
 import type { Job, Redact } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
@@ -16,6 +16,7 @@ import type { ProofRunner } from "../proof-runner.ts";
 import type { Claim } from "../sides.ts";
 
 const LARGE_BYTES = 5 * 2 ** 20;
+const SECRET = { isPrivate: true, isSecret: true };
 
 export interface Unfit {
   change: Change;
@@ -23,6 +24,16 @@ export interface Unfit {
   what: string;
   /** No ref may lead to it, unless it is overturned. */
   isPrivate?: boolean;
+  isSecret?: boolean;
+}
+
+interface Examined {
+  base: string;
+  changes: Change[];
+  copies: readonly string[];
+  home: Home;
+  /** The one that holds the changes, if that is not the project's own. */
+  repo?: Repo;
 }
 
 /** A suspect piece of one of the changed files. */
@@ -51,10 +62,9 @@ export async function checkUnfit(runner: ProofRunner, claim: Claim, changes: Cha
 /** What the base holds already, in any file, is not this change's doing. */
 export async function findUnfit(
   project: Project,
-  { base, changes, copies, home }: { base: string; changes: Change[]; copies: readonly string[]; home: Home },
+  { base, changes, copies, home, repo = project.repo }: Examined,
   redact: Redact,
 ): Promise<Unfit[]> {
-  const { repo } = project;
   const old = new Set(changes.map(({ before }) => before?.blob));
   const written = changes.filter(({ after }) => after && after.mode !== SUBMODULE && !old.has(after.blob));
   const blobs = await repo.blobs(
@@ -83,7 +93,7 @@ export async function findUnfit(
       change: [...texts.keys()][index] as Change,
       what: `holds a secret (${kind})`,
       text,
-      isPrivate: true,
+      ...SECRET,
     })),
     ...[...texts].flatMap(([change, whole]) => [
       ...known.flatMap((one) => (whole.includes(one.text) ? { ...one, change } : [])),
@@ -91,7 +101,7 @@ export async function findUnfit(
       ...whole
         .split("\n")
         .flatMap((text) =>
-          redact(text) === text ? [] : { change, text, what: "holds your provider's key", isPrivate: true },
+          redact(text) === text ? [] : { change, text, what: "holds your provider's key", ...SECRET },
         ),
     ]),
   ];
@@ -120,5 +130,5 @@ async function privateTexts(project: Project, copies: readonly string[]): Promis
     const text = (await privateText(project.repo, file)).trim();
     if (text.length >= SHORTEST_SECRET) found.push({ text, what: ofFile(file) });
   }
-  return found.map((one) => ({ ...one, isPrivate: true }));
+  return found.map((one) => ({ ...one, ...SECRET }));
 }

@@ -33,7 +33,7 @@ import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
 import { firstPurposeOf, isRepair, rulesOfPurpose } from "../state/purpose.ts";
 import { openCard } from "./card.ts";
 import { type Checker, type CheckerFor, localChecker } from "./checker.ts";
-import { giveOrder, refuseInsideAttempt } from "./run.ts";
+import { giveOrder } from "./run.ts";
 
 const HELD = { code: "stopped_by_user", message: "You stopped it, to accept its work." } as const;
 /** No test can run on such a tree, so nothing more could be shown of it, or of any card after it. */
@@ -47,7 +47,6 @@ export async function accept(
   signal: AbortSignal,
 ): Promise<void> {
   const { host, ledger } = services;
-  refuseInsideAttempt(services, caller, "accept a card");
   const { run, card } = await giveOrder(services, runId, caller, () =>
     ledger.transact((tx) => holdForAcceptance(tx, runId, reference)),
   );

@@ -19,7 +19,7 @@ import { TO_BE_REWRITTEN } from "../state/attempt.ts";
 import type { CardChange } from "../state/card.ts";
 import { FRESH_ATTEMPTS, isAnswered } from "../state/card.ts";
 import { firstPurposeOf, repairOf, rulesOfPurpose } from "../state/purpose.ts";
-import { giveOrder, refuseInsideAttempt } from "./run.ts";
+import { giveOrder } from "./run.ts";
 
 /** The card that a user means, unless nothing is left to do to it. */
 export async function openCard(tx: Tx, runId: string, reference: string): Promise<CardRecord> {
@@ -67,7 +67,6 @@ export function retry(
   { caller, card: reference, note, gate, may_amend = [], model }: Params<"run/retry">,
 ): Promise<void> {
   const { host, ledger } = services;
-  refuseInsideAttempt(services, caller, "give a card fresh attempts");
   return giveOrder(services, runId, caller, async ({ role_config, settings }) => {
     if (model)
       await requirePrices(
@@ -103,7 +102,6 @@ export function answerNote(question: string, answer: string): string {
 }
 
 export function answer(services: Parts, runId: string, params: Params<"run/answer">): Promise<void> {
-  refuseInsideAttempt(services, params.caller, "give a card fresh attempts");
   return giveOrder(services, runId, params.caller, ({ settings }) =>
     services.ledger.transact(async (tx) => {
       const card = await openCard(tx, runId, params.card);

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Caller } from "../../../shared/protocol/methods/params.ts";
+import { projectSettingsFrom, withCurrentGrants } from "../../config/settings.ts";
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
 import { runFolder } from "../../host/run-folder.ts";
@@ -19,8 +20,10 @@ export interface Checker extends PipelineSteps {
 export type CheckerFor = <T>(run: RunRecord, work: (checker: Checker) => Promise<T>) => Promise<T>;
 
 export function localChecker(host: Host, { env }: Caller, signal: AbortSignal): CheckerFor {
-  return (run, work) =>
-    withProofRunner(host, projectOf(run, env), { signal, purpose: "audit" }, (runner, job) => {
+  return async (run, work) => {
+    const settings = await withCurrentGrants(run.settings, run.repo_path);
+    if (env.FOREMAN_SANDBOX) settings.sandbox = (await projectSettingsFrom({}, env, run.repo_path)).sandbox;
+    return withProofRunner(host, projectOf({ ...run, settings }, env), { signal, purpose: "audit" }, (runner, job) => {
       const holdout = holdoutOf(host, run);
       return work({
         ...stepsOn(runner, job),
@@ -29,6 +32,7 @@ export function localChecker(host: Host, { env }: Caller, signal: AbortSignal): 
     }).catch((error: unknown) => {
       throw error instanceof Halt ? new ForemanError("invalid_state", error.message) : error;
     });
+  };
 }
 
 /** The run's own copy or, once that has been collected, the user's folder. */

@@ -20,7 +20,7 @@ import { isSameWording } from "../../planning/checklist/revise.ts";
 import { itemsByWords, syncedRequirements } from "../../planning/checklist/sync.ts";
 import { withTicks } from "../../planning/checklist/tick.ts";
 import { ordersBetween, reviseChecklist } from "./revise.ts";
-import { giveOrder, refuseInsideAttempt } from "./run.ts";
+import { giveOrder } from "./run.ts";
 
 const SYNCED = "The checklist was edited.";
 
@@ -46,7 +46,6 @@ export async function sync(
   { caller, checklist: given, dry_run, relayed }: Params<"run/sync">,
 ): Promise<Omit<Result<"run/sync">, "run">> {
   const { host, ledger } = services;
-  refuseInsideAttempt(services, caller, "change a run's requirements");
   return giveOrder(services, runId, caller, async (run) => {
     const text = given?.text ?? (await textOf(run, run.checklist_file));
     const read = readItems(text);

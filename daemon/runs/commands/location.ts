@@ -11,9 +11,8 @@ import { gitVersion } from "../../git/git.ts";
 import type { Repo } from "../../git/repo.ts";
 import { exactPattern } from "../../git/snapshot.ts";
 import { isInside, nullIfMissing } from "../../host/files.ts";
-import { requireSandbox } from "../../host/sandbox.ts";
 import { NO_COMMIT, type RunRecord } from "../../ledger/records.ts";
-import { isEnvFile } from "../../secrets/known.ts";
+import { mechanismFor } from "../../sandbox/support.ts";
 import { DIRTY_MESSAGE } from "../landing/run-work.ts";
 
 type Request = Params<"run/start">;
@@ -39,7 +38,7 @@ export async function inspectLocation(
       `--holdout takes a folder that mirrors the repo's layout, and ${holdout} is not one.`,
     );
   }
-  if (settings.sandbox && !settings.temporal) await requireSandbox(request.caller.env);
+  if (settings.sandbox && !settings.temporal) await mechanismFor("required", request.caller.env);
   await gitVersion(request.caller.env);
   if (existing) return inspectCheckout(existing, request, settings);
   return async (spare) => {
@@ -85,9 +84,7 @@ async function inspectCheckout(repo: Repo, request: Request, settings: RunSettin
   return async () => {
     const location = await headOf(repo);
     if (paths.length === 0) return location;
-    // The pattern also covers a folder named .env, whose files may have any name.
-    const leaveOut = [...paths.filter(isEnvFile), ...exempt, ...settings.copy];
-    const tree = await workingTree(repo, [".env", ...leaveOut.map(exactPattern)]);
+    const tree = await workingTree(repo, [...exempt, ...settings.copy].map(exactPattern));
     return { ...location, base_commit: await repo.commit(tree, location.base_commit, DIRTY_MESSAGE) };
   };
 }

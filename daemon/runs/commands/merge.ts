@@ -23,7 +23,7 @@ import { clearRefs, leftBehind, recordMerge } from "../landing/merged.ts";
 import { repoOfRun } from "../landing/tip.ts";
 import { localChecker } from "./checker.ts";
 import { tick } from "./checklist-file.ts";
-import { refuseIfArchived, refuseInsideAttempt } from "./run.ts";
+import { refuseIfArchived } from "./run.ts";
 
 /** The user's checkout, as it was found. */
 interface Target extends MergeTarget {
@@ -38,7 +38,6 @@ export async function merge(
 ): Promise<RunMerge> {
   const { host, ledger } = services;
   const { caller, dry_run } = params;
-  refuseInsideAttempt(services, caller, "merge a run");
   const facts = await ledger.transact((tx) => factsOf(tx, runId));
   const { run } = facts;
   const own = await repoOfRun(run, caller.env);

@@ -11,10 +11,9 @@ import { goOn, notesOfRun, recordOrders } from "../orders.ts";
 import { freeCardId, newCard } from "../state/card.ts";
 import { rulesOfPurpose } from "../state/purpose.ts";
 import { giveFreshAttempts, openCard, withNote } from "./card.ts";
-import { allowFor, giveOrder, isStuck, refuseInsideAttempt } from "./run.ts";
+import { allowFor, giveOrder, isStuck } from "./run.ts";
 
 export function note(services: Parts, runId: string, params: Params<"run/note">): Promise<void> {
-  refuseInsideAttempt(services, params.caller, "give a run a note");
   return giveOrder(services, runId, params.caller, () => services.ledger.transact((tx) => addNote(tx, runId, params)));
 }
 
@@ -36,7 +35,6 @@ export async function addNote(
 }
 
 export function redo(services: Parts, runId: string, params: Params<"run/redo">): Promise<void> {
-  refuseInsideAttempt(services, params.caller, "have a card redone");
   return giveOrder(services, runId, params.caller, () => services.ledger.transact((tx) => addRedo(tx, runId, params)));
 }
 

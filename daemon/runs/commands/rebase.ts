@@ -11,12 +11,11 @@ import { abandonRebase } from "../landing/replay.ts";
 import { DIRTY_MESSAGE, standsOnDirtyWork } from "../landing/run-work.ts";
 import { repoOfRun } from "../landing/tip.ts";
 import { goOn, recordOrders } from "../orders.ts";
-import { giveOrder, refuseInsideAttempt } from "./run.ts";
+import { giveOrder } from "./run.ts";
 
 /** Only records the order. The scheduler carries it out once the attempts under way have ended. */
 export function rebase(services: Parts, runId: string, { caller, onto: given }: Params<"run/rebase">): Promise<void> {
   const { ledger } = services;
-  refuseInsideAttempt(services, caller, "rebase a run");
   return giveOrder(services, runId, caller, async (run) => {
     const repo = await repoOfRun(run, caller.env);
     const onto = given ?? run.base_branch;

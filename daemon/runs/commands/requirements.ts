@@ -14,7 +14,7 @@ import { goOn, recordOrders } from "../orders.ts";
 import { retire } from "../plan-edits.ts";
 import { rulesOfPurpose } from "../state/purpose.ts";
 import { reviseChecklist } from "./revise.ts";
-import { giveOrder, refuseInsideAttempt } from "./run.ts";
+import { giveOrder } from "./run.ts";
 
 type Typed = Pick<Params<"run/edit">, "text" | "verify" | "check">;
 
@@ -47,7 +47,6 @@ function replacing({ checklist }: RunRecord, next: RequirementRecord): RunRecord
 
 export function add(services: Parts, runId: string, params: Params<"run/add">): Promise<void> {
   const { caller, text, checklist: file, verify, check, reason } = params;
-  refuseInsideAttempt(services, caller, "add a requirement");
   if ((text === undefined) === (file === undefined))
     throw new ForemanError("invalid_input", "Give either the requirement's words, or a checklist with --file.");
   if (file && (verify || check))
@@ -82,7 +81,6 @@ export function add(services: Parts, runId: string, params: Params<"run/add">): 
 /** New words are all of the item, so its old details stay only where its text does. Its gate stays unless one is given. */
 export function edit(services: Parts, runId: string, params: Params<"run/edit">): Promise<void> {
   const { caller, reason, relayed } = params;
-  refuseInsideAttempt(services, caller, "reword a requirement");
   const typed = itemIn(params);
   return giveOrder(services, runId, caller, (run) => {
     const old = wanted(run, params.requirement);
@@ -99,7 +97,6 @@ export function drop(
   runId: string,
   { caller, requirement, reason, relayed }: Params<"run/drop">,
 ): Promise<void> {
-  refuseInsideAttempt(services, caller, "drop a requirement");
   return giveOrder(services, runId, caller, async (run) => {
     const wasRedo = await services.ledger.transact(async (tx) => {
       const card = (await tx.cards.list(runId)).find(({ id }) => id.toLowerCase() === requirement.toLowerCase());

@@ -11,18 +11,18 @@ import { isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { requirePrices } from "../../agents/budget.ts";
 import { chooseBackends, describeRoles, withExecutorModel } from "../../agents/role-config.ts";
 import { accessOf, keepAccess } from "../../config/access.ts";
-import { resumedSettings } from "../../config/settings.ts";
+import { resumedSettings, withCurrentGrants } from "../../config/settings.ts";
 import { Repo } from "../../git/repo.ts";
 import { explained } from "../../host/disk.ts";
 import { remove } from "../../host/files.ts";
 import { runFolder } from "../../host/run-folder.ts";
-import { requireSandbox } from "../../host/sandbox.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
 import { ceilingFor, raisedBy, setCeiling } from "../../models/spending.ts";
 import { readPlan } from "../../planning/file.ts";
 import { rulesOf } from "../../planning/validate.ts";
+import { mechanismFor } from "../../sandbox/support.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
 import { withRunLock } from "../jobs/finish.ts";
 import { commandsOf, needsPlanner, unplannedIn } from "../jobs/plan.ts";
@@ -35,7 +35,7 @@ import { FRESH_ATTEMPTS } from "../state/card.ts";
 import { canMoveRun } from "../state/run.ts";
 import { rolesNeeded } from "./start.ts";
 
-/** Gives an order to a run that may go on because of it, and so needs the caller's environment anew. */
+/** Gives an order to a run that may go on because of it, and so needs the caller's environment and grants anew. */
 export function giveOrder<T>(
   { host, ledger }: Parts,
   runId: string,
@@ -46,7 +46,11 @@ export function giveOrder<T>(
   return withRunLock(host, runId, async () => {
     const run = await read();
     refuseIfArchived(run);
-    if (!isActive(run)) await keepAccess(host.home, runId, await accessOf(caller, host.home));
+    if (!isActive(run)) {
+      run.settings = await withCurrentGrants(run.settings, run.repo_path);
+      await ledger.transact((tx) => tx.runs.update(runId, { settings: run.settings }));
+      await keepAccess(host.home, runId, await accessOf(caller, host.home));
+    }
     try {
       return await order(run);
     } finally {
@@ -68,12 +72,6 @@ export async function allowFor(tx: Tx, runId: string, requirements: number): Pro
 /** Blocked, and not waiting for an answer or for a new plan. */
 export function isStuck(card: CardRecord): boolean {
   return card.status === "blocked" && card.blocked_reason?.code !== "needs_input" && !isWaitingForAPlan(card);
-}
-
-/** Without a sandbox this stops mistakes, not an adversary. */
-export function refuseInsideAttempt({ host }: Parts, caller: Caller, what: string): void {
-  if (host.children.started(caller.env))
-    throw new ForemanError("inside_attempt", `Only a person can ${what}, not a command inside a run.`);
 }
 
 /** With `now`, returns once the run's jobs have ended. */
@@ -107,7 +105,7 @@ export async function stop(ledger: Ledger, runId: string, now: boolean): Promise
 }
 
 /** These shape a run's worktrees and its cards' lives, and would not reach the jobs under way. */
-const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths"] as const;
+const NEED_A_STOP = ["setup", "sweep", "gate_timeout", "copy", "test_paths", "sandbox"] as const;
 
 export function resume(
   services: Services,
@@ -115,7 +113,6 @@ export function resume(
   { caller, options, model }: Params<"run/resume">,
 ): Promise<void> {
   const { host, ledger } = services;
-  refuseInsideAttempt(services, caller, "resume a run");
   return giveOrder(services, runId, caller, async (run) => {
     if (run.status === "complete") return;
     refuseChanges(run, options);
@@ -126,7 +123,7 @@ export function resume(
     for (const config of new Set([roles, withExecutorModel(roles, model)]))
       await requirePrices(config, settings, access, host.home.prices);
     if (settings.temporal) await admitRemote(settings, run.repo_path, caller, access);
-    else if (settings.sandbox) await requireSandbox(caller.env);
+    else if (settings.sandbox) await mechanismFor("required", caller.env);
     await keepAccess(host.home, runId, access);
     // A fault such as a full disk may have kept an executor's work from being committed.
     if (!isActive(run) && run.reason?.code === "fault")
@@ -187,7 +184,6 @@ export function approve(
   runId: string,
   { caller, plan: file }: Params<"run/approve">,
 ): Promise<void> {
-  refuseInsideAttempt(services, caller, "approve a plan");
   return giveOrder(services, runId, caller, async (run) => {
     if (run.status !== "awaiting_approval")
       throw new ForemanError("invalid_state", `${runId} is ${run.status}, and waits for no approval.`);

@@ -23,8 +23,10 @@ import { readPlan } from "../../planning/file.ts";
 import { planFromGates } from "../../planning/make.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
+import { confinementNotes } from "../../workspaces/confinement.ts";
 import { filesAt } from "../../workspaces/project/files.ts";
 import { detectFormat } from "../../workspaces/project/format.ts";
+import { projectOf } from "../../workspaces/project/project.ts";
 import { finishJob } from "../jobs/finish.ts";
 import { commandsOf } from "../jobs/plan.ts";
 import { requireSigning } from "../landing/commit-message.ts";
@@ -77,6 +79,8 @@ export async function startRun(
   const location = await prepareLocation(path.join(host.home.projects, id));
   const repo = new Repo(location.repo_path, caller.env);
   const commands = plan && (await commandsOf(plan, byHand ? "plan" : "planner", repo, { ...location, settings }));
+  const project = projectOf({ ...location, settings, commands }, caller.env);
+  const notes = settings.temporal ? [] : await confinementNotes(host, project, location.base_commit);
   const { holdout } = settings;
   if (holdout) await cp(holdout, runFolder(host.home, id).holdout, { recursive: true, dereference: true });
   await keepAccess(host.home, id, access);
@@ -111,7 +115,7 @@ export async function startRun(
     await tx.runs.insert(run);
     await tx.chunks.addToRun(chunks.map((chunk) => ({ ...chunk, run_id: id })));
     await tx.emit(id, { type: "run_created", run: await runView(tx, run) });
-    for (const message of [...checklist.warnings, ...suggestion])
+    for (const message of [...checklist.warnings, ...notes, ...suggestion])
       await tx.emit(id, { type: "notice", card_id: null, message });
     const planned = plan && commands && (await adoptPlan(tx, id, plan, { commands, byHand }));
     if (planned) await moveRun(tx, planned, "plan");

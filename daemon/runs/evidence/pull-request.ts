@@ -9,7 +9,6 @@ import { inTempFolder } from "../../host/files.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
-import { refuseInsideAttempt } from "../commands/run.ts";
 import { workOfRun } from "../landing/run-work.ts";
 import { isOwnCommit, repoOfRun } from "../landing/tip.ts";
 import { formerTips } from "../orders.ts";
@@ -28,7 +27,6 @@ export async function openPullRequest(
 ): Promise<Result<"run/pr">> {
   const { host, ledger } = services;
   const { caller, remote } = request;
-  refuseInsideAttempt(services, caller, "open a pull request");
   const repo = await repoOfRun(run, caller.env);
   await refuseUnready(run, repo, remote);
   const tip = await tipToPush(repo, run);

@@ -12,6 +12,7 @@ import type { ProveOrder } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
 import type { TreeOrder, TreeResult } from "../../proof/tree-check.ts";
 import { COMPUTER_INSTRUCTIONS } from "../../roles/executor.ts";
+import { sandboxAround } from "../../sandbox/sandbox.ts";
 import type { Project } from "../../workspaces/project/project.ts";
 import type { ExecuteOrder, Execution, Worker } from "../worker.ts";
 import { attemptEnv, runExecutor } from "../worker.ts";
@@ -39,7 +40,8 @@ export class InPlaceWorker implements Worker {
     const { cause, ...result } = await inTempFolder(this.folder, (scratch) =>
       this.host.ports.lend((port) => {
         const env = { ...this.project.env, ...attemptEnv(order), FOREMAN_PORT: String(port) };
-        return runExecutor(roles, { ...assignment, scratch, env, ...order.terms }, job);
+        const sandbox = sandboxAround(this.host, { mode: "off", env, folder: assignment.folder, state: scratch });
+        return runExecutor(roles, { ...assignment, scratch, env, sandbox, ...order.terms }, job);
       }),
     );
     return { submission: { base_commit: NO_COMMIT, commit: NO_COMMIT, ...result }, cause };

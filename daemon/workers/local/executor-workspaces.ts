@@ -76,13 +76,13 @@ export class ExecutorWorkspaces {
     const contents = { head: base, tree: carried?.tree ?? base, mendable: carried !== null };
     const reference = await referenceFor(await filesAt(repo, contents.tree), order.files ?? [], this.project.package);
 
-    return this.#workspaces.use(contents, job, async ({ slot, folder, cwd, provided, confine, ...workspace }) => {
+    return this.#workspaces.use(contents, job, async ({ slot, folder, cwd, provided, sandbox, ...workspace }) => {
       const occupant = { attempt, base, provided };
       const occupantFile = path.join(slot.path, OCCUPANT);
       await writePrivate(occupantFile, JSON.stringify(occupant));
       const env = { ...workspace.env, ...attemptEnv(order) };
       job.log.heading(`executor, attempt ${attempt.number}`);
-      const watch = await watchCheckout(repo, job.log);
+      const watch = (await sandbox.mechanism()) ? null : await watchCheckout(repo, job.log);
       const tree = this.#workspaces.workTreeIn(slot, job.log);
       const check: Assignment["check"] =
         claim &&
@@ -102,7 +102,7 @@ export class ExecutorWorkspaces {
         folder: cwd,
         root: folder,
         env,
-        confine,
+        sandbox,
         check,
         ...terms,
       };
@@ -112,7 +112,7 @@ export class ExecutorWorkspaces {
 
       if (!existsSync(folder)) job.log.write(`The workspace ${folder} was deleted during the attempt.`);
       const kept = await this.#keep(tree, occupant, occupantFile, job.log);
-      const warning = await watch();
+      const warning = await watch?.();
       if (warning) await job.meter.notice(warning);
       return { submission: { base_commit: base, ...kept, ...result }, cause };
     });

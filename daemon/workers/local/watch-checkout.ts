@@ -1,4 +1,4 @@
-// An agent that runs as the user can leave its workspace. Foreman cannot prevent that, but it can tell.
+// Where no sandbox starts, an agent can leave its workspace. Foreman cannot prevent that, but it can tell.
 
 import type { Stats } from "node:fs";
 import { lstat } from "node:fs/promises";

@@ -3,6 +3,7 @@ import { durationMs } from "../../../shared/protocol/options.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import { Repo } from "../../git/repo.ts";
 import type { ProjectCommands } from "../../ledger/records.ts";
+import type { Grants, SandboxMode } from "../../sandbox/site.ts";
 
 /** What it takes to run commands in a project. Plain data, so that it can go to another machine. */
 export interface ProjectSettings {
@@ -24,7 +25,8 @@ export interface ProjectSettings {
   /** Build and lint commands. */
   checks: readonly string[];
   copy: readonly string[];
-  sandbox: boolean;
+  sandbox: SandboxMode;
+  grants: Grants;
   testPaths: readonly string[];
   /** For one gate, sweep or set-up command. */
   limitMs: number;
@@ -57,6 +59,16 @@ export function checksOf({ checks, extraSweep }: Pick<ProjectSettings, "checks" 
   return extraSweep ? [...checks, extraSweep] : checks;
 }
 
+/** Computer mode is there to work on the user's own machine. */
+export function sandboxModeOf({ sandbox, computer_mode }: RunSettings): SandboxMode {
+  if (sandbox === false || computer_mode) return "off";
+  return sandbox ? "required" : "auto";
+}
+
+export function grantsOf({ env = [], writable = [], network = [] }: RunSettings): Grants {
+  return { env, writable, network };
+}
+
 export function projectOf({ repo_path, settings, commands }: ProjectSource, env: Env): Project {
   return {
     repo: new Repo(repo_path, env),
@@ -71,7 +83,8 @@ export function projectOf({ repo_path, settings, commands }: ProjectSource, env:
     exclusiveTests: settings.exclusive_tests,
     checks: settings.checks,
     copy: settings.copy,
-    sandbox: settings.sandbox ?? false,
+    sandbox: sandboxModeOf(settings),
+    grants: grantsOf(settings),
     testPaths: settings.test_paths,
     limitMs: durationMs(settings.gate_timeout),
     depthRuns: settings.depth_runs,

@@ -14,10 +14,11 @@ import {
 } from "../dispatch.ts";
 import { Verification } from "../run.ts";
 import { Tool } from "../sessions.ts";
-import { Age, InRepo, LogOffset, LogPage, OfChunk, Subscription, Words } from "./params.ts";
+import { Age, InRepo, LogOffset, LogPage, OfChunk, Subscription, WhoAsks, Words } from "./params.ts";
 
 const Ref = z.object({ run: Words.describe("A dispatch's id, or a unique prefix.") });
 const Order = Ref.extend(InRepo.shape);
+const PlainOrder = Ref.extend(WhoAsks.shape);
 const One = z.object({ dispatch_run: Dispatch });
 const Changed = One.extend({ changed: z.boolean() });
 const NewDispatch = OfChunk.extend({ stage: DispatchStage.optional() });
@@ -46,8 +47,12 @@ export const dispatchMethods = {
       ),
     }),
   },
-  "dispatch/claim": { doc: "Choose a queued dispatch's tool.", params: Ref.extend({ tool: Tool }), result: Changed },
-  "dispatch/cancel": { doc: "Drop a queued dispatch.", params: Ref, result: Changed },
+  "dispatch/claim": {
+    doc: "Choose a queued dispatch's tool.",
+    params: PlainOrder.extend({ tool: Tool }),
+    result: Changed,
+  },
+  "dispatch/cancel": { doc: "Drop a queued dispatch.", params: PlainOrder, result: Changed },
   "dispatch/prepare": {
     doc: "Create or reuse the worktree.",
     params: Order,
@@ -63,7 +68,7 @@ export const dispatchMethods = {
     params: Order,
     result: One.extend({ dispatch_launch: Launch }),
   },
-  "dispatch/stop": { doc: "End a live agent, and fail the dispatch.", params: Ref, result: Changed },
+  "dispatch/stop": { doc: "End a live agent, and fail the dispatch.", params: PlainOrder, result: Changed },
   "dispatch/workspace": {
     doc: "Say what Git sees in the worktree.",
     params: Order,
@@ -89,7 +94,7 @@ export const dispatchMethods = {
   },
   "dispatch/finish": {
     doc: "Record a person's verdict. `failed` also ends a live agent.",
-    params: Ref.extend({
+    params: PlainOrder.extend({
       status: z.enum(["succeeded", "failed"], "must be succeeded or failed"),
       message: z.string().trim().optional(),
       allow_missing_session: z.boolean().default(false),

@@ -12,6 +12,11 @@ export const Nothing = z.object({});
 export const Caller = z.object({ cwd: Path, env: z.record(z.string(), z.string()) });
 export type Caller = z.infer<typeof Caller>;
 
+/** For an order that needs nothing of its caller. */
+export const WhoAsks = z.object({
+  caller: Caller.optional().describe("Tells an agent, who is refused, from a person."),
+});
+
 /** A file's text, with where it came from. */
 export const Document = z.object({ text: z.string(), path: Path.optional() });
 export type Document = z.infer<typeof Document>;

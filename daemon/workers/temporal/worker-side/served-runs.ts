@@ -8,8 +8,9 @@ import { digest } from "../../../../shared/util/paths.ts";
 import { Repo } from "../../../git/repo.ts";
 import { inTempFolder, nullIfMissing, remove } from "../../../host/files.ts";
 import type { Host } from "../../../host/host.ts";
-import { requireSandbox } from "../../../host/sandbox.ts";
 import { WorkLog } from "../../../host/work-log.ts";
+import { NO_GRANTS } from "../../../sandbox/site.ts";
+import { mechanismFor } from "../../../sandbox/support.ts";
 import { redactor } from "../../../secrets/mask.ts";
 import { recoverSlots } from "../../../workspaces/pool.ts";
 import { LocalWorker } from "../../local/worker.ts";
@@ -54,7 +55,7 @@ export class ServedRuns {
     entry.users += 1;
     entry.cancelIdle();
     try {
-      if (request.project.sandbox) await requireSandbox(env);
+      await mechanismFor(request.project.sandbox, env);
       await host.mutex.hold(`fetch ${request.exchange}`, undefined, () => this.#supply(entry.run, request));
       const { repo, folder } = entry.run;
       const project = { ...request.project, repo, env, hidden };
@@ -90,7 +91,8 @@ export class ServedRuns {
         sweep: null,
         checks: [],
         copy: [],
-        sandbox: true,
+        sandbox: "required" as const,
+        grants: NO_GRANTS,
         testPaths: [],
         limitMs: 0,
       };
