@@ -59,8 +59,8 @@ test("the package's tools and source come first, and the executor reaches a sibl
   );
   expect(await confine({ folder, root }, "../a/x.py")).toBe(`${root}/p/a/x.py`);
   await expect(confine({ folder, root }, "../../../x")).rejects.toThrow("outside the project");
-  expect(refusal("rm -r ../a/build", root, folder)).toBeNull();
-  expect(refusal("rm -r ../../.git", root, folder)).toContain("Refused");
+  expect(refusal("rm -r ../a/build", { worktree: root, folder, hasSandbox: false })).toBeNull();
+  expect(refusal("rm -r ../../.git", { worktree: root, folder, hasSandbox: false })).toContain("Refused");
 });
 
 const feeTest = (fee: number) =>

@@ -15,7 +15,8 @@ export const RUN_COMMAND: Tool = defineTool(
   { command: z.string(), timeout_s: z.coerce.number().optional().describe(`${DEFAULT_LIMIT_S} unless given.`) },
   async ({ command, timeout_s }, context) => {
     const { assignment, leftMs } = context;
-    const refused = assignment.policed && refusal(command, assignment.root ?? assignment.folder, assignment.folder);
+    const { folder, root: worktree = folder, sandbox, policed } = assignment;
+    const refused = policed && refusal(command, { worktree, folder, hasSandbox: (await sandbox.mechanism()) !== null });
     if (refused) throw new ToolError(refused);
     const limitMs = Math.min((timeout_s && timeout_s > 0 ? timeout_s : DEFAULT_LIMIT_S) * 1000, leftMs);
     const { code, timedOut, output, denialsIn } = await runInFolder(command, limitMs, context, (file) =>

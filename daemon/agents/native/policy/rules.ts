@@ -1,35 +1,26 @@
-// The commands that are refused whatever they are applied to.
-import { words } from "./options.ts";
+// The commands that act beyond this machine or on all of it. A grant or a login in the workspace lets them out of any sandbox.
 
-/** Why a command is refused, and what to do instead. Each follows the command's name in a sentence. */
-export const REASONS = {
-  push: "sends work to a remote, and only the user may do that. Leave your changes in the worktree; Foreman commits them.",
-  publish:
-    "publishes or changes something outside this machine, and only the user may do that. Build or pack locally instead.",
-  machine: "acts on this machine's power or disks. Work with ordinary files in the worktree instead.",
-  repository: "could harm the user's repository, or lose work. Just edit files; Foreman does the Git work.",
-  download:
-    "would run a download that nobody has read. Use the project's package manager, or save the file and read it first.",
-} as const;
-
-export interface Rule {
-  reason: keyof typeof REASONS;
-  /** Each is a program and the subcommands after it; `*` is any one word. */
-  commands: string[];
-  /** Refused only with one of these flags. */
-  flags?: string[];
-  /** Allowed with one of these flags. */
-  unless?: string[];
+function words(text: string): string[] {
+  return text.split(" ");
 }
 
-const each = (names: string, rest: string): string[] => words(names).map((name) => `${name} ${rest}`);
+export interface Rule {
+  /** Each is a program and the subcommands after it; `*` is any one word. */
+  commands: string[];
+  /** Follows the command's name in a sentence, and says what to do instead. */
+  reason: string;
+}
+
+const each = (programs: string, rest: string): string[] => words(programs).map((name) => `${name} ${rest}`);
 const under = (program: string, names: string): string[] => words(names).map((name) => `${program} ${name}`);
 
 export const RULES: Rule[] = [
-  { reason: "push", commands: [...under("git", "push send-pack"), "git subtree push", "git lfs push"] },
-
   {
-    reason: "publish",
+    commands: [...under("git", "push send-pack"), "git subtree push", "git lfs push"],
+    reason:
+      "sends work to a remote, and only the user may do that. Leave your changes in the worktree; Foreman commits them.",
+  },
+  {
     commands: [
       ...each("npm pnpm yarn bun deno jsr lerna changeset vsce cargo uv poetry hatch flit pdm", "publish"),
       ...each("npm pnpm", "unpublish"),
@@ -40,45 +31,31 @@ export const RULES: Rule[] = [
       "twine upload",
       ...each("cargo gem", "yank"),
       ...each("gem docker podman helm nuget", "push"),
-      ...under("docker", "image compose manifest").map((command) => `${command} push`),
+      "docker * push",
       "dotnet nuget push",
       ...under("gh release", "create delete delete-asset edit upload"),
       ...under("gh pr", "create merge close"),
       ...under("gh repo", "create delete archive rename sync"),
     ],
-    unless: ["--dry-run"],
+    reason:
+      "publishes or changes something outside this machine, and only the user may do that. Build or pack locally instead.",
   },
-  { reason: "publish", commands: ["docker build", "docker buildx"], flags: ["--push"] },
-
   {
-    reason: "machine",
     commands: [
       ...words("shutdown reboot halt poweroff mkfs mke2fs mkswap wipefs blkdiscard"),
       ...under("systemctl", "poweroff reboot halt suspend hibernate kexec"),
-      ...under("init", "0 6"),
       ...under("diskutil", "eraseDisk eraseVolume partitionDisk zeroDisk"),
     ],
+    reason: "acts on this machine's power or disks. Work with ordinary files in the worktree instead.",
   },
-  { reason: "machine", commands: words("fdisk sfdisk gdisk sgdisk parted"), unless: words("-l --list") },
-
-  {
-    reason: "repository",
-    commands: [
-      ...under("git", "update-ref prune filter-branch filter-repo"),
-      ...under("git worktree", "remove prune move"),
-      ...under("git stash", "drop clear"),
-      ...under("git reflog", "expire delete drop"),
-      ...under("git remote", "remove rm rename set-url"),
-    ],
-  },
-  { reason: "repository", commands: ["git branch"], flags: words("-d -D --delete -f --force -m -M --move -C") },
-  { reason: "repository", commands: ["git tag"], flags: words("-d --delete -f --force") },
-  { reason: "repository", commands: ["git checkout", "git worktree add"], flags: ["-B"] },
-  { reason: "repository", commands: ["git switch"], flags: words("-C --force-create") },
-  { reason: "repository", commands: ["git symbolic-ref"], flags: words("-d --delete") },
-  { reason: "repository", commands: ["git rebase"], flags: ["--update-refs"] },
-  { reason: "repository", commands: ["git gc"], flags: ["--prune"] },
 ];
 
-/** Paths under /dev that are harmless to write to. */
-export const HARMLESS_DEVICE = /^\/dev\/(?:null|zero|full|stdout|stderr|tty|u?random|(?:fd|shm|pts|tcp|udp)\/.*)$/;
+/** They may run the command that is among their words. */
+export const WRAPPER =
+  /^(sudo|doas|env|exec|time|nice|nohup|timeout|xargs|find|corepack|cross-env|p?npx|bunx|uvx|pipx|python[\d.]*|(npm|pnpm|yarn|bun|uv|poetry|bundle) (exec|dlx|x|run))( |$)/;
+
+/** Their words are shell text. */
+export const RUNS_TEXT = /^((ba|z|da|k)?sh|eval|trap|npx)$/;
+
+/** Flags whose value must not be mistaken for a subcommand. */
+export const TAKES_A_VALUE = /^(-[CcRFwHt]|--(git-dir|work-tree|workspace|prefix|registry|filter|dir|cwd|repo|tag))$/;
