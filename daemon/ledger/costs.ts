@@ -58,6 +58,12 @@ export class CostStore extends Store {
     await sql`UPDATE sessions SET stale = 1`.execute(this.db);
   }
 
+  async setUnpricedStale(): Promise<void> {
+    await sql`UPDATE sessions SET stale = 1 WHERE id IN (SELECT session_id FROM session_usage WHERE NOT priced)`.execute(
+      this.db,
+    );
+  }
+
   async setFresh(id: string): Promise<void> {
     await sql`UPDATE sessions SET stale = 0 WHERE id = ${id}`.execute(this.db);
   }

@@ -1,6 +1,6 @@
 import { Store } from "./schema.ts";
 
-export type Mark = "old_database_imported" | "priced_with";
+export type Mark = "old_database_imported" | "own_prices";
 
 /** Small facts about the ledger itself. */
 export class MarkStore extends Store {

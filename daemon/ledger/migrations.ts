@@ -206,7 +206,7 @@ const MIGRATIONS: readonly string[] = [
     cost_usd REAL NOT NULL, priced INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX session_costs_by_session ON session_costs (session_id);
-  UPDATE sessions SET stale = 1;
+  UPDATE sessions SET stale = 1 WHERE id NOT IN (SELECT session_id FROM session_usage WHERE NOT priced);
 
   CREATE TABLE replies (
     id TEXT NOT NULL, session_id TEXT NOT NULL REFERENCES sessions, ts TEXT NOT NULL,

@@ -27,6 +27,8 @@ export type SessionKey = Pick<Session, "source" | "source_session_id">;
 /** Claude Code's own running totals, which also hold the calls that leave no message. */
 export interface Reported {
   models: Record<string, Tokens>;
+  /** In US dollars, for those of the models whose list price Claude Code knew. */
+  costs?: Record<string, number>;
   /** When the session went on after these totals were written. */
   until: string | null;
   /** A fork's totals start from this session's. */

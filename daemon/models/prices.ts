@@ -28,6 +28,15 @@ const OWN_PRICES: PriceList = {
   "qwen3.8-flash": { input: 0.15, output: 0.47, cache_read: 0.03 },
 };
 
+/** Newer models whose every rate, long contexts and cached tokens too, is a multiple of one that the catalogue has. December 2026. */
+const RATES_LIKE: Record<string, { model: string; factor: number }> = {
+  "claude-opus-5-6": { model: "claude-opus-5-5", factor: 1 },
+  "claude-sonnet-5-6": { model: "claude-sonnet-5-5", factor: 1 },
+  "gpt-6.2-sol": { model: "gpt-6.1-sol", factor: 1 },
+  "gpt-6.2-astra": { model: "gpt-6.1-sol", factor: 4 },
+  "gpt-6.3-astra": { model: "gpt-6.1-sol", factor: 4 },
+};
+
 /** The user's own prices, which beat all others. */
 export async function readPrices(file: string): Promise<PriceList> {
   try {
@@ -59,7 +68,7 @@ async function priceByName(
   overrides: PriceList,
 ): Promise<number | null> {
   // A dated snapshot costs what its model does.
-  const rowIn = (list: PriceList): Rates | undefined =>
+  const rowIn = <Row>(list: Record<string, Row>): Row | undefined =>
     Object.entries(list).find(([name]) => name === model)?.[1] ??
     Object.entries(list).find(([name]) => name === model.replace(/-\d[\d-]{3,}$/, ""))?.[1];
   if (!tokens) return costUsd ?? null;
@@ -82,7 +91,10 @@ async function priceByName(
     cache_write_1h_tokens: Math.min(tokens.cache_write_long, tokens.cache_write) / requests,
   };
   const each = (prices && calcPrice(usage, model, { providerId: prices })) || calcPrice(usage, model);
-  return each && each.total_price * requests;
+  if (each) return each.total_price * requests;
+  const like = rowIn(RATES_LIKE);
+  const theirs = like && calcPrice(usage, like.model);
+  return theirs ? theirs.total_price * like.factor * requests : null;
 }
 
 function atRates({ input, output, cache_read, cache_write }: Tokens, rates: Rates): number {

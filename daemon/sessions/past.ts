@@ -57,6 +57,8 @@ export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSign
     await queue
       .addAll(files.filter(({ is_main }) => is_main === isMain).map((file) => () => take(file)))
       .finally(() => queue.clear());
+  // A model may have got a price since its sessions were stored.
+  if (!knownOnly) await parts.ledger.transact((tx) => tx.costs.setUnpricedStale());
   await settleUsage(parts);
   return { imported: imported.size, warnings };
 }

@@ -1,6 +1,5 @@
 // Adds up sessions' requests, and prices them.
 
-import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { digest } from "../../shared/util/paths.ts";
 import type { Tx } from "../ledger/ledger.ts";
@@ -16,20 +15,18 @@ const SESSIONS_A_TRANSACTION = 25;
 
 type Spent = Consumption & Pick<CostRecord, "slot">;
 
-/** Brings every session's usage up to date with its requests and with today's prices. */
+/** Brings every session's usage up to date with its requests and the user's prices. An upgrade changes no stored figure. */
 export function settleUsage({ host, ledger }: Parts): Promise<void> {
   return host.mutex.hold("session usage", undefined, async () => {
     // A slip in the price list must not stop capture. `session cost` and `doctor` name it.
     const prices = await readPrices(host.home.prices).catch((error: unknown) =>
       error instanceof ForemanError ? {} : Promise.reject(error),
     );
-    // Changes whenever a price may have.
-    const edition = digest(VERSION + JSON.stringify(prices));
+    const edition = digest(JSON.stringify(prices));
     const isAnyStale = await ledger.transact(async (tx) => {
-      if ((await tx.marks.get("priced_with")) !== edition) {
-        await tx.costs.setAllStale();
-        await tx.marks.set("priced_with", edition);
-      }
+      const last = await tx.marks.get("own_prices");
+      if (last && last !== edition) await tx.costs.setAllStale();
+      if (last !== edition) await tx.marks.set("own_prices", edition);
       return (await tx.costs.stale(1)).length > 0;
     });
     if (!isAnyStale) return;
@@ -40,7 +37,7 @@ export function settleUsage({ host, ledger }: Parts): Promise<void> {
       for (const session of sessions) {
         const spent = await spentBy(tx, session);
         // With no request on record, an imported database's figures stand.
-        if (spent) await book(tx, session.id, spent, prices);
+        if (spent) await book(tx, session, spent, prices);
         await tx.costs.setFresh(session.id);
       }
       return sessions.length === SESSIONS_A_TRANSACTION;
@@ -93,13 +90,28 @@ function unlisted(reported: Reported, requests: readonly RequestSum[], inherited
   }));
 }
 
-async function book(tx: Tx, session_id: string, spent: readonly Spent[], prices: PriceList): Promise<void> {
+/** Tokens as so many of fresh input, by the ratios that Claude's rates usually have. */
+function weightOf({ input, output, cache_read, cache_write }: Tokens): number {
+  return input + 5 * output + 0.1 * cache_read + 1.25 * cache_write;
+}
+
+/** For a model that no price list has yet: these tokens' share of what the transcript says that the model cost. */
+function priceFromTranscript(reported: Reported | null, model: string, tokens: Tokens): number | null {
+  for (const [name, cost] of Object.entries(reported?.costs ?? {})) {
+    const total = weightOf(reported?.models[name] ?? NO_TOKENS);
+    if (plainName(name) === plainName(model) && total > 0) return (cost * weightOf(tokens)) / total;
+  }
+  return null;
+}
+
+async function book(tx: Tx, session: SessionRecord, spent: readonly Spent[], prices: PriceList): Promise<void> {
+  const { id: session_id, reported } = session;
   const costs: CostRecord[] = [];
   let total = NO_TOKENS;
   for (const consumption of spent) {
     const { slot, model, tokens } = consumption;
     if (!tokens || isNothing(tokens)) continue;
-    const price = await priceOf(consumption, prices);
+    const price = (await priceOf(consumption, prices)) ?? priceFromTranscript(reported, model, tokens);
     costs.push({ slot, model, cost_usd: price ?? 0, priced: price !== null });
     total = plus(total, tokens);
   }

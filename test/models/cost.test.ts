@@ -80,6 +80,21 @@ test("every default model has a price, and a lower one for cached tokens", async
   }
 });
 
+test.each([
+  // What Claude Code 2.1.358 reported for these tokens.
+  [
+    "claude-opus-5-6",
+    { input: 3002, output: 314, cache_read: 6006, cache_write: 1048, cache_write_long: 138 },
+    0.0251432,
+  ],
+  ["claude-sonnet-5-6", fromContext(10_000, 1000), 0.02 + 0.01],
+  ["gpt-6.2-sol", fromContext(10_000, 1000), 0.02 + 0.01],
+  ["gpt-6.3-astra", fromContext(100_000, 1000, 90_000), 0.08 + 0.036 + 0.04],
+  ["gpt-6.3-astra", fromContext(300_000, 1000), 4.8 + 0.06],
+])("%s has its list price", async (model, tokens, usd) => {
+  expect(await priceOf({ model, tokens }, {})).toBeCloseTo(usd, 7);
+});
+
 const upstream = { upstream_inference_cost: 2 };
 test.concurrent.each([
   ["with the user's own key", {}, { cost: 0.1, is_byok: true, cost_details: upstream }, 2.1],

@@ -214,7 +214,10 @@ test("a model that needs the Responses API for tools gets it, with its reasoning
     ];
   });
   const { run } = await oneCard(at("OPENAI", `http://${host}/v1`), "--executor-model", "gpt-6.3-astra");
-  expect([run.status, run.usage]).toEqual(["complete", { input_tokens: 140, output_tokens: 14, cost_usd: null }]);
+  expect([run.status, run.usage]).toEqual([
+    "complete",
+    { input_tokens: 140, output_tokens: 14, cost_usd: expect.closeTo((140 * 8 + 14 * 40) / 1e6, 8) },
+  ]);
   expect(inputs[1]).toEqual([
     "/v1/responses",
     thought,

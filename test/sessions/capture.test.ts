@@ -69,7 +69,7 @@ test("Codex's hook needs only an id, and finds the subagents", async () => {
     {
       project_path: "/home/dev/project",
       model: "gpt-6.3-astra",
-      usage: { output_tokens: 1028, cost_usd: 0, priced: false },
+      usage: { output_tokens: 1028, cost_usd: expect.any(Number), priced: true },
     },
   ]);
 });

@@ -223,6 +223,20 @@ test("a request in fast mode has its own price, and is counted once beside the s
   expect((await read())[0]!.usage!.cost_usd).toBeCloseTo(0.01 + 0.07 + 0.005, 8);
 });
 
+test.each([
+  [false, { cost_usd: expect.closeTo(0.75, 8), priced: true }],
+  [true, { cost_usd: 0, priced: false }],
+])("a model with no price costs what its transcript says, unless that is a guess: %s", async (isGuess, usage) => {
+  const reply = (id: number, tokens) => replies(id, `m${id}`, tokens, {}, { model: "claude-next" });
+  const modelUsage = { "claude-next[1m]": { inputTokens: 3000, outputTokens: 100, costUSD: 0.75 } };
+  const lines = [
+    reply(1, { input_tokens: 1000 }),
+    reply(2, { input_tokens: 1500, output_tokens: 100 }),
+    { type: "cost-state", modelUsage, hasUnknownModelCost: isGuess },
+  ];
+  expect(await reader().read({ "projects/p/s.jsonl": jsonl(...lines) })).toMatchObject([{ usage }]);
+});
+
 test("a transcript that is replaced is read anew, and a run's own agents are left out", async () => {
   const { read, home } = reader();
   await read({ "projects/p/s.jsonl": jsonl(says(0, "One")) });

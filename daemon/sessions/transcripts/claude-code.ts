@@ -1,7 +1,9 @@
 // Claude Code's transcript: one line for each block of a message, and each repeats the message's usage.
+
 import * as z from "zod";
 import { MessageUsage, ModelTotal } from "../../agents/claude-code/tokens.ts";
 import { Words } from "../../agents/launcher/events.ts";
+import type { Reported } from "../../ledger/supervised-records.ts";
 import { atSpeed } from "../../models/fast-mode.ts";
 import type { Fact, LineReader, Memory, Reading } from "./facts.ts";
 
@@ -37,10 +39,8 @@ const Message = z.object({
 type Message = z.infer<typeof Message>;
 
 const CostState = z.object({
-  modelUsage: z.record(
-    z.string(),
-    ModelTotal.transform(({ tokens }) => tokens),
-  ),
+  modelUsage: z.record(z.string(), ModelTotal),
+  hasUnknownModelCost: z.boolean().catch(false),
 });
 
 /** Lines that Claude Code writes in the user's name. */
@@ -59,8 +59,15 @@ export const readClaudeLine: LineReader = (line, reading) => {
 };
 
 function takeTotals(line: unknown, memory: Memory): void {
-  const models = CostState.safeParse(line).data?.modelUsage;
-  if (models) memory.reported = { models, until: null, parent: memory.parent ?? null };
+  const state = CostState.safeParse(line).data;
+  if (!state) return;
+  const models: Reported["models"] = {};
+  const costs: Record<string, number> = {};
+  for (const [model, { tokens, costUsd }] of Object.entries(state.modelUsage)) {
+    models[model] = tokens;
+    if (costUsd !== undefined && !state.hasUnknownModelCost) costs[model] = costUsd;
+  }
+  memory.reported = { models, costs, until: null, parent: memory.parent ?? null };
 }
 
 function textOf(blocks: readonly Block[]): string {
