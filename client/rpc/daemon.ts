@@ -68,7 +68,9 @@ export async function reachDaemon(home: Home): Promise<Connection> {
 /** Returns once the process is gone. */
 export async function stopDaemon({ client, daemon }: Connection): Promise<void> {
   await client.call("daemon/stop", { caller: { cwd: "/", env: currentEnv() } }).catch((error: unknown) => {
-    if (error instanceof ForemanError && error.code === "inside_attempt") throw error;
+    if (!(error instanceof ForemanError && error.code === "inside_attempt")) return;
+    client.close();
+    throw error;
   });
   await client.closed;
   while (isAlive(daemon.pid)) await sleep(10);

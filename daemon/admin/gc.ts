@@ -1,4 +1,4 @@
-// Frees what finished runs and dispatches have left, and idle workspaces. It never touches a branch, a ref, a project or the ledger.
+// Frees what finished runs and dispatches have left, idle workspaces, and downloads. It never touches a branch, a ref, a project or the ledger.
 
 import { existsSync } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
@@ -12,6 +12,7 @@ import { runFolder } from "../host/run-folder.ts";
 import type { Parts } from "../ledger/parts.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { withRunLock } from "../runs/jobs/finish.ts";
+import { cachesOf } from "../sandbox/scratch-home.ts";
 import { ago } from "../sessions/queries.ts";
 import { allSlots, CHECKOUT_PARENT, discardSlot, holdsWork, isIdle } from "../workspaces/pool.ts";
 
@@ -51,6 +52,9 @@ export async function collectGarbage(services: Parts, { older_than, dry_run }: P
     // It may have been taken while it was measured.
     else if (isIdle(slot)) await drop(slot.path, async () => void (existsSync(slot.path) && discardSlot(slot)));
   }
+  const isUsed = allSlots(host.home).some((slot) => !isIdle(slot) || slot.usedAt.toISOString() > before);
+  const isDispatching = (await ledger.transact((tx) => tx.dispatches.list({ statuses: ["running"] }))).length > 0;
+  if (!isUsed && !isDispatching) await drop(cachesOf(host.home));
   await discardsDone();
   for (const dispatch of await ledger.transact((tx) => tx.dispatches.list({}))) {
     const { root, env } = dispatchFolder(host.home, dispatch.id);

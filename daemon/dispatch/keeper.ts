@@ -3,9 +3,8 @@
 
 import { spawn } from "node:child_process";
 import { appendFileSync, openSync, renameSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { passMasked } from "../host/masked-output.ts";
-import { startTimeOf } from "../host/process-table.ts";
+import { signalProcess, startTimeOf } from "../host/process-table.ts";
 import { redactorOf } from "../secrets/mask.ts";
 import type { Exited, Order, Started } from "./folder.ts";
 
@@ -37,10 +36,11 @@ process.once("message", ({ folder, command, args, confined, secrets }: Order) =>
 
   const identify = (pid: number): Started["agent"] => ({ pid, start_time: startTimeOf(pid) ?? "" });
   leave(folder.started, { command, args, cwd, isWrapped, agent: identify(agent.pid), keeper: identify(process.pid) });
-  agent.once(
-    "exit",
-    () => void sleep(LAST_OUTPUT_MS, null, { ref: false }).then(() => outputs.map((one) => one.destroy())),
-  );
+  agent.once("exit", () => {
+    // Whoever ends the sandbox's first process means the agent inside it too.
+    if (isWrapped) signalProcess(-(agent.pid as number), "SIGKILL");
+    setTimeout(() => outputs.map((output) => output.destroy()), LAST_OUTPUT_MS).unref();
+  });
   agent.once("close", (exit_code, signal) => leave(folder.exited, { exit_code, signal }));
   reply(null);
 });

@@ -5,20 +5,15 @@ import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { type Env, omitEnv } from "../../shared/util/env.ts";
 import { sha256 } from "../../shared/util/paths.ts";
 import { captureEnv } from "../../shared/util/spool.ts";
-import { shellWord } from "../../shared/util/text.ts";
 import { TOOLS } from "../agents/agents.ts";
 import { findProgram } from "../agents/launcher/lookup.ts";
-import { projectSettingsFrom } from "../config/settings.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import { remove, writePrivate } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
-import { sandboxFor } from "../workspaces/confinement.ts";
-import { knownSecrets } from "../workspaces/known-secrets.ts";
-import { listFiles } from "../workspaces/list-files.ts";
-import { projectOf } from "../workspaces/project/project.ts";
 import { attemptOf, ending, inItsRepo, record, refusal, standing } from "./context.ts";
 import { dispatchFolder, type Started } from "./folder.ts";
 import { startAgent, startedIn } from "./keeping.ts";
+import { orderFor, requireInterpreter } from "./order.ts";
 import { promptFor } from "./prompt.ts";
 import { repositoryOf } from "./workspace.ts";
 
@@ -37,7 +32,7 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
       throw refuse("attempt_status_not_preparing_workspace", `${dispatch.id} was launched already.`);
     if (!cwd || !existsSync(cwd))
       throw refuse("workspace_missing", `The worktree ${cwd} is gone. Stop this dispatch, and start another.`);
-    const { program, remedies, dispatchArgs, needs, env: own } = TOOLS[tool];
+    const { program, remedies, env: own } = TOOLS[tool];
     const command = await findProgram(program, request.caller.env);
     if (!command)
       throw refuse(
@@ -60,18 +55,7 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
     };
     const folder = dispatchFolder(home, dispatch.id);
     await repositoryOf(dispatch, env)?.unlink();
-    const settings = await projectSettingsFrom({}, env, control.repo_root);
-    const project = projectOf({ repo_path: control.repo_root, settings, commands: null }, env);
-    const place = { folder: cwd, files: await listFiles(cwd), state: folder.sandbox };
-    const sandbox = await sandboxFor(parts.host, project, place);
-    const args = await dispatchArgs(env, sandbox);
-    // Its Stop hook writes there while no daemon runs.
-    const writable = [home.spool, home.logs];
-    const confined = await sandbox.wrap(
-      { command: `exec ${[command, ...args].map(shellWord).join(" ")}`, cwd, env },
-      { kind: "agent", needs: await needs(env, ""), writable },
-    );
-    const secrets = await knownSecrets(project);
+    const order = await orderFor(parts.host, TOOLS[tool], { folder, command, cwd, env, control: control.repo_root });
     await writePrivate(folder.prompt, prompt);
     await writePrivate(folder.env, JSON.stringify(captureEnv(env)));
     const built = { prompt_chars: prompt.length, prompt_sha256: sha256(prompt) };
@@ -83,19 +67,21 @@ export function launch(parts: Parts, request: Params<"dispatch/launch">): Promis
       attempt: { status },
     });
 
-    const started = await startAgent({ folder, command, args, confined, secrets }).catch(async (error: unknown) => {
-      const dispatch_run = await recordFailure(parts, dispatch, messageOf(error));
-      throw new ForemanError("dispatch_launch_failed", `${command} did not start: ${messageOf(error)}`, {
-        dispatch_run,
+    const started = await requireInterpreter(command)
+      .then(() => startAgent(order))
+      .catch(async (error: unknown) => {
+        const dispatch_run = await recordFailure(parts, dispatch, messageOf(error));
+        throw new ForemanError("dispatch_launch_failed", `${command} did not start: ${messageOf(error)}`, {
+          dispatch_run,
+        });
       });
-    });
     const dispatch_run = await recordLaunch(parts, dispatch, started);
     const dispatch_launch: Launch = {
       run_id: dispatch.id,
       attempt_id,
       tool,
       command,
-      args,
+      args: order.args,
       cwd,
       process_id: started.agent.pid,
       ...built,

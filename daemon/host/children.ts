@@ -56,6 +56,8 @@ const MARK = "FOREMAN_CHILD";
 const GRACE_MS = 2000;
 const OUTPUT_BYTES = 256 * 2 ** 20;
 const CHECK_MS = 200;
+/** Most commands are over by then, and reading the process table takes milliseconds. */
+const MEASURED_AFTER_MS = 700;
 const KEPT_OF_A_FLOOD_BYTES = 4000;
 
 /** A container's limit counts as the machine's. Without one, that reads as 0 or as a huge number. */
@@ -92,10 +94,12 @@ export class Children {
       const outputFrom = sizeOf(launch.outputFile);
       const memoryBytes = Math.min(launch.memoryBytes ?? USUAL_MEMORY_BYTES, USUAL_MEMORY_BYTES);
       const taken: Consumption = { peakBytes: 0 };
+      const startedMs = this.clock.awakeMs();
       const excess = new AbortController();
       // The command writes to the file directly, so only its size can tell.
       const timer = setInterval(() => {
-        taken.peakBytes = Math.max(taken.peakBytes, taken.pid ? memoryOf(taken.pid) : 0);
+        const isMeasured = this.clock.awakeMs() - startedMs >= MEASURED_AFTER_MS;
+        if (isMeasured && taken.pid) taken.peakBytes = Math.max(taken.peakBytes, memoryOf(taken.pid));
         if (sizeOf(launch.outputFile) - outputFrom > OUTPUT_BYTES) excess.abort("output");
         else if (taken.peakBytes > memoryBytes) excess.abort("memory");
       }, CHECK_MS);

@@ -1,6 +1,7 @@
 import { watchFile as pollFile, unwatchFile, watch } from "node:fs";
 import {
   chmod,
+  lstat,
   mkdir,
   mkdtemp,
   open,
@@ -14,6 +15,7 @@ import {
   writeFile,
 } from "node:fs/promises";
 import path from "node:path";
+import { execa } from "execa";
 import { hasCode } from "../../shared/protocol/errors.ts";
 
 /** For `.catch`: a missing file gives null, and any other failure stays one. */
@@ -73,8 +75,14 @@ export async function writePrivate(file: string, text: string): Promise<void> {
   await replaceFile(file, text, { mode: 0o600 });
 }
 
-export function remove(target: string): Promise<void> {
-  return rm(target, { recursive: true, force: true, maxRetries: 3 });
+/** Go's cache, and some tests, leave folders that even their owner may not change. */
+export async function remove(target: string): Promise<void> {
+  const options = { recursive: true, force: true, maxRetries: 3 };
+  await rm(target, options).catch(async (error: unknown) => {
+    if (!hasCode(error, "EACCES") || !(await lstat(target)).isDirectory()) throw error;
+    await execa("/bin/chmod", ["-R", "u+rwX", target], { reject: false });
+    await rm(target, options);
+  });
 }
 
 const removals = new Set<Promise<unknown>>();

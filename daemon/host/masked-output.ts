@@ -1,21 +1,14 @@
 import type { Readable } from "node:stream";
 import type { Redact } from "./work-log.ts";
 
-const LONGEST_LINE = 2 ** 20;
-/** Longer than any secret that could lie across the cut in a line that never ends. */
-const HELD_BACK = 8192;
-
-/** Passes a program's output on with its secrets masked. It goes a line at a time, as half a secret would not be known. */
+/** Passes a program's output on as it comes, with its secrets masked. What may be the start of one waits for the rest. */
 export function passMasked(output: Readable, redact: Redact, write: (text: string) => void): void {
   let pending = "";
   output.setEncoding("utf8").on("data", (chunk: string) => {
-    const end = chunk.lastIndexOf("\n") + 1;
-    if (end > 0) write(redact(pending + chunk.slice(0, end)));
-    pending = end > 0 ? chunk.slice(end) : pending + chunk;
-    if (pending.length <= LONGEST_LINE) return;
-    const masked = redact(pending);
-    write(masked.slice(0, -HELD_BACK));
-    pending = masked.slice(-HELD_BACK);
+    const masked = redact(pending + chunk);
+    const end = masked.length - redact.unfinishedIn(masked);
+    write(masked.slice(0, end));
+    pending = masked.slice(end);
   });
-  output.on("close", () => pending && write(redact(pending)));
+  output.on("close", () => write(pending));
 }

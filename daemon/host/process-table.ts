@@ -66,7 +66,7 @@ export function descendantsOf(ancestor: number): { pid: number; start_time: stri
 }
 
 /** One reading serves all the commands that are being watched. */
-const READING_HOLDS_MS = 400;
+const READING_HOLDS_MS = 1000;
 let reading = { atMs: Number.NEGATIVE_INFINITY, pairs: [] as ReturnType<typeof parents> };
 
 /** The bytes of memory that a process and its descendants hold. On Linux, what they share with others is left out. */

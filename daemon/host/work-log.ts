@@ -2,13 +2,17 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import path from "node:path";
 
 /** Takes secrets out of a text. */
-export type Redact = (text: string) => string;
+export interface Redact {
+  (text: string): string;
+  /** How many characters at the end of a text may be the start of a secret. */
+  unfinishedIn(text: string): number;
+}
 
 /** What happened to one card, for `run logs`: the executor's activity and each command's output. */
 export class WorkLog {
   constructor(
     readonly file: string,
-    readonly redact: Redact,
+    public redact: Redact,
     /** The logs of other cards that the same work is for. They lie beside `file`. */
     private readonly copies: readonly string[] = [],
   ) {

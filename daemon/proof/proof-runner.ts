@@ -224,6 +224,8 @@ export class ProofRunner {
       const report = await read(outputFile);
       const items = [...(report?.tests ?? []), ...(report?.unloadable ?? [])];
       for (const item of items) item.message &&= job.log.redact(item.message);
+      // A parameter may be part of a name.
+      for (const test of report?.tests ?? []) test.name = job.log.redact(test.name);
       const steps = (await readSteps()).map((step) => ({
         ...step,
         output: options.secret ? "" : job.log.redact(step.output),

@@ -1,16 +1,18 @@
 // The sandbox on Linux. It uses no overlay, which bubblewrap has only had since 0.11.
 
-import { realpathSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import path from "node:path";
 import { isInside } from "../host/files.ts";
+import { orEmpty } from "../host/process-table.ts";
 import { type FileRules, TEMP_FOLDERS } from "./file-rules.ts";
 import { RESOLVER } from "./network/namespace.ts";
+import { PRIVILEGE_ARGS } from "./privileges.ts";
 import { type Site, scratchHomeOf, tempFolderOf } from "./site.ts";
 import { statIfReadable, textOf } from "./tool-settings.ts";
 
 /** With processes of its own, a `pkill node` ends none of the user's. */
-export const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"];
+export const ISOLATION = ["--unshare-pid", "--unshare-ipc", ...PRIVILEGE_ARGS];
 export const SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
 
 type Access = "empty" | "readable" | "writable";
@@ -36,20 +38,26 @@ export function mountsOf(rules: FileRules): Mount[] {
   }
   const mounts: Mount[] = [];
   for (const mount of [...wanted.values()].sort((a, b) => a.place.length - b.place.length)) {
-    const above = accessTo(mount.place, mounts);
-    const isLink = mount.place !== mount.source;
-    if (isLink ? above === "empty" : above !== mount.access && !(above === "writable" && mount.access === "readable"))
-      mounts.push(mount);
+    if (isNeeded(mount, accessTo(mount.place, mounts))) mounts.push(mount);
   }
   return mounts;
+}
+
+function isNeeded({ place, source, access }: Mount, above: Access): boolean {
+  if (place !== source) return above === "empty";
+  // A command cannot put a link in the place of a mount, where the daemon would follow it.
+  if (access === "writable") return true;
+  return access === "readable" ? above === "empty" : above !== "empty";
 }
 
 export function accessTo(file: string, mounts: readonly Mount[]): Access {
   return mounts.findLast(({ place }) => isInside(place, file))?.access ?? "readable";
 }
 
+/** Null for a place that is not there. The sandbox has a /proc of its own, into which /dev/stdout leads too. */
 function realOf(place: string): string | null {
-  return statIfReadable(place) ? realpathSync.native(place) : null;
+  const real = existsSync(place) ? orEmpty(() => realpathSync.native(place)) : "";
+  return real && ![place, real].some((one) => isInside("/proc", one)) ? real : null;
 }
 
 export function mountArgs(mounts: readonly Mount[], site: Site): string[] {

@@ -31,7 +31,7 @@ interface Denial {
 
 const SHOWN = 6;
 const NO_CONNECTION =
-  /ECONNREFUSED|ENETUNREACH|EPERM|refused|unreachable|(failed|unable|could not|can't) (to )?connect/i;
+  /ECONNREFUSED|ENETUNREACH|EPERM|refused|unreachable|(failed|unable|could not|can't) (to )?connect|connect call failed/i;
 const CUT_OFF = /ECONNRESET|EPIPE|reset by peer|connection reset|socket hang up|fetch failed|ERR_CONNECTION|\bEOF\b/i;
 const NOT_WRITTEN = /EROFS|read-only file system|EPERM|operation not permitted/i;
 const NOT_FOUND = /ENOENT|no such file|not found|cannot (find|open)|can't open|does not exist|nonexistent/i;
@@ -101,7 +101,6 @@ function networkDenials(lines: readonly string[], { network }: Restrictions): De
 
 function fileDenials(lines: readonly string[], { files }: Restrictions, site: Site): Denial[] {
   const [scratch, userHome] = [scratchHomeOf(site), userHomeOf(site.env)];
-  const above = path.dirname(site.folder);
   const asWritten = (file: string): string =>
     isInside(userHome, file) ? path.join("~", path.relative(userHome, file)) : file;
   const folderOf = (file: string): string => {
@@ -118,10 +117,9 @@ function fileDenials(lines: readonly string[], { files }: Restrictions, site: Si
       const info = statIfReadable(own);
       if (!isWrite && info?.isSocket() && files?.isHidden(own) && !NO_DOCKER.test(own))
         return [{ what: `The socket ${own} was hidden`, grant: "network", entry: own }];
-      const isBeside = isInside(above, file) && !isInside(site.folder, file);
-      const entry = isBeside ? path.relative(site.folder, folderOf(file)) : asWritten(folderOf(own));
+      const entry = asWritten(folderOf(own));
       if (isWrite && files && !files.isWritable(file) && !isProgram(file))
-        return [{ what: `${isBeside ? entry : own} could not be written`, grant: "writable", entry }];
+        return [{ what: `${own} could not be written`, grant: "writable", entry }];
       const isMissing = own === file ? files?.isHidden(file) : !statIfReadable(file);
       const isHidden = !isWrite && info?.isFile() && isMissing && !isInside(site.state, own);
       return isHidden ? [{ what: `${own} was hidden`, grant: "writable", entry }] : [];

@@ -6,6 +6,7 @@ import { messageOf } from "../../shared/protocol/errors.ts";
 import { omitEnv } from "../../shared/util/env.ts";
 import { shellWord } from "../../shared/util/text.ts";
 import type { Exit, Launch } from "../host/children.ts";
+import { readBytes, sizeOf } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
 import { accessTo, accountArgs, ISOLATION, mountArgs, mountsOf, resolverArgs, SYSTEM } from "./bubblewrap.ts";
@@ -64,7 +65,9 @@ export class Sandbox {
   async run(launch: Launch, use: Use): Promise<ConfinedExit> {
     try {
       return await this.#confine(launch, use, async (command, restrictions) => {
+        const offset = await sizeOf(launch.outputFile);
         const exit = await this.host.children.run({ ...launch, ...command });
+        if (command.isWrapped && exit.code === 1) await requireStart(launch.outputFile, offset);
         const held = restrictions();
         return { ...exit, denialsIn: (said) => (this.site.mode === "off" ? [] : denialsIn(said, held, this.site)) };
       });
@@ -105,6 +108,12 @@ export class Sandbox {
   }
 }
 
+/** A sandbox that did not start must not pass for a test that failed, which could make a witness of it. */
+async function requireStart(outputFile: string, offset: number): Promise<void> {
+  const said = (await readBytes(outputFile, offset, 1000)).toString();
+  if (/^(bwrap|nsenter): .*\n$/.test(said)) throw new Halt("fault", `The sandbox did not start. ${said.trim()}`);
+}
+
 interface Plan {
   confined: Command;
   rules: FileRules;
@@ -132,7 +141,8 @@ async function inBubblewrap<T>(programs: NetworkPrograms, site: Site, plan: Plan
     ...mountArgs(mounts, site),
     ...(hasScratchHome ? accountArgs(site) : []),
     ...(routes ? resolverArgs(site) : []),
-    ...["--chdir", confined.cwd],
+    "--chdir",
+    confined.cwd,
   ];
   if (!routes)
     return start({ ...inside(words, confined), isWrapped: true }, () => ({ withheld, files, network: null }));

@@ -81,8 +81,8 @@ async function tryBubblewrap(programs: NetworkPrograms): Promise<Support> {
   } catch (error) {
     const isRestricted = textOf("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").trim() === "1";
     const remedy = isRestricted
-      ? 'AppArmor keeps it from making user namespaces. See "Ubuntu" in docs/security.md.'
-      : 'It needs user namespaces. See "Containers" in docs/security.md.';
+      ? 'AppArmor keeps it from making user namespaces. See "Ubuntu" in docs/confinement.md.'
+      : 'It needs user namespaces. See "Containers" in docs/confinement.md.';
     return lacking(`bubblewrap does not start (${oneLine(messageOf(error), 200)}).`, remedy);
   }
 }

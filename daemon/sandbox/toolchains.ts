@@ -1,6 +1,6 @@
 // What a command must still be able to read in the places that are hidden from it.
 
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/util/env.ts";
@@ -28,7 +28,12 @@ export function toolchainsOf(env: Env, hidden: readonly string[]): string[] {
   );
   const known = [...TOOLCHAINS, ...VERSIONED, ".m2/repository"].map((name) => usersOwn(name, env));
   const display = /^:(\d+)/.exec(env.DISPLAY ?? "")?.[1];
-  const places = [...onPath, ...named, ...known, ...(display ? [`/tmp/.X11-unix/X${display}`] : [])];
+  const places = [
+    ...onPath,
+    ...named.filter((place) => !statIfReadable(place)?.isSocket()),
+    ...known,
+    ...(display ? [`/tmp/.X11-unix/X${display}`] : []),
+  ];
   return places.map((place) => path.resolve(place)).filter((place) => !holdsAny(place, hidden));
 }
 
@@ -52,11 +57,18 @@ function linkTargetsIn(bin: string): string[] {
   try {
     const links = readdirSync(bin, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
     const files = links.map(({ name }) => path.join(bin, name)).filter((file) => existsSync(file));
-    return files.map((file) => realpathSync(file));
+    return files.flatMap((file) => [...hopsFrom(file), realpathSync(file)]);
   } catch {
     // A folder that cannot be listed shows no links.
     return [];
   }
+}
+
+/** A link may lead to another, and each must be there. The file exists, so there is no loop. */
+function hopsFrom(link: string): string[] {
+  if (!lstatSync(link).isSymbolicLink()) return [];
+  const target = path.resolve(realpathSync(path.dirname(link)), readlinkSync(link));
+  return [target, ...hopsFrom(target)];
 }
 
 /** The files and folders that a command names by their whole path, or from the home. */
@@ -65,7 +77,7 @@ export function pathsNamedIn(command: string, site: Site, hidden: readonly strin
   return simpleCommands(command)
     .flat()
     .map((word) => word.replace(/^[\w-]+=/, ""))
-    .filter((word) => /^(\/|~\/|\$\{?HOME\}?\/)/.test(word))
+    .filter((word) => /^(\/(?!dev\/)|~\/|\$\{?HOME\}?\/)/.test(word))
     .map((word) => located(word, site))
     .filter((place) => !holdsAny(place, [...hidden, userHomeOf(site.env)]));
 }

@@ -84,6 +84,8 @@ export const CACHES: Cache[] = [
   { path: ".m2/wrapper" },
   { path: ".gradle/wrapper" },
   { path: ".gradle/jdks" },
+  { path: ".cache/ccache", variable: "CCACHE_DIR" },
+  { path: ".cache/sccache", variable: "SCCACHE_DIR" },
   { path: ".nuget/packages", variable: "NUGET_PACKAGES" },
 ];
 
@@ -207,6 +209,7 @@ export const JVM_BUILD = { maven: MAVEN, gradle: GRADLE };
 
 const FETCHING_PROGRAM =
   /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack|bunx|pip[\d.]*|uv|uvx|poetry|pdm|go|cargo|rustup|bundle|gem|composer|git-remote-https?)$/;
+const INTERPRETER = /^(node(js)?|python|pypy|ruby|php)[\d.]*$/i;
 const FETCHING_SCRIPT =
   /(^|\/)(np[mx](-cli)?|pnp[mx]|yarn(pkg)?(-[\d.]+)?|corepack|node-gyp|pip[\d.]*|__pip-runner__|poetry|pdm|bundle|gem|composer)(\.(c?js|mjs|py|phar))?$|\/pip\/?$/;
 const FETCHING_CLASS =
@@ -222,5 +225,5 @@ export function isPackageManager(words: readonly string[]): boolean {
   if (name === "bun") return /^(install|i|add|x)$/.test(script);
   if (name === "dotnet")
     return /^(restore|build|test|exec)$|MSBuild\.dll$/.test(script) && !/testhost/.test(rest.join());
-  return FETCHING_PROGRAM.test(name) || FETCHING_SCRIPT.test(script);
+  return FETCHING_PROGRAM.test(name) || (INTERPRETER.test(name) && FETCHING_SCRIPT.test(script));
 }

@@ -49,7 +49,7 @@ export function secretsInFile(file: string, text: string): Secret[] {
 function secretsOf(name: string, given: string): Secret[] {
   if (isProviderKey(name)) return given.length >= SHORTEST_SECRET ? [{ name, value: given }] : [];
   const password = passwordIn(given);
-  // Output is masked a line at a time, so each line of a private key is a secret of its own.
+  // A program may print it with other line ends, so each line of a private key is a secret of its own.
   const values = password ? [password] : isSecretName(name) ? given.split(/\r?\n|\\n/) : [];
   return values.map((value) => ({ name, value: value.trim() })).filter(({ value }) => isWorthHiding(value));
 }

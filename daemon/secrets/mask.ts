@@ -11,7 +11,17 @@ export function redactorOf(secrets: readonly Secret[]): Redact {
     for (const spelling of spellingsOf(value)) if (!names.has(spelling)) names.set(spelling, `[${name}]`);
   // Longest first, as one secret may hold another.
   const ordered = [...names].sort(([a], [b]) => b.length - a.length);
-  return (text) => ordered.reduce((hidden, [spelling, name]) => hidden.replaceAll(spelling, () => name), text);
+  const redact = (text: string): string =>
+    ordered.reduce((hidden, [spelling, name]) => hidden.replaceAll(spelling, () => name), text);
+  const unfinishedIn = (text: string): number => Math.max(0, ...ordered.map(([spelling]) => overlapOf(text, spelling)));
+  return Object.assign(redact, { unfinishedIn });
+}
+
+/** The length of the longest end of `text` with which `secret` starts. */
+function overlapOf(text: string, secret: string): number {
+  for (let length = Math.min(text.length, secret.length - 1); length > 0; length--)
+    if (secret.startsWith(text.slice(-length))) return length;
+  return 0;
 }
 
 function spellingsOf(value: string): string[] {

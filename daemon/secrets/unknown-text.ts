@@ -29,7 +29,9 @@ export async function redactorFor(texts: readonly string[], known: readonly Secr
   }
   const scanned = (await secretsIn([...suspects])).map(({ text, kind }) => ({ value: text, name: `secret: ${kind}` }));
   const redact = redactorOf([...known, ...assigned, ...scanned]);
-  return (text) => redact(text.includes("PRIVATE KEY-----") ? text.replace(PRIVATE_KEY, "$1\n[secret]\n") : text);
+  const withoutKeys = (text: string): string =>
+    text.includes("PRIVATE KEY-----") ? text.replace(PRIVATE_KEY, "$1\n[secret]\n") : text;
+  return Object.assign((text: string) => redact(withoutKeys(text)), { unfinishedIn: redact.unfinishedIn });
 }
 
 /** The whole word, and what stands before it on its line: some keys are known only by the name beside them. */

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { some } from "../../shared/util/text.ts";
 import type { Repo } from "../git/repo.ts";
-import { readIfPresent } from "../host/files.ts";
+import { isInside, readIfPresent } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { grantLine } from "../sandbox/denials.ts";
 import { withheldFrom } from "../sandbox/environment.ts";
@@ -36,8 +36,8 @@ export async function sandboxFor(host: Host, project: Project, { folder, files, 
   const commands = [project.setup, project.sweep, project.teardown, project.format, ...project.checks];
   const readable = mode === "off" ? [] : await borrowedFrom(repo);
   readable.push(path.join(poolFolderOf(host.home, repo.root), SUBMODULES));
-  // The links to folders that are granted from the checkout, such as ../fixtures, are there.
-  if (folder.startsWith(`${state}/`)) readable.push(path.dirname(folder));
+  // Some tests write beside their project. That folder holds nothing else, but for links such as ../fixtures.
+  const beside = isInside(state, folder) ? [path.dirname(folder)] : [];
   return new Sandbox(host, {
     mode,
     grants,
@@ -46,7 +46,7 @@ export async function sandboxFor(host: Host, project: Project, { folder, files, 
     folder,
     files,
     state,
-    writable: [buildsIn(state)],
+    writable: [buildsIn(state), ...beside],
     readable,
     hidden,
     commands: commands.flatMap((command) => command || []),
@@ -80,13 +80,17 @@ async function namedByCode(repo: Repo, commit: string, names: readonly string[])
 async function borrowedFrom(repo: Repo): Promise<string[]> {
   const { common } = await repo.gitFolders();
   const objects = path.join(common, "objects");
-  const [alternates, modules] = await Promise.all([
+  const [alternates, config, modules] = await Promise.all([
     readIfPresent(path.join(objects, "info/alternates")),
+    readIfPresent(path.join(common, "config")),
     readIfPresent(path.join(repo.root, ".gitmodules")),
   ]);
   const submodules = modules?.match(/(?<=^\s*path\s*=\s*)\S.*/gm) ?? [];
+  // A partial clone fetches what it lacks, and its source may be a folder.
+  const sources = config?.includes("promisor") ? config.match(/(?<=^\s*url\s*=\s*(file:\/\/)?)\/(?!\/).*/gm) : null;
   return [
     common,
+    ...(sources ?? []),
     ...(alternates?.match(/^[^#\n].*/gm) ?? []).map((folder) => path.resolve(objects, folder)),
     ...submodules.map((folder) => path.join(repo.root, folder.trim(), ".git")),
   ];

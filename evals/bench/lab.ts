@@ -42,6 +42,8 @@ export class Lab {
     PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`,
     HOME: this.root,
     FOREMAN_HOME: this.home.root,
+    // The agents of some benchmarks leave their times there.
+    FOREMAN_WRITABLE: this.root,
     FOREMAN_SUMMARIES: "off",
     GIT_CONFIG_NOSYSTEM: "1",
   };

@@ -61,12 +61,12 @@ export const takeover: Benchmark = (lab) =>
     await growTo(2);
     const killed = path.join(lab.root, "killed");
     const taken = path.join(lab.root, "taken");
-    // The first agent kills its own worker, the first ancestor that is Node.
+    // The first agent kills its own worker, the first ancestor that is Node, which no sandbox would let it.
     const before = `if [ $FOREMAN_ATTEMPT = 1 ]; then
       pid=$$; until [ "$(readlink /proc/$pid/exe)" = ${process.execPath} ]; do pid=$(ps -o ppid= -p $pid | tr -d ' '); done
       date +%s%3N > ${killed}; kill -KILL $pid; exit
     fi; date +%s%3N > ${taken}`;
-    const load = { cards: 1, before, flags: [...flags, "--max-attempts", "1"] };
+    const load = { cards: 1, before, flags: [...flags, "--max-attempts", "1", "--no-sandbox"] };
     const { run } = lab.foreman<{ run: Run }>(runArgs(lab, repoOf(lab, 100), load));
     const [from = 0, to = 0] = await Promise.all([killed, taken].map((file) => readFile(file, "utf8").then(Number)));
     const detail = run.cards.flatMap(({ attempts }) => attempts.map(({ worker, outcome }) => `${worker}: ${outcome}`));

@@ -10,6 +10,7 @@ import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { shellWord } from "../../../shared/util/text.ts";
+import { NEEDS_USER_NAMESPACE, USER_ARGS } from "../privileges.ts";
 
 export interface NetworkPrograms {
   bwrap: string;
@@ -38,6 +39,10 @@ const LISTENER = `(async () => {
   process.on("disconnect", () => process.exit());
 })();`;
 
+const NEW_NETWORK = ["--unshare-net", "--ro-bind", "/", "/", "--bind", "/proc", "/proc"];
+/** So that the resolver and the web's ports need no privilege, which AppArmor may not give. */
+const LOW_PORTS = ["--file", "3", "/proc/sys/net/ipv4/ip_unprivileged_port_start"];
+
 const Info = z.object({ "child-pid": z.number() });
 
 export class NetworkNamespace {
@@ -55,16 +60,16 @@ export class NetworkNamespace {
     if (foreign.length > 0 && !programs.ip)
       throw new Error(`To reach ${foreign[0]}, install iproute2, or grant that machine by its name.`);
     const adding = foreign.map((address) => `${shellWord(programs.ip ?? "")} address add ${address} dev lo`);
+    const rights = foreign.length > 0 ? [...USER_ARGS, "--cap-add", "CAP_NET_ADMIN"] : USER_ARGS;
+    const script = [...adding, "echo", "read _"].join("\n");
     const child = spawn(
       programs.bwrap,
-      [
-        ...["--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "--bind", "/proc", "/proc"],
-        // So that the resolver and the web's ports need no privilege, which AppArmor may not give.
-        ...["--file", "3", "/proc/sys/net/ipv4/ip_unprivileged_port_start"],
-        ...(foreign.length > 0 ? ["--cap-add", "CAP_NET_ADMIN"] : []),
-        ...["--info-fd", "4", "/bin/sh", "-ec", [...adding, "echo", "read _"].join("\n")],
-      ],
-      { cwd: "/", env: {}, stdio: ["pipe", "pipe", "pipe", "pipe", "pipe"] },
+      [...rights, ...NEW_NETWORK, ...LOW_PORTS, "--info-fd", "4", "/bin/sh", "-ec", script],
+      {
+        cwd: "/",
+        env: {},
+        stdio: ["pipe", "pipe", "pipe", "pipe", "pipe"],
+      },
     );
     const [input, output, , lowestPort, info] = child.stdio as unknown as [
       Writable,
@@ -89,7 +94,8 @@ export class NetworkNamespace {
   get enter(): string[] {
     const held = `/proc/${process.pid}/fd`;
     const { user, net } = this.files;
-    return [this.programs.nsenter, "--preserve-credentials", `--user=${held}/${user}`, `--net=${held}/${net}`];
+    const asUser = NEEDS_USER_NAMESPACE ? ["--preserve-credentials", `--user=${held}/${user}`] : [];
+    return [this.programs.nsenter, ...asUser, `--net=${held}/${net}`];
   }
 
   /** Calls back with each socket as it arrives, before anything is read from it. */

@@ -29,7 +29,7 @@ export interface RunConnectionParts {
   run: RunRecord;
   repo: Repo;
   temporal: Temporal;
-  redact(text: string): string;
+  redact: Redact;
 }
 
 type Order = Pick<WorkRequest, "work" | "owner" | "project">;

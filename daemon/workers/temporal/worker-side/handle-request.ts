@@ -15,7 +15,9 @@ import { inTempFolder } from "../../../host/files.ts";
 import { Halt } from "../../../host/interruption.ts";
 import { WorkLog } from "../../../host/work-log.ts";
 import { pathsOf } from "../../../proof/sides.ts";
+import { unconfinedWarning } from "../../../sandbox/support.ts";
 import { redactor } from "../../../secrets/mask.ts";
+import { projectRedactor } from "../../../workspaces/known-secrets.ts";
 import type { Execution } from "../../worker.ts";
 import { attemptRef } from "../../worker.ts";
 import { type Failure, failureOf, unpacked, type Work, WorkRequest, type WorkResult } from "../protocol.ts";
@@ -43,7 +45,7 @@ export interface Activity {
 /** Whatever goes wrong is part of the result, so that the log and the usage still come back. */
 export async function handleRequest(parts: WorkerParts, payload: unknown, activity: Activity): Promise<WorkResult> {
   const { name, backends, access, temporal, runs } = parts;
-  const redact = redactor(access.env, access.models);
+  let redact = redactor(access.env, access.models);
   const failed = (error: unknown): Failure => {
     const failure = failureOf(activity.signal.reason ?? error);
     return { ...failure, message: `On the worker ${name}: ${redact(failure.message)}` };
@@ -65,6 +67,11 @@ export async function handleRequest(parts: WorkerParts, payload: unknown, activi
     if (work.kind === "execute") outbox.tell({ type: "placed", worker: name });
     log.heading(`on the worker ${name}`);
     const perform = async (run: ServedRun): Promise<unknown> => {
+      // The project's own secrets are known once its repository is there.
+      redact = await projectRedactor(run.project, access.models);
+      log.redact = redact;
+      const warning = !run.isTold && (await unconfinedWarning(run.project.sandbox, access.env));
+      if (warning) await job.notice(`On the worker ${name}: ${warning}`);
       // The schema has paired each kind with its method's order.
       if (work.kind !== "execute") return run.worker[work.kind](work.order as never, job);
       const { submission, cause } = await execute(parts, run, work, job, activity);

@@ -13,6 +13,7 @@ import { NO_GRANTS } from "../../../sandbox/site.ts";
 import { mechanismFor } from "../../../sandbox/support.ts";
 import { redactor } from "../../../secrets/mask.ts";
 import { recoverSlots } from "../../../workspaces/pool.ts";
+import type { Project } from "../../../workspaces/project/project.ts";
 import { LocalWorker } from "../../local/worker.ts";
 import { Exchange } from "../exchange.ts";
 import { commitsIn, type WorkRequest } from "../protocol.ts";
@@ -26,6 +27,9 @@ export interface ServedRun {
   repo: Repo;
   exchange: Exchange;
   folder: string;
+  project: Project;
+  /** Whether the run has been told what this machine does not confine. */
+  isTold?: boolean;
 }
 
 export interface ServedRunsParts {
@@ -60,7 +64,9 @@ export class ServedRuns {
       const { repo, folder } = entry.run;
       const project = { ...request.project, repo, env, hidden };
       entry.run.worker = new LocalWorker({ host, project, folder, holdout: path.join(folder, "holdout") });
-      return await work({ ...entry.run });
+      const run = { ...entry.run, project };
+      entry.run.isTold = true;
+      return await work(run);
     } finally {
       entry.users -= 1;
       if (entry.users === 0) {
@@ -112,7 +118,13 @@ export class ServedRuns {
     const repo = new Repo(path.join(this.#root, digest(url), "repo"), env);
     const folder = path.join(this.#root, digest(url), "sites", connectionId);
     const parts = { host, project: { ...project, repo, env }, folder, holdout: path.join(folder, "holdout") };
-    return { worker: new LocalWorker(parts), repo, exchange: new Exchange(repo, url, run_id), folder };
+    return {
+      worker: new LocalWorker(parts),
+      repo,
+      exchange: new Exchange(repo, url, run_id),
+      folder,
+      project: parts.project,
+    };
   }
 
   async #supply({ repo, exchange, folder }: ServedRun, { work, holdout }: WorkRequest): Promise<void> {
