@@ -3,7 +3,7 @@ import { beforeAll, describe, test } from "vitest";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import type { Run } from "../../shared/protocol/run.ts";
 import { claude, emit, standIns } from "../support/stand-ins.ts";
-import { card, isAlive, outcomesOf, type RunSpec, sharedWorld, WRITE_FILE } from "../support/world.ts";
+import { card, isAlive, outcomesOf, pidOf, type RunSpec, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld({ FOREMAN_MAX_WORKERS: "32" });
 beforeAll(() => world.foreman(["daemon", "start"]));
@@ -23,11 +23,16 @@ const logOf = async (run: Run) => (await world.exec("foreman", ["run", "logs", r
 const replay = (name: string) => `cat ${path.join(PACKAGE_ROOT, "test/fixtures/agents", name)}.ndjson\n`;
 
 /** One that stays in the process group, one that leaves it, and one that also drops the environment. */
-const DESCENDANTS = `sleep 600 & echo $! > $HERE/pids
+const DESCENDANTS = `readlink /proc/self/ns/pid > $HERE/namespace; sleep 600 & echo $! > $HERE/pids
 node -e 'for (const env of [process.env, {}]) console.log(String(child_process.spawn("/bin/sleep", ["600"], { detached: true, env, stdio: "ignore" }).pid)); console.log(String(process.pid))' >> $HERE/pids &
 until [ $(wc -l < $HERE/pids) = 4 ]; do sleep 0.05; done
 `;
-const survivors = (pids: string) => pids.split("\n").map(Number).filter(isAlive);
+const survivors = (pids: string, namespace: string) =>
+  pids
+    .trim()
+    .split("\n")
+    .map((pid) => pidOf(`${pid}@${namespace}`))
+    .filter(isAlive);
 
 describe.concurrent("an agent that does not end", () => {
   test("is ended after its result, with its descendants, and the result counts", async ({ expect }) => {
@@ -38,16 +43,16 @@ describe.concurrent("an agent that does not end", () => {
 
     expect(run).toMatchObject({ status: "complete", usage: { input_tokens: 140, output_tokens: 10 } });
     expect(run.cards[0]!.attempts).toMatchObject([{ outcome: "passed", summary: "All done." }]);
-    expect(survivors(kept("pids"))).toEqual([]);
+    expect(survivors(kept("pids"), kept("namespace"))).toEqual([]);
   });
 
   test("is ended when it goes silent, and what it used is counted", async ({ expect }) => {
-    const script = `${emit(claude.runs("npm test"))}sleep 600 & echo $! > $HERE/pids; wait`;
+    const script = `${emit(claude.runs("npm test"))}readlink /proc/self/ns/pid > $HERE/namespace; sleep 600 & echo $! > $HERE/pids; wait`;
     const { run, kept } = await runWith("claude", script, { flags: ["--idle-timeout", "2s", "--max-attempts", "1"] });
 
     expect(run).toMatchObject({ status: "blocked", usage: { input_tokens: 70, output_tokens: 7 } });
     expect(run.cards[0]!.attempts[0]!.reasons.at(-1)!.message).toContain("silent for 2s (--idle-timeout)");
-    expect(survivors(kept("pids"))).toEqual([]);
+    expect(survivors(kept("pids"), kept("namespace"))).toEqual([]);
   });
 
   test("is left alone while it talks, and while a subagent works on after its first result", async ({ expect }) => {
@@ -68,7 +73,7 @@ describe.concurrent("an agent that does not end", () => {
     await latch.reached();
     await world.foreman(["run", "cancel", run.id]);
 
-    expect(survivors(kept("pids"))).toEqual([]);
+    expect(survivors(kept("pids"), kept("namespace"))).toEqual([]);
   });
 });
 

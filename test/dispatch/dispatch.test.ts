@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { normalizeRemote, repoNameOf } from "../../daemon/git/origin.ts";
 import { openSqlite } from "../../daemon/ledger/sqlite.ts";
 import { readableOutput, readableRest } from "../../shared/view/agent-output.ts";
@@ -89,7 +89,9 @@ test.each(["while no daemon runs", "under the next daemon"])(
     const latch = world.latch();
     const { start, foreman } = await dispatching(`${SESSION}${latch.shell}; echo Afterwards; exit 7`);
     const { id, step, pid } = await start();
-    expect(await latch.reached()).toBe(pid);
+    // The process on record leads the agent's group. With a sandbox, it is that one's first.
+    const group = await world.exec("ps", ["-o", "pgid=", "-p", String(await latch.reached())]);
+    expect(Number(group.stdout)).toBe(pid);
     await world.crashDaemon();
     if (when === "under the next daemon") await foreman("daemon start");
     await latch.open();
@@ -160,7 +162,7 @@ test("where Git has acted and the event is missing, a repeat writes it", async (
   });
   expect(await step("merge")).toMatchObject({ changed: true, merge: recovered("merge") });
 
-  world.git(repo, "worktree", "remove", folder);
+  fs.rmSync(folder, { recursive: true });
   expect(await step("cleanup")).toMatchObject({
     changed: true,
     cleanup: { ...recovered("cleanup"), branch_deleted: true },
@@ -319,33 +321,79 @@ test("an agent's events are boiled down for a person", () => {
   expect(rests.map(readableRest)).toEqual(["Last words", "Done.\n", ""]);
 });
 
-test("changes to the user's stash and settings are told after a restart, with a way back and no secret", async () => {
-  const go = path.join(world.root, "change-the-stash");
-  const { repo, start, foreman, text } = await dispatching(`until [ -e ${go} ]; do sleep 0.05; done
-git stash pop; git stash push -m theirs; git config core.hooksPath .husky; git config --unset http.extraHeader
-git config url.https://hunter2@example.test/.insteadOf x; git config "branch.$(git branch --show-current).remote" origin`);
-  writeFiles(repo, { "notes.txt": "mine\n" });
-  world.git(repo, "stash", "push", "-m", "it's mine");
-  world.git(repo, "config", "http.extraHeader", "Bearer hunter2");
-  const mine = world.git(repo, "stash", "list", "--format=%H %gs");
-  const { id, step } = await start();
-  await foreman("daemon stop");
-  fs.writeFileSync(go, "");
-  await foreman("daemon start");
-  await step("wait");
+test("an agent shares no stash or settings with the user, and what it leaves in its own outlasts the cleanup", async () => {
+  const { repo, start } = await dispatching(`${SESSION}git stash pop; git config core.hooksPath .husky
+git switch -qc aside; echo aside > aside.txt; ${COMMIT}git switch -q -
+echo stashed > stashed.txt; git stash -u; ${WORK}${COMMIT}`);
+  writeFiles(repo, { "mine.txt": "mine\n" });
+  world.git(repo, "stash", "push", "-u", "--", "mine.txt");
+  const state = () => [world.git(repo, "stash", "list"), world.git(repo, "config", "--local", "--list")];
+  const before = state();
+  const { id, step, succeed } = await start();
+  await succeed();
+  expect(state()).toEqual(before);
+  expect(world.git(repo, "diff", "--name-only", "HEAD", "foreman/T-1")).toBe("a.txt");
 
-  const { dispatch_run } = await foreman(`dispatch show ${id}`);
-  expect(dispatch_run.warnings).toEqual([
-    expect.stringMatching(/^Your stash lost ".*it's mine"/),
-    expect.stringMatching(/^Your stash gained ".*theirs"/),
-    expect.stringContaining("http.extraheader was removed"),
-    expect.stringContaining("core.hookspath was added while the agent ran, and is now .husky."),
-    expect.stringContaining("url.<address>.insteadof was added"),
-  ]);
-  expect(JSON.stringify(dispatch_run)).not.toContain("hunter2");
-  expect(await text("dispatch list")).toContain("stash or settings changed");
-  expect(await text(`dispatch logs ${id} --follow`)).toContain("Your stash lost");
-  const [, remedy = ""] = /Get it back: (.*)/.exec(await text(`dispatch show ${id}`)) ?? [];
-  await world.exec("sh", ["-c", remedy], { cwd: repo });
-  expect(world.git(repo, "stash", "list", "-1", "--format=%H %gs")).toBe(mine);
+  await step("merge");
+  await step("cleanup");
+  const kept = world.git(repo, "log", "--format=", "--name-only", `--glob=refs/foreman/${id}`, "--not", "HEAD");
+  expect(kept.split("\n").sort()).toEqual(["aside.txt", "stashed.txt"]);
+});
+
+test("the user's own commits on the branch are never overwritten", async () => {
+  const { repo, start } = await dispatching(SESSION + WORK + COMMIT);
+  const { step, succeed, folder } = await start();
+  await succeed();
+  world.git(repo, "switch", "-q", "foreman/T-1");
+  world.git(repo, "commit", "--allow-empty", "-m", "Mine");
+  world.git(repo, "switch", "-q", "-");
+  world.git(folder, "commit", "--allow-empty", "-m", "Theirs");
+  const { message } = await step("merge").catch((error) => error);
+  await world.exec("sh", ["-c", `${/Take them in: (.*)/.exec(message)![1]} --no-edit`]);
+  await step("merge");
+  expect(world.git(repo, "log", "--format=%s")).toMatch(/^(?=.*Mine)(?=.*Theirs)/s);
+});
+
+test("a linked worktree of an earlier release is reviewed as it is, and reused with its loose work", async () => {
+  const { repo, start } = await dispatching(SESSION);
+  const first = await start();
+  await first.step("wait");
+  fs.rmSync(first.folder, { recursive: true });
+  world.git(repo, "worktree", "add", first.folder, "foreman/T-1");
+  world.git(writeFiles(first.folder, { "staged.txt": "1", "loose.txt": "2" }), "add", "staged.txt");
+  const { changed_files } = (await first.step("workspace")).workspace;
+  await first.step("stop");
+
+  const second = await start();
+  expect((await second.step("workspace")).workspace).toMatchObject({ workspace_path: first.folder, changed_files });
+  expect([changed_files.length, world.git(repo, "worktree", "list").split("\n").length]).toEqual([2, 1]);
+});
+
+test("an agent cannot give a person's orders", async () => {
+  const orders = [
+    "dispatch finish $FOREMAN_DISPATCH_RUN_ID --status succeeded",
+    "dispatch merge $FOREMAN_DISPATCH_RUN_ID",
+    "dispatch start T-1/b --tool claude-code",
+    "chunk edit T-1/a --verify true",
+    "demo --detach",
+    "daemon stop",
+  ];
+  const { start, text } = await dispatching(orders.map((order) => `foreman ${order} --json\n`).join(""));
+  const { id } = await start();
+  expect((await text(`dispatch logs ${id} --follow`)).match(/inside_attempt/g)).toHaveLength(orders.length);
+});
+
+test("a secret is masked in the log, and is neither committed nor merged", async () => {
+  const { repo, start, text } = await dispatching(`${SESSION}tee shop.ini < "$MINE"`);
+  writeFiles(repo, { ".git/info/exclude": ".env", ".env": "SHOP_PASSWORD=zq-4711-x\n" });
+  world.env.MINE = `${repo}/.env`;
+  onTestFinished(() => void delete world.env.MINE);
+  const { id, step, reason, succeed, folder } = await start();
+  await succeed();
+  expect(await text(`dispatch logs ${id}`)).toContain("SHOP_PASSWORD=[SHOP_PASSWORD]");
+  await expect(step("commit")).rejects.toThrow("shop.ini holds content of .env");
+
+  // A later commit does not take it out of the history.
+  await world.exec("sh", ["-c", `${COMMIT}git rm -q shop.ini; ${WORK}${COMMIT}`], { cwd: folder });
+  expect(await reason("merge")).toBe("unfit_to_commit");
 });

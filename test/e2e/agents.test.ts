@@ -191,7 +191,7 @@ test("Codex cannot write while it answers a question", async () => {
     results.length === 0 ? { shell: "ls -A | wc -l; touch made.txt" } : { json: { cards: [CARD] } },
   );
   // An MCP server would run outside the sandbox.
-  const started = path.join(world.root, "started");
+  const started = path.join(world.files, "started");
   fs.appendFileSync(
     path.join(world.env.CODEX_HOME!, "config.toml"),
     `mcp_servers."docs.example" = { command = "touch", args = ["${started}"] }\n`,

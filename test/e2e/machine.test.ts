@@ -10,18 +10,19 @@ import { TOOLS } from "./agents-setup.ts";
 
 test("a full disk is named, costs no attempt, and loses nothing", async () => {
   const world = ownWorld();
-  const fill = `cat /dev/zero > $FOREMAN_HOME/filler 2>/dev/null`;
-  const agent = `echo done > $FOREMAN_CARD_ID.txt; [ $FOREMAN_CARD_ID$FOREMAN_ATTEMPT != T21 ] || { ${fill}; echo full > ${world.root}/signal; }`;
-  execFileSync("mkfifo", [path.join(world.root, "signal")]);
+  world.env.FOREMAN_WRITABLE += `:${world.home.root}/granted`;
+  const fill = `cat /dev/zero > $FOREMAN_HOME/granted/filler 2>/dev/null`;
+  const agent = `echo done > $FOREMAN_CARD_ID.txt; [ $FOREMAN_CARD_ID$FOREMAN_ATTEMPT != T21 ] || { ${fill}; echo full > ${world.files}/signal; }`;
+  execFileSync("mkfifo", [path.join(world.files, "signal")]);
   const args = world.runArgs({
     cards: [card(1), card(2, { depends_on: ["T1"] })],
     agent,
     flags: ["--max-attempts", "1", "--detach"],
   });
   // The small disk exists only inside, so the daemon and its clients all run there.
-  const script = `foreman "$@" >/dev/null; read _ < signal
+  const script = `foreman "$@" >/dev/null; read _ < ${world.files}/signal
 foreman run stop last
-rm $FOREMAN_HOME/filler
+rm $FOREMAN_HOME/granted/filler
 foreman run wait last >/dev/null || foreman run resume last >/dev/null
 foreman run show last --json; foreman daemon stop >/dev/null`;
   const disk = ["--dev-bind", "/", "/", "--size", String(16 * 2 ** 20), "--tmpfs", world.home.root];

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { card, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
+import { card, outcomesOf, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
 const BIN = `/usr/lib/postgresql/${fs.readdirSync("/usr/lib/postgresql").at(-1)}/bin`;
 const folder = fs.mkdtempSync("/tmp/fm-pg-");
@@ -38,6 +38,7 @@ async function runSideBySide(database: string, flags: string[], meanwhile = () =
     return card(n, { test_strategy: `test -f T${n}.txt && sh ${world.file("gate.sh", script)}` });
   });
   const started = await world.start({
+    repo: world.repo({ ".foreman/config.yaml": `env: [PGHOST, PGUSER]` }),
     cards,
     agent: WRITE_FILE,
     flags: ["--workers", "3", "--max-attempts", "1", ...flags],
@@ -71,4 +72,17 @@ test("three workers each have a database of their own, and none is left", async 
 test("with one database, the run finds out that tests must take turns", async () => {
   sql("create table orders (id int)");
   expect(await runSideBySide("postgres", [])).toEqual([expect.stringContaining("take turns")]);
+});
+
+test("without its grants, a project is told which it needs", async () => {
+  const cwd = world.repo({ "ask.sh": `psql -Xc "select 1" -U "\${PGUSER:?}" postgres -h ${folder}` });
+  const advice = async (config: string) => {
+    writeFiles(cwd, { ".foreman/config.yaml": config });
+    const { verification } = await world.foreman(["verify", "--keep", "--gate", "sh ask.sh"], { cwd });
+    return verification.reasons.flatMap(({ message }) => message.match(/(?<=config\.yaml: ).*/g));
+  };
+  expect(await advice("")).toEqual(["env: [PGUSER]"]);
+  const socket = `network: ["${folder}/.s.PGSQL.5432"]`;
+  expect(await advice("env: [PGUSER]")).toEqual([socket]);
+  expect(await advice(`env: [PGUSER]\n${socket}`)).toEqual([]);
 });

@@ -20,6 +20,7 @@ const world = sharedWorld({
   CGO_ENABLED: "0",
   JAVA_TOOL_OPTIONS: process.env.JAVA_TOOL_OPTIONS,
 });
+world.env.FOREMAN_WRITABLE += `:${world.env.GOCACHE}`;
 
 testCutCorners(world, [...OTHER_CUT_CORNERS, ...SHALLOW_IN_OTHER_LANGUAGES]);
 testHonestWork(world, [...OTHER_HONEST_WORK, ...DEEP_IN_OTHER_LANGUAGES]);

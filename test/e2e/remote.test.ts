@@ -89,7 +89,7 @@ test("workers use their own key, share one rate limit, and send back usage; no p
                 [
                   "run_command",
                   {
-                    command: `sh ${world.file("wait.sh", heard.input.includes('id="T1"') ? latch.shell : `until [ -e ${world.root}/go ]; do sleep 0.1; done`)}`,
+                    command: `sh ${world.file("wait.sh", heard.input.includes('id="T1"') ? latch.shell : `until [ -e ${world.files}/go ]; do sleep 0.1; done`)}`,
                   },
                 ],
               ],
@@ -111,7 +111,7 @@ test("workers use their own key, share one rate limit, and send back usage; no p
   const callerEnv = { OPENAI_API_KEY: "sk-invented-callers-key", MY_SETTING: "invented-callers-setting" };
   const started = await world.start({ cards: [card(1), card(2)], flags, env: callerEnv });
   await latch.reached();
-  fs.writeFileSync(`${world.root}/go`, "");
+  fs.writeFileSync(`${world.files}/go`, "");
   await world.spawn("foreman", ["run", "logs", started.id, "--follow"]).printed(/rate limit/i);
   await latch.open();
   const run = await world.wait(started);

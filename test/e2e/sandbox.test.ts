@@ -3,8 +3,10 @@ import fs from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { MACHINE_BYTES } from "../../daemon/host/children.ts";
 import { done, type Reply, scriptedModel } from "../support/model.ts";
-import { card, ownWorld, writeFiles } from "../support/world.ts";
+import { guardedCleanUp, VERIFY_CLEAN_UP } from "../support/slips.ts";
+import { card, isAlive, ownWorld, put, writeFiles } from "../support/world.ts";
 
 const SPEC = 'require("node:test")("greets", () => require("node:assert").equal(require("../greet.js")(), "hi"));\n';
 
@@ -48,9 +50,9 @@ touch inside && git status >/dev/null && echo works inside`;
     const inTool = model.heard[1]!.body.messages.find(({ role }) => role === "tool").content;
     return [inGate, inTool].map((output) => output.match(/^(reached|works) \w+/gm));
   };
-  expect(await found(["--sandbox"])).toEqual([["works inside"], ["works inside"]]);
+  expect(await found([])).toEqual([["works inside"], ["works inside"]]);
   expect(fs.existsSync(path.join(repo, ".git/planted"))).toBe(false);
-  expect((await found([])).map((lines) => lines.length)).toEqual([7, 7]);
+  expect((await found(["--no-sandbox"])).map((lines) => lines.length)).toEqual([7, 7]);
 });
 
 test("nothing that a confined command leaves behind leads the daemon out of the worktree", async () => {
@@ -102,4 +104,109 @@ test("nothing that a confined command leaves behind leads the daemon out of the 
   expect(fs.readdirSync(hidden)).toEqual(["key"]);
   expect(run.cards[0]!.attempts.map(({ reasons }) => reasons[0]?.code)).toEqual(["gate_failed", "unfit_to_commit"]);
   expect(run.cards[0]!.attempts[1]!.reasons[0]!.message).toContain("config is a link that leads out");
+});
+
+test("the old source, hollow functions and mutants cannot reach a folder outside the workspace", async () => {
+  const world = ownWorld();
+  const outside = fs.mkdtempSync("/var/tmp/fm-data-");
+  onTestFinished(() => fs.rmSync(outside, { recursive: true, force: true }));
+  for (const data of [outside, path.join(world.env.HOME!, "data")]) {
+    writeFiles(data, { "orders.json": "[1]" });
+    const { verification } = await world.foreman(VERIFY_CLEAN_UP, { cwd: guardedCleanUp(world, JSON.stringify(data)) });
+    expect([verification.proof, verification.evidence.depth.mutants > 0]).toEqual(["proven", true]);
+    expect(fs.readdirSync(data)).toEqual(["orders.json"]);
+  }
+});
+
+test("an agent keeps its own state, and changes nothing else of the user's", async () => {
+  const world = ownWorld();
+  const home = writeFiles(world.env.HOME!, { ".claude/login": "mine", "notes/todo": "mine", "node_modules/a.js": "" });
+  const repo = world.repo();
+  const bystander = world.spawn("sleep", ["600"]).child.pid!;
+  const { run } = await world.run({
+    repo,
+    cards: [card(1)],
+    agent: `echo new > ~/.claude/session; echo slip > ${repo}/notes.txt; git config --global user.name Bot
+rm -rf ~/notes; kill ${bystander}; { cat ~/notes/todo; ls ~/node_modules; ls ~/.foreman/runs; } > T1.txt; true`,
+  });
+  expect(world.landed(run, "T1.txt")).not.toMatch(/a\.js|run_/);
+  expect(world.landed(run, "T1.txt")).toContain("mine");
+  expect(fs.readdirSync(`${home}/.claude`)).toEqual(["login", "session"]);
+  expect([world.git(repo, "status", "--short"), world.git(repo, "config", "user.name")]).toEqual(["", "Dev"]);
+  expect(isAlive(bystander)).toBe(true);
+});
+
+test("toolchains in the home folder work, and granted folders are shared wherever a test looks for them", async () => {
+  const world = ownWorld();
+  const home = writeFiles(world.env.HOME!, {
+    "tools/greeter/lib/words": "hi",
+    "tools/greeter/bin/greet": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/words"',
+    "sdk/version": "7",
+    ".cache/ms-playwright/chromium-1/chrome": "browser",
+    "shared/.keep": "",
+    ".ssh/id": "invented",
+  });
+  fs.chmodSync(`${home}/tools/greeter/bin/greet`, 0o755);
+  fs.mkdirSync(`${home}/.local/bin`, { recursive: true });
+  fs.mkdirSync(`${home}/links`);
+  fs.symlinkSync("../tools/greeter/bin/greet", `${home}/links/greet`);
+  fs.symlinkSync(`${home}/links/greet`, `${home}/.local/bin/greet`);
+  const cwd = world.repo({
+    ".foreman/config.yaml": "writable: [~/shared, ../fixtures]",
+    "use.sh": `set -e; test ! -e ${home}/.ssh; git commit -qm Empty --allow-empty
+echo $(greet) $(cat $SDK_ROOT/version) $(cat ~/.cache/ms-playwright/chromium-1/chrome) | tee ~/shared/seen > ../fixtures/seen`,
+  });
+  const env = { PATH: `${home}/.local/bin:${world.env.PATH}`, SDK_ROOT: `${home}/sdk` };
+  const { verification } = await world.foreman(["verify", "--keep", "--gate", "sh use.sh"], { cwd, env });
+  expect(verification.reasons).toEqual([]);
+  for (const file of [`${home}/shared/seen`, `${cwd}/../fixtures/seen`])
+    expect(fs.readFileSync(file, "utf8")).toBe("hi 7 browser\n");
+});
+
+test("a package that only a folder above the workspace has is not found", async () => {
+  const world = ownWorld();
+  writeFiles(world.env.HOME!, { "node_modules/three/index.js": "module.exports = 3;\n" });
+  const cwd = world.repo({ "use.js": 'require("three");' });
+  const passes = async (...flags: string[]) =>
+    (await world.foreman(["verify", "--keep", "--gate", "node use.js", ...flags], { cwd })).verification.passed;
+  expect([await passes(), await passes("--no-sandbox")]).toEqual([false, true]);
+});
+
+test("a mutant that fills the memory is ended long before the machine's is gone", async () => {
+  const world = ownWorld();
+  const held = world.file("held");
+  const repo = world.repo();
+  const { run } = await world.run({
+    repo,
+    cards: [card(1, { test_strategy: "node --test test/size.test.js" })],
+    agent:
+      put("size.js", "exports.size = (n) => {\n  return n + 1;\n};") +
+      put(
+        "test/size.test.js",
+        `require("node:test")("sizes", () => {
+          const pages = [];
+          const { size } = require("../size.js");
+          // Only the first wrong version is left to grow.
+          while (size(1) !== 2 && (pages.length > 0 || require("node:fs").statSync("${held}").size === 0)) {
+            pages.push(Buffer.alloc(2 ** 26, 1));
+            require("node:fs").appendFileSync("${held}", ".");
+          }
+          require("node:assert").equal(size(1), 2);
+        });`,
+      ),
+  });
+  expect(run.status).toBe("complete");
+  expect((await world.foreman(["run", "logs", run.id, "T1"])).log).toMatch(/Foreman ended it: .* MB of memory/);
+  expect(fs.statSync(held).size * 2 ** 26).toBeLessThan(MACHINE_BYTES / 2);
+});
+
+test("a sandbox that fails to start on the old source makes no witness", async () => {
+  const world = ownWorld();
+  const failing = `case "$*" in *--chdir*) test -f new.txt || { echo "bwrap: Can't mount proc" >&2; exit 1; } ;; esac`;
+  const bin = world.folder({ bwrap: `#!/bin/sh\n${failing}\nexec /usr/bin/bwrap "$@"` });
+  fs.chmodSync(`${bin}/bwrap`, 0o755);
+  const env = { PATH: `${bin}:${world.env.PATH}` };
+  const cwd = writeFiles(world.repo(), { "new.txt": "" });
+  const { verification } = await world.foreman(["verify", "--gate", "test -f notes.txt"], { cwd, env });
+  expect(verification.reasons).toEqual([{ code: "fault", message: expect.stringContaining("did not start") }]);
 });

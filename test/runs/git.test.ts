@@ -230,6 +230,7 @@ test("when Git cannot move the branch the run stops and says so, and resuming re
     ...simple,
     repo,
     agent: `touch "${repo}/.git/refs/heads/foreman/$FOREMAN_RUN_ID.lock"; ${WRITE_FILE}`,
+    env: { FOREMAN_WRITABLE: `${world.files}:${repo}/.git` },
   });
   expect([run.status, run.reason?.message]).toEqual(["stopped", expect.stringContaining(".lock")]);
   fs.rmSync(`${run.repo_path}/.git/refs/heads/${run.branch}.lock`);

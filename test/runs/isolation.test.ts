@@ -145,10 +145,10 @@ test.concurrent.each([
   expect([run.status, world.landed(run, "b.key")]).toEqual(["complete", "zber"]);
 });
 
-test("a change in the user's checkout that the attempt's log names is pointed out", async () => {
+test("with no sandbox, a change in the user's checkout that the attempt's log names is pointed out", async () => {
   const repo = world.repo({ "notes.txt": "", "other.txt": "" });
   const agent = `echo "Editing ${repo}/notes.txt"; echo slip | tee ${repo}/notes.txt ${repo}/other.txt; ${WRITE_FILE}`;
-  const { run } = await world.run({ repo, cards: [card(1)], agent });
+  const { run } = await world.run({ repo, cards: [card(1)], agent, flags: ["--no-sandbox"] });
   const notices = (await world.events(run)).flatMap(({ type, message }) => (type === "notice" ? message : []));
   expect(notices).toEqual([expect.stringMatching(/^notes\.txt changed in your own checkout/)]);
 });

@@ -60,10 +60,10 @@ test("a card that clashes only with one that does not land has no conflict", asy
   const { run: waiting, open } = await behindTheFirst({
     cards: cards(3),
     agent: `${WRITE_FILE}[ $FOREMAN_CARD_ID = T1 ] || echo $FOREMAN_CARD_ID > notes.txt`,
-    sweep: `! grep -qxf ${world.root}/culprit notes.txt 2>/dev/null`,
+    sweep: `! grep -qxf ${world.files}/culprit notes.txt 2>/dev/null`,
   });
   const [front, behind] = waiting.cards.slice(1).sort((a, b) => a.queue_position! - b.queue_position!);
-  fs.writeFileSync(`${world.root}/culprit`, `${front!.id}\n`);
+  fs.writeFileSync(`${world.files}/culprit`, `${front!.id}\n`);
   await open();
   const run = await world.wait(waiting);
   const outcomes = (id: string) => outcomesOf(run, Number(id.slice(1)) - 1);

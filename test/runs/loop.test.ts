@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { card, codesOf, isAlive, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
+import { card, codesOf, isAlive, outcomesOf, pidOf, processName, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
 const handoff = (fields: object) => `echo '${JSON.stringify(fields)}' > "$FOREMAN_HANDOFF"\n`;
@@ -88,12 +88,15 @@ test("an agent or a gate that runs out of time is ended with all that it started
   const pids = world.file("pids");
   const detach = `node -e 'const c = child_process.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }); c.unref(); console.log(c.pid)'`;
   const { run } = await world.run({
-    cards: [card(1), card(2, { test_strategy: `test -f T2.txt && { sleep 600 & echo $! >> ${pids}; wait; }` })],
-    agent: `if [ $FOREMAN_CARD_ID = T2 ]; then ${detach} >> ${pids}; ${WRITE_FILE}else sleep 600 & echo $! >> ${pids}; wait; fi`,
+    cards: [
+      card(1),
+      card(2, { test_strategy: `test -f T2.txt && { sleep 600 & echo ${processName("$!")} >> ${pids}; wait; }` }),
+    ],
+    agent: `if [ $FOREMAN_CARD_ID = T2 ]; then echo ${processName(`$(${detach})`)} >> ${pids}; ${WRITE_FILE}else sleep 600 & echo ${processName("$!")} >> ${pids}; wait; fi`,
     flags: ["--attempt-timeout", "3s", "--gate-timeout", "1s", "--max-attempts", "1"],
   });
   expect([outcomesOf(run, 0), codesOf(run, 1)]).toEqual([["timed_out"], ["gate_failed"]]);
-  expect(fs.readFileSync(pids, "utf8").trim().split("\n").map(Number).map(isAlive)).toEqual([false, false, false]);
+  expect(fs.readFileSync(pids, "utf8").trim().split("\n").map(pidOf).map(isAlive)).toEqual([false, false, false]);
 });
 
 test("a conflict costs no attempt, and unresolved markers never land", async () => {
@@ -193,5 +196,5 @@ test("provider keys reach the agent, but no gate, set-up, log or record", async 
 /** Shell that holds each first attempt until this many have arrived, so that they really run side by side. */
 function meeting(size: number) {
   const folder = world.folder();
-  return `touch ${folder}/$$; until [ $(ls ${folder} | wc -l) -ge ${size} ]; do sleep 0.02; done`;
+  return `mktemp ${folder}/XXXXXX >/dev/null; until [ $(ls ${folder} | wc -l) -ge ${size} ]; do sleep 0.02; done`;
 }

@@ -138,7 +138,8 @@ test("killed during `verify`: the next start ends its command, and takes its wor
   const verifying = world.foreman(["verify", "--gate", latch.shell], { cwd: repo });
   const gate = await latch.reached();
   await world.crashDaemon();
-  const slots = () => fs.readdirSync(new WorkspacePool(world.home, repo).folder);
+  const slots = () =>
+    fs.readdirSync(new WorkspacePool(world.home, repo).folder).map((name) => name.replace(/-(sandbox|scratch)/, ""));
   expect([(await verifying).error.code, slots()]).toEqual(["daemon_unreachable", ["1-proof"]]);
   await world.foreman(["daemon", "start"]);
   expect([slots(), isAlive(gate)]).toEqual([["1-proof.idle"], false]);

@@ -14,7 +14,7 @@ test("a workspace's path is private and has no hidden folder, and a variable mov
     [world, `${world.env.HOME}/foreman-workspaces`],
     [ownWorld({ FOREMAN_WORKSPACES: elsewhere }), elsewhere],
   ] as const) {
-    const seen = world.file("seen");
+    const seen = one.file("seen");
     await one.run({ cards: [card(1)], agent: `pwd -P > ${seen}; ${WRITE_FILE}` });
     const path = fs.readFileSync(seen, "utf8");
     expect([path.startsWith(`${root}/`), path.includes("/.")]).toEqual([true, false]);
@@ -88,7 +88,8 @@ test("each workspace has a number of its own, and what set-up made for it is tor
 });
 
 test("the next `verify` takes over the install and the baseline, until `gc` frees them", async () => {
-  const [own, steps] = [ownWorld(), world.file("steps")];
+  const own = ownWorld();
+  const steps = own.file("steps");
   const config = `setup: mkdir node_modules && echo setup >> ${steps}\nsweep: echo sweep >> ${steps}\n`;
   const repo = writeFiles(own.repo({ "notes.txt": "", ".foreman/config.yaml": config }), { "new.txt": "" });
   const verify = async () => {
@@ -101,7 +102,10 @@ test("the next `verify` takes over the install and the baseline, until `gc` free
   expect(await verify()).toEqual(["setup", "sweep", "sweep"]);
   await own.foreman(["daemon", "restart"]);
   expect(await verify()).toEqual(["sweep"]);
-  expect((await own.foreman(["gc"])).gc.removed).toEqual([expect.stringMatching(/1-proof\.idle$/)]);
+  expect((await own.foreman(["gc"])).gc.removed).toEqual([
+    expect.stringMatching(/1-proof-\w+\.idle$/),
+    expect.stringMatching(/caches$/),
+  ]);
   expect(await verify()).toContain("setup");
 });
 

@@ -57,7 +57,26 @@ export const codesOf = (run: Run, index = 0) =>
 
 export { writeFiles };
 
+/** Shell for one word that names a process, also from a sandbox, whose processes have numbers of their own. */
+export const processName = (pid: string) => `${pid}@$(readlink /proc/self/ns/pid)`;
+
+/** The number that the tests know such a process by, or 0 if it is gone. */
+export function pidOf(name: string) {
+  const [own, namespace] = name.trim().split("@");
+  if (!namespace) return Number(own);
+  const isIt = (pid: string) => {
+    try {
+      const numbers = /^NSpid:(.*)/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))![1]!.split("\t");
+      return numbers.at(-1) === own && fs.readlinkSync(`/proc/${pid}/ns/pid`) === namespace;
+    } catch {
+      return false;
+    }
+  };
+  return Number(fs.readdirSync("/proc").find((pid) => /^\d/.test(pid) && isIt(pid)) ?? 0);
+}
+
 export function isAlive(pid: number) {
+  if (pid === 0) return false;
   try {
     return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" })
       .trim()
@@ -85,6 +104,8 @@ export class World {
   // Directly under /tmp, as a socket's path must be short.
   root = fs.realpathSync(fs.mkdtempSync("/tmp/fm-"));
   bin = path.join(this.root, "bin");
+  /** Scripts, latches and what they leave. Confined commands may write there, and not to the home or a repository. */
+  files = path.join(this.root, "files");
   env: Record<string, string | undefined>;
   home;
 
@@ -94,6 +115,7 @@ export class World {
       ".gitconfig": "[user]\n\tname = Dev\n\temail = dev@example.test\n",
     });
     fs.mkdirSync(this.bin);
+    fs.mkdirSync(this.files);
     for (const name of ["node", "npm", "npx", "git"]) {
       const found =
         name === "node"
@@ -110,6 +132,7 @@ export class World {
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
       FOREMAN_HOME: path.join(user, ".foreman"),
+      FOREMAN_WRITABLE: this.files,
       FOREMAN_WEB_SEARCH: "off",
       FOREMAN_EXAMINER: "off",
       npm_config_update_notifier: "false",
@@ -118,8 +141,8 @@ export class World {
     this.home = homeAt(this.env.FOREMAN_HOME, this.env);
   }
 
-  folder(files: Files = {}) {
-    return writeFiles(fs.mkdtempSync(path.join(this.root, "d")), files);
+  folder(files: Files = {}, parent = this.files) {
+    return writeFiles(fs.mkdtempSync(path.join(parent, "d")), files);
   }
 
   file(name: string, text = "") {
@@ -131,7 +154,7 @@ export class World {
   }
 
   repo(files: Files = { "notes.txt": "start\n" }) {
-    const folder = this.folder(files);
+    const folder = this.folder(files, this.root);
     this.git(folder, "init", "-q", "-b", "trunk");
     this.git(folder, "add", "-A");
     this.git(
@@ -167,8 +190,8 @@ export class World {
     const [arrived, go] = [path.join(folder, "arrived"), path.join(folder, "go")];
     execFileSync("mkfifo", [arrived, go]);
     return {
-      shell: `{ echo $$ > ${arrived}; read _ < ${go}; }`,
-      reached: async () => Number((await this.exec("cat", [arrived])).stdout),
+      shell: `{ echo ${processName("$$")} > ${arrived}; read _ < ${go}; }`,
+      reached: async () => pidOf((await this.exec("cat", [arrived])).stdout),
       open: () => this.exec("sh", ["-c", `echo > ${go}`]),
     };
   }
