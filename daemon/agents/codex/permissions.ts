@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
 import { devNull } from "node:os";
 import path from "node:path";
-import type { Env } from "../../../shared/util/env.ts";
+import { type Env, omitEnv } from "../../../shared/util/env.ts";
 import { shellWord } from "../../../shared/util/text.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { findProgram, probe } from "../launcher/lookup.ts";
@@ -33,7 +33,8 @@ export async function mayDispatch(env: Env, sandbox: Sandbox): Promise<string[]>
     const launch = {
       command: words.map(shellWord).join(" "),
       cwd: sandbox.site.folder,
-      env: sandbox.site.env,
+      // This is not the dispatched agent yet, and no hook may take it for that.
+      env: omitEnv(env, (name) => name.startsWith("FOREMAN_DISPATCH_")),
       outputFile: devNull,
       limitMs: PROBE_LIMIT_MS,
       signal: new AbortController().signal,
