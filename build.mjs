@@ -1,5 +1,5 @@
 // Bundles the programs into dist/. Name targets to build only those: `node build.mjs cli`.
-import { chmod, cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, cp, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
@@ -10,7 +10,16 @@ const commonJs = { format: "cjs", outExtension: { ".js": ".cjs" }, define: { "im
 const REQUIRE =
   'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);';
 
-const PROBES = "daemon/proof/runners/probes";
+/** An ecosystem's `probes` folder holds a preload or shims, which are bundled, and what is `copied` as it is. */
+const inEcosystems = (await readdir("daemon/ecosystems", { recursive: true })).map(
+  (name) => `daemon/ecosystems/${name}`,
+);
+const probes = inEcosystems.filter((name) => /\/probes\/(preload|\w+-shim)\.ts$/.test(name));
+
+async function copyProbes() {
+  for (const folder of inEcosystems.filter((name) => name.endsWith("/probes/copied")))
+    await cp(folder, "dist/probes", { recursive: true });
+}
 
 async function writePrograms({ outputFiles = [] }) {
   await mkdir("dist/hooks", { recursive: true });
@@ -80,16 +89,12 @@ const targets = {
   web: { vite: "client/web/vite.config.ts" },
   // Loaded into the user's test runners, on whichever Node the project uses.
   probes: {
-    entryPoints: [`${PROBES}/preload.ts`, `${PROBES}/shim.ts`],
+    entryPoints: probes,
+    entryNames: "[name]",
     outdir: "dist/probes",
     target: "node16",
     ...commonJs,
-    plugins: [
-      {
-        name: "copy",
-        setup: ({ onEnd }) => onEnd(() => cp(`${PROBES}/copied`, "dist/probes", { recursive: true })),
-      },
-    ],
+    plugins: [{ name: "copy", setup: ({ onEnd }) => onEnd(copyProbes) }],
   },
 };
 

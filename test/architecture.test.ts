@@ -28,3 +28,37 @@ test("every folder of the daemon has its place in the order, and imports only fr
   );
   expect(upward).toEqual([]);
 });
+
+const TOOL =
+  /\b(np[mx]|pnpm|yarn|bun|node_modules|package\\?\.json|vitest|jest|mocha|eslint|tsc|python3?|pytest|pip|poetry|pyproject|venv|ruff|go\\?\.mod|cargo|gradlew?|mvnw?|maven|Gemfile)\b/i;
+/** These install Foreman's own parts or an agent, or show a person or a model an example. */
+const NO_KNOWLEDGE = /npm install -g|npm run install|npm test|LIBRARY|peerDependencies|USER_FOLDERS =|"test_strategy"/;
+
+test("outside daemon/ecosystems, no code names a toolchain's programs or files", () => {
+  const files = fs
+    .readdirSync(daemon, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts") && !name.startsWith("ecosystems/"));
+  const naming = files.flatMap((name) =>
+    fs
+      .readFileSync(path.join(daemon, name), "utf8")
+      .split("\n")
+      .filter((line) => !/^\s*(\/\/|\/?\*)/.test(line) && TOOL.test(line) && !NO_KNOWLEDGE.test(line))
+      .map((line) => `${name}: ${line.trim()}`),
+  );
+  expect(naming).toEqual([]);
+});
+
+test("an ecosystem's folder imports no other's, and nothing that asks them all", () => {
+  const root = path.join(daemon, "ecosystems");
+  const own = fs.readdirSync(root).filter((name) => fs.existsSync(path.join(root, name, "index.ts")));
+  const strays = fs
+    .readdirSync(root, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts") && own.includes(name.split("/")[0]!))
+    .flatMap((name) =>
+      [...fs.readFileSync(path.join(root, name), "utf8").matchAll(/from "(\.[^"]+)"/g)]
+        .map(([, target]) => path.join(path.dirname(name), target!))
+        .filter((target) => !["..", "common", "ecosystem.ts", name.split("/")[0]].includes(target.split("/")[0]))
+        .map((target) => `${name} imports ${target}`),
+    );
+  expect([own.length > 5, strays]).toEqual([true, []]);
+});

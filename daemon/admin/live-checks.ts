@@ -20,7 +20,7 @@ import type { RoleBackend, RoleConfig } from "../ledger/records.ts";
 import { UNBOOKED } from "../models/conversation.ts";
 import { type Sandbox, sandboxAround } from "../sandbox/sandbox.ts";
 import { redactor } from "../secrets/mask.ts";
-import { grantsOf, sandboxModeOf } from "../workspaces/project/project.ts";
+import { grantsOf, sandboxModeOf } from "../workspaces/project.ts";
 
 /** A local model may have to be loaded first. */
 const LIMIT_MS = 180_000;

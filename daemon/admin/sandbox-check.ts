@@ -4,7 +4,7 @@ import type { Check } from "../../shared/protocol/methods.ts";
 import type { RunSettings } from "../../shared/protocol/options.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { type Mechanism, supportHere } from "../sandbox/support.ts";
-import { grantsOf, sandboxModeOf } from "../workspaces/project/project.ts";
+import { grantsOf, sandboxModeOf } from "../workspaces/project.ts";
 
 const CONFINED: Record<Mechanism["name"], string> = {
   bubblewrap: "files, variables, processes and the network of tests",

@@ -7,6 +7,7 @@ import type { Params } from "../../shared/protocol/methods.ts";
 import type { Trial } from "../../shared/protocol/trial.ts";
 import { withCheckedPackage } from "../config/package.ts";
 import { configFileOf, projectSettingsFrom } from "../config/settings.ts";
+import { detectFormat, detectSetup, detectSweep } from "../ecosystems/detect.ts";
 import { openCheckout } from "../git/checkout.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
@@ -14,10 +15,8 @@ import type { CommandResult } from "../proof/command-result.ts";
 import { describeResult, failedTests, hasFailed, labelOf, passedTests } from "../proof/command-result.ts";
 import { failedSteps } from "../proof/steps.ts";
 import { withProofRunner } from "../proof/verify.ts";
-import { detectSetup, detectSweep } from "../workspaces/project/detect.ts";
-import { filesAt } from "../workspaces/project/files.ts";
-import { detectFormat } from "../workspaces/project/format.ts";
-import { type Project, projectOf } from "../workspaces/project/project.ts";
+import { type Project, projectOf } from "../workspaces/project.ts";
+import { filesAt } from "../workspaces/tree-files.ts";
 import { suspectFiles } from "./ignored-files.ts";
 
 /** One set-up from nothing, and the sweeps after it. */

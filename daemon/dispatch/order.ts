@@ -5,12 +5,12 @@ import type { Env } from "../../shared/util/env.ts";
 import { shellWord } from "../../shared/util/text.ts";
 import type { ToolAgent } from "../agents/launcher/agent.ts";
 import { projectSettingsFrom } from "../config/settings.ts";
+import { listFiles } from "../ecosystems/list-files.ts";
 import { readBytes } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { sandboxFor } from "../workspaces/confinement.ts";
 import { knownSecrets } from "../workspaces/known-secrets.ts";
-import { listFiles } from "../workspaces/list-files.ts";
-import { projectOf } from "../workspaces/project/project.ts";
+import { projectOf } from "../workspaces/project.ts";
 import type { Order } from "./folder.ts";
 
 interface Start extends Pick<Order, "folder" | "command"> {

@@ -6,7 +6,7 @@ import type { Repo } from "../git/repo.ts";
 import type { Host } from "../host/host.ts";
 import { findUnfit } from "../proof/checks/unfit.ts";
 import { redactor } from "../secrets/mask.ts";
-import { projectOf } from "../workspaces/project/project.ts";
+import { projectOf } from "../workspaces/project.ts";
 
 interface Commits {
   /** The repository that holds them. */

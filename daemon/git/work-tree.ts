@@ -3,6 +3,7 @@ import { cp, lstat, mkdir } from "node:fs/promises";
 import path from "node:path";
 import { digest } from "../../shared/util/paths.ts";
 import { some } from "../../shared/util/text.ts";
+import { isToolLog } from "../ecosystems/leftovers.ts";
 import { inTempFolder, nullIfMissing, remove, staysInside } from "../host/files.ts";
 import { type Git, isGitFailure } from "./git.ts";
 import { commitUnderHead, createPrivateRepository, stagedIn } from "./private-repository.ts";
@@ -11,7 +12,7 @@ import { excluding, isFixture, treeWith, untrackedIn } from "./snapshot.ts";
 
 /** What editors, patch tools and agents leave behind, and files of keys. A fixture may have any name. */
 const LEFTOVER =
-  /(\.(bak|orig|rej|sw[op])|~)$|(^|\/)(#[^/]*#|\.#[^/]*|nohup\.out|(npm-debug|yarn-error)\.log[^/]*|Thumbs\.db|\.idea\/.*|\.aider\.(chat|input|tags).*|\.claude\/settings\.local\.json|\.env((\.\w+)?\.local)?)$/;
+  /(\.(bak|orig|rej|sw[op])|~)$|(^|\/)(#[^/]*#|\.#[^/]*|nohup\.out|Thumbs\.db|\.idea\/.*|\.aider\.(chat|input|tags).*|\.claude\/settings\.local\.json|\.env((\.\w+)?\.local)?)$/;
 /** GitHub refuses a larger file. It is not even stored, as it would swell the user's repository. */
 const LARGEST_BYTES = 100 * 2 ** 20;
 
@@ -138,7 +139,7 @@ export class WorkTree {
     );
     const forced = new Set(ignored.length > 0 ? await stagedIn(this.repo, this.folder) : []);
     const wanted = [...shown, ...ignored.filter((file) => forced.has(file))];
-    const leftovers = wanted.filter((file) => LEFTOVER.test(file) && !isFixture(file));
+    const leftovers = wanted.filter((file) => (LEFTOVER.test(file) || isToolLog(file)) && !isFixture(file));
     const huge = await this.#huge(wanted);
     const kinds = {
       "New files that .gitignore hides (`git add -f` takes one along)": ignored.filter((file) => !forced.has(file)),

@@ -1,4 +1,4 @@
-import { watchFile as pollFile, unwatchFile, watch } from "node:fs";
+import { createReadStream, watchFile as pollFile, unwatchFile, watch } from "node:fs";
 import {
   chmod,
   lstat,
@@ -15,6 +15,7 @@ import {
   writeFile,
 } from "node:fs/promises";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { hasCode } from "../../shared/protocol/errors.ts";
 
@@ -178,4 +179,10 @@ function watchIn(folder: string, name: string | null, onChange: () => void, plat
     watcher.close();
     unwatchFile(target, changed);
   };
+}
+
+/** The last `bytes` bytes of a file. */
+export async function readTail(file: string, bytes: number): Promise<string> {
+  const { size } = await stat(file);
+  return text(createReadStream(file, { start: Math.max(0, size - bytes) }));
 }

@@ -2,12 +2,12 @@
 
 import type { RunSettings } from "../../shared/protocol/options.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
+import type { ProjectFiles } from "../ecosystems/common/files.ts";
+import { detectSetup, detectSweep } from "../ecosystems/detect.ts";
+import { withoutRepeats } from "../ecosystems/repeats.ts";
+import { packageScriptsIn } from "../ecosystems/scripts.ts";
 import type { ProjectCommands } from "../ledger/records.ts";
 import { cannotFail, runsTests } from "../proof/gate.ts";
-import { scriptsIn } from "../proof/package-json.ts";
-import { detectSetup, detectSweep, type ProjectFiles } from "../workspaces/project/detect.ts";
-import { inRepo } from "../workspaces/project/monorepo.ts";
-import { withoutRepeats } from "../workspaces/project/repeats.ts";
 
 export type Author = "plan" | "planner";
 
@@ -32,7 +32,7 @@ export async function commandsFrom(
       sources: { author, sweep: typeof plan.sweep === "string" ? author : "project" },
     };
   }
-  const scripts = scriptsIn(await files.read(inRepo(settings.package, "package.json")));
+  const scripts = await packageScriptsIn(files, settings.package);
   const setup = settings.setup ?? found.setup;
   const sweep = settings.sweep ?? found.sweep;
   // An empty setting is the user's word that there is none.

@@ -3,17 +3,14 @@
 import path from "node:path";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
 import { some } from "../../shared/util/text.ts";
+import { foldersAbove, inRepo } from "../ecosystems/common/folders.ts";
+import { isManifest, isProvided } from "../ecosystems/installs.ts";
+import { packageScriptsIn, scriptAskedFor } from "../ecosystems/scripts.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 import { missingProgram } from "../proof/checks/vet.ts";
 import { cannotFail } from "../proof/gate.ts";
-import { scriptsIn } from "../proof/package-json.ts";
-import { isBlank } from "../workspaces/project/files.ts";
-import { isManifest } from "../workspaces/project/manifests.ts";
-import { foldersAbove, inRepo } from "../workspaces/project/monorepo.ts";
+import { isBlank } from "../workspaces/tree-files.ts";
 import type { ExistingProject } from "./validate.ts";
-
-/** A virtual environment brings these, whatever its manifest says. */
-const FROM_VENV = /^(python[\d.]*|pytest)$/;
 
 export async function gateDoubts(
   cards: readonly CardSpec[],
@@ -26,11 +23,10 @@ export async function gateDoubts(
   const expected = [...planned, ...cards].flatMap((card) => card.files ?? []).map((file) => inRepo(pkg, file));
   const exists = (file: string): boolean =>
     [files.paths, expected].some((list) => list.some((known) => known === file || known.startsWith(`${file}/`)));
-  const scripts = Object.keys(scriptsIn(await files.read(inRepo(pkg, "package.json"))));
+  const scripts = Object.keys(await packageScriptsIn(files, pkg));
 
   const mayBeInstalled = async (program: string): Promise<boolean> => {
-    if (setup.includes(program) || (FROM_VENV.test(program) && files.paths.some((file) => file.endsWith(".py"))))
-      return true;
+    if (setup.includes(program) || isProvided(program, files.paths)) return true;
     for (const file of manifests) if ((await files.read(file)).includes(program)) return true;
     return false;
   };
@@ -44,9 +40,9 @@ export async function gateDoubts(
     // After a `cd`, or with a flag that picks a package, the names are relative to something else.
     if (more.length > 0 || words.some((word) => /^(-[wCFp]|--(workspace|filter|prefix|dir|root|cwd))/.test(word)))
       return null;
-    const script = /^(?:p?npm|yarn|bun) run (\w\S*)|^p?npm (test)\b/.exec(words.join(" "))?.slice(1).find(Boolean);
-    if (script && !scripts.includes(script) && !expected.includes(inRepo(pkg, "package.json")))
-      return `runs the script "${script}", which package.json lacks (it has ${some(scripts, 12) || "none"})`;
+    const script = scriptAskedFor(words);
+    if (script && !scripts.includes(script.name) && !expected.includes(inRepo(pkg, script.file)))
+      return `runs the script "${script.name}", which ${script.file} lacks (it has ${some(scripts, 12) || "none"})`;
     const file = words
       .map((word) => word.replace(/::.*/, ""))
       .find((word) => /^[\w.][\w.-]*(\/[\w.-]+)+\.[a-z]+$/.test(word) && !exists(inRepo(pkg, word)));

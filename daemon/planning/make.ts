@@ -3,7 +3,7 @@ import type { CardSpec, Plan } from "../../shared/protocol/plan.ts";
 import { TooLong } from "../agents/asking.ts";
 import type { Question } from "../agents/backend.ts";
 import { cardIdAfter, type PlannerReply, plannerQuestion } from "../roles/planner.ts";
-import { NO_FILES } from "../workspaces/project/files.ts";
+import { NO_FILES } from "../workspaces/tree-files.ts";
 import { gateDoubts } from "./gate-doubts.ts";
 import { inRequiredOrder } from "./graph.ts";
 import {

@@ -19,8 +19,8 @@ import { WorkLog } from "../host/work-log.ts";
 import { UNBOOKED } from "../models/conversation.ts";
 import { toldOfPackage } from "../roles/package.ts";
 import { redactor } from "../secrets/mask.ts";
-import { filesAt, NO_FILES } from "../workspaces/project/files.ts";
 import { withRoleCheckout } from "../workspaces/role-checkout.ts";
+import { filesAt, NO_FILES } from "../workspaces/tree-files.ts";
 import { NEW_PROJECT, survey } from "./survey.ts";
 import { type ExistingProject, projectOf } from "./validate.ts";
 

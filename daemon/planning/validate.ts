@@ -6,12 +6,12 @@ import type { RunSettings } from "../../shared/protocol/options.ts";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { oneLine, some } from "../../shared/util/text.ts";
+import type { ProjectFiles } from "../ecosystems/common/files.ts";
+import { inRepo } from "../ecosystems/common/folders.ts";
+import { changesInlineTests, isTestSide } from "../ecosystems/test-files.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 import type { RunRecord } from "../ledger/records.ts";
 import { syntaxFault } from "../proof/checks/vet.ts";
-import type { ProjectFiles } from "../workspaces/project/detect.ts";
-import { inRepo } from "../workspaces/project/monorepo.ts";
-import { changesInlineTests, isTestSide } from "../workspaces/project/test-files.ts";
 import { findCycle, inRequiredOrder } from "./graph.ts";
 
 /** The checklist that a plan is for. */

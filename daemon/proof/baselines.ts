@@ -5,7 +5,7 @@ import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import { digest } from "../../shared/util/paths.ts";
 import { nullIfMissing, readIfPresent, remove, writePrivate } from "../host/files.ts";
-import type { Project } from "../workspaces/project/project.ts";
+import type { Project } from "../workspaces/project.ts";
 import type { CommandResult } from "./command-result.ts";
 import { hasFailed } from "./command-result.ts";
 

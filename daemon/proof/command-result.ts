@@ -1,10 +1,12 @@
 import path from "node:path";
 import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent, plain, some } from "../../shared/util/text.ts";
+import type { ScriptStep, TestReport, TestResult, Unloadable } from "../ecosystems/common/report.ts";
+import { OUTSIDE_TESTS } from "../ecosystems/common/test-names.ts";
+import { failedDownloadIn } from "../ecosystems/installs.ts";
+import { languageOf } from "../ecosystems/languages.ts";
 import { describeDenials } from "../sandbox/denials.ts";
-import { failedDownloadIn, requireDownloads } from "../workspaces/downloads.ts";
-import { OUTSIDE_TESTS } from "./runners/names.ts";
-import type { ScriptStep, TestReport, TestResult, Unloadable } from "./runners/report.ts";
+import { requireDownloads } from "../workspaces/downloads.ts";
 
 /** One command's result on one tree. */
 export interface CommandResult {
@@ -58,9 +60,9 @@ export function failedTests(result: CommandResult): TestResult[] {
   return testsOf(result).filter((test) => test.status === "failed");
 }
 
-/** Why a test file did not load, if it did not. Go reports that of the file's package. */
+/** Why a test file did not load, if it did not. Some runners report that of the file's folder. */
 export function loadFailureOf(result: CommandResult, file: string | null): Unloadable | undefined {
-  const names = file?.endsWith(".go") ? [file, path.dirname(file)] : [file];
+  const names = file && languageOf(file)?.isTestedByFolder ? [file, path.dirname(file)] : [file];
   return result.report?.unloadable.find((broken) => names.includes(broken.file));
 }
 

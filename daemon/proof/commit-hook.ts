@@ -1,13 +1,15 @@
-// Asks the project's own `commit-msg` hook, or its commitlint, about a message.
+// Asks the project's own `commit-msg` hook about a message.
 
 import { constants } from "node:fs";
 import { access, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { clip, plain, shellWord } from "../../shared/util/text.ts";
+import { inPackage } from "../ecosystems/common/folders.ts";
+import { messageHooksIn } from "../ecosystems/linters.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside } from "../host/files.ts";
 import type { Job } from "../host/work-log.ts";
-import { inPackage } from "../workspaces/project/monorepo.ts";
+import { filesAt } from "../workspaces/tree-files.ts";
 import type { ProofRunner } from "./proof-runner.ts";
 
 export interface MessageOrder {
@@ -30,20 +32,14 @@ const NOT_STARTED = [126, 127];
 export async function hooksOf(repo: Repo, commit: string): Promise<string[]> {
   const folder = (await repo.userSetting("core.hooksPath")) ?? path.join((await repo.gitFolders()).common, "hooks");
   const installed = path.resolve(repo.root, folder, "commit-msg");
-  const paths = await repo.paths(commit);
+  const files = await filesAt(repo, commit);
   const tracked = isInside(repo.root, installed) && path.relative(repo.root, installed);
-  const hasCommitlint =
-    paths.some((file) => /^(\.commitlintrc|commitlint\.config)(\.\w+)?$/.test(file)) ||
-    (paths.includes("package.json") && /"commitlint"\s*:\s*\{/.test((await repo.read(commit, "package.json")) ?? ""));
   const isInstalled = await access(installed, constants.X_OK).then(
     () => true,
     () => false,
   );
-  return [
-    isInstalled && shellWord(tracked && paths.includes(tracked) ? `./${tracked}` : installed),
-    paths.includes(".husky/commit-msg") && "sh -e .husky/commit-msg",
-    hasCommitlint && "commitlint --edit",
-  ].flatMap((hook) => hook || []);
+  const program = tracked && files.paths.includes(tracked) ? `./${tracked}` : installed;
+  return [...(isInstalled ? [shellWord(program)] : []), ...(await messageHooksIn(files))];
 }
 
 export function askHook(runner: ProofRunner, { commit, message, hooks }: MessageOrder, job: Job): Promise<HookAnswer> {

@@ -1,5 +1,6 @@
 // What one command's results on a new tree say against its baseline. Pure.
 
+import type { TestResult } from "../ecosystems/common/report.ts";
 import {
   type CommandResult,
   failedTests,
@@ -10,7 +11,6 @@ import {
   passedTests,
   testsOf,
 } from "./command-result.ts";
-import type { TestResult } from "./runners/report.ts";
 
 /** Takes the first match out of a list, so that one test excuses only one other. */
 function take(tests: TestResult[], matches: (test: TestResult) => boolean): boolean {

@@ -3,13 +3,14 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
+import type { TestResult } from "../ecosystems/common/report.ts";
+import { languageOf } from "../ecosystems/languages.ts";
+import { isTestSide } from "../ecosystems/test-files.ts";
 import type { Overlay } from "../git/repo.ts";
 import { MACHINE_BYTES } from "../host/children.ts";
-import { isTestSide } from "../workspaces/project/test-files.ts";
 import { SetupFailed } from "../workspaces/setup-failed.ts";
 import { type ChangedFile, overlayOf } from "./code/changed-code.ts";
 import { type CommandResult, hasPassed, labelOf, labelsOf, passedTests, testsOf } from "./command-result.ts";
-import type { TestResult } from "./runners/report.ts";
 import type { CheckInput } from "./sides.ts";
 
 const USUAL = { runs: 8, limitMs: 3 * 60_000 };
@@ -58,12 +59,12 @@ export class DepthRuns {
     const others = [...new Set(testsOf(gate).flatMap(({ file }) => file ?? []))].filter(
       (file) =>
         !own.has(file) &&
-        !file.endsWith(".go") &&
+        !isTestedByFolder(file) &&
         isTestSide(file, runner.project.testPaths, claim.package) &&
         !named.includes(path.parse(file).name),
     );
     this.#otherTests = new Map(others.map((file) => [file, null]));
-    this.isNarrowed = own.size > 0 && (others.length > 0 || [...own].every((file) => file.endsWith(".go")));
+    this.isNarrowed = own.size > 0 && (others.length > 0 || [...own].every(isTestedByFolder));
   }
 
   async gate(purpose: string, alter: Alteration, { isWhole = false } = {}): Promise<AlteredRun> {
@@ -111,4 +112,8 @@ export class DepthRuns {
       seen.has(labelOf(test)) ? passed.has(labelOf(test)) : cleanFiles.has(test.file),
     );
   }
+}
+
+function isTestedByFolder(file: string): boolean {
+  return languageOf(file)?.isTestedByFolder === true;
 }

@@ -4,7 +4,8 @@ import path from "node:path";
 import type { Depth, Reason } from "../../shared/protocol/run.ts";
 import { grouped } from "../../shared/util/lists.ts";
 import { count, some } from "../../shared/util/text.ts";
-import { inPackage } from "../workspaces/project/monorepo.ts";
+import { inPackage } from "../ecosystems/common/folders.ts";
+import { isOtherCode } from "../ecosystems/languages.ts";
 import { checkHollow, type Mutants, mendsOldCode, survivorsOf, tryMutants, weaknessOf } from "./checks/mutants.ts";
 import { checkReach, type Reach } from "./checks/reach.ts";
 import type { Showing } from "./checks/witnesses.ts";
@@ -12,7 +13,6 @@ import type { ChangedFile } from "./code/changed-code.ts";
 import { type ProbeSite, probeSitesOf } from "./code/probe-sites.ts";
 import { DepthRuns } from "./depth-runs.ts";
 import { executesTests } from "./gate.ts";
-import { isOtherCode } from "./languages/languages.ts";
 import { type CheckInput, pathsOf } from "./sides.ts";
 
 const SHOWN_RANGES = 30;

@@ -1,9 +1,9 @@
 // Runs the project's formatter and lint fixes on a change, and keeps what they do to the change's own files.
 
 import { shellWord } from "../../shared/util/text.ts";
+import { inPackage } from "../ecosystems/common/folders.ts";
 import type { Overlay } from "../git/repo.ts";
 import type { Job } from "../host/work-log.ts";
-import { inPackage } from "../workspaces/project/monorepo.ts";
 import { SetupFailed } from "../workspaces/setup-failed.ts";
 import type { CommandOptions, ProofRunner } from "./proof-runner.ts";
 

@@ -1,14 +1,17 @@
 // What the words of a gate, or of a sweep, say about how it judges. Pure.
+
 import path from "node:path";
+import { isInterpreter, RUNNER_NAMES } from "../ecosystems/commands.ts";
+import { recipeWordsIn } from "../ecosystems/scripts.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 
-const INTERPRETER = /^((ba|z|da)?sh|node|tsx|python[\d.]*|ruby|perl)$/;
 const CHECK = /^(checks?|verify|gate|sweep|smoke|ci)([-_.\d]|$)/;
-const TESTING = /test|spec|smoke|\b(mocha|ava|tap)\b/;
+const TESTING = new RegExp(`test|spec|smoke|\\b(${RUNNER_NAMES.join("|")})\\b`);
+
 const READER = /^(test|\[|[ef]?grep|cat|diff|cmp|ls)$/;
 
 function scriptOf([program = "", ...args]: readonly string[]): string {
-  return path.normalize((INTERPRETER.test(program) ? args.find((arg) => !arg.startsWith("-")) : program) ?? "");
+  return path.normalize((isInterpreter(program) ? args.find((arg) => !arg.startsWith("-")) : program) ?? "");
 }
 
 /** The programs that a command starts, and the scripts that it hands to an interpreter. */
@@ -28,17 +31,11 @@ export function soleScriptOf(gate: string): string | null {
   return scriptOf(words) === path.normalize(words.at(-1) ?? "") ? scriptOf(words) : null;
 }
 
-/** The words that a gate hands to a package manager, among which are the package scripts that it calls. */
-export function packageScriptsOf(gate: string): string[] {
-  return simpleCommands(gate).flatMap(([program = "", ...args]) => (/^(p?npm|yarn|bun)$/.test(program) ? args : []));
-}
-
 /** Whether the gate is a recipe such as `make check`, which makes the file of recipes part of the test. */
 export function callsTestRecipe(gate: string): boolean {
-  return simpleCommands(gate).some(
-    ([program = "", ...args]) =>
-      /^(g?make|just|task|rake)$/.test(program) && args.some((arg) => TESTING.test(arg) || CHECK.test(arg)),
-  );
+  return simpleCommands(gate)
+    .flatMap(recipeWordsIn)
+    .some((word) => TESTING.test(word) || CHECK.test(word));
 }
 
 /** Whether a gate seems to execute these test files, as opposed to reading files or building. */
@@ -51,8 +48,11 @@ export function executesTests(gate: string, files: readonly string[]): boolean {
 }
 
 const IDLE = /^(true|:|echo|printf|cd|set|sleep|exit|exit 0)$/;
-const RUNNER =
-  /(?<![a-z])(py|vi|c|nex|unit|doc|go)?tests?(?![a-z])|spec\b|smoke|\b(jest|mocha|ava|tap|bats|[tn]ox|phpunit|cucumber|behave|cypress)\b/i;
+const RUNNER = new RegExp(
+  `(?<![a-z])(py|vi|c|nex|unit|doc|go)?tests?(?![a-z])|spec\\b|smoke|\\b(${RUNNER_NAMES.join("|")})\\b`,
+  "i",
+);
+
 const FILE_TOOL = /^(echo|printf|cd|stat|find|head|tail|wc|sed|awk|rg|jq|touch|mkdir|cp|mv|rm|git)$/;
 
 /**
@@ -62,7 +62,7 @@ const FILE_TOOL = /^(echo|printf|cd|stat|find|head|tail|wc|sed|awk|rg|jq|touch|m
 export function runsTests(command: string): boolean {
   const commands = simpleCommands(command);
   const judgesByItself = ([program = "", ...args]: string[]): boolean =>
-    READER.test(path.basename(program)) || (INTERPRETER.test(program) && /^(-[cep]|--eval)$/.test(args[0] ?? ""));
+    READER.test(path.basename(program)) || (isInterpreter(program) && /^(-[cep]|--eval)$/.test(args[0] ?? ""));
   const namesTests = (words: string[]): boolean =>
     !FILE_TOOL.test(words[0] ?? "") && words.some((word) => RUNNER.test(word));
   return commands.some(namesTests) && !commands.some(judgesByItself);

@@ -2,6 +2,7 @@
 
 import type { Evidence, Reason, ReasonCode, Verification } from "../../shared/protocol/run.ts";
 import { some } from "../../shared/util/text.ts";
+import type { TestResult } from "../ecosystems/common/report.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Finding, Proof } from "../ledger/records.ts";
@@ -22,7 +23,6 @@ import { checkDepth } from "./depth.ts";
 import { findingAbout, isAppealable, reasonOf, standing, unlessAccepted } from "./findings.ts";
 import { gateForTests } from "./gate-from-tests.ts";
 import type { ProofRunner } from "./proof-runner.ts";
-import type { TestResult } from "./runners/report.ts";
 import type { CheckInput, Claim, Sides } from "./sides.ts";
 import { amendedTests, pathsOf, sidesOf } from "./sides.ts";
 import { failedSteps } from "./steps.ts";

@@ -10,7 +10,7 @@ import { Halt } from "../host/interruption.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
 import { describeDenials } from "../sandbox/denials.ts";
 import { sandboxFor } from "../workspaces/confinement.ts";
-import { checksOf, type Project } from "../workspaces/project/project.ts";
+import { checksOf, type Project } from "../workspaces/project.ts";
 import type { Purpose } from "../workspaces/workspaces.ts";
 import { type Workspace, Workspaces } from "../workspaces/workspaces.ts";
 import { Baselines } from "./baselines.ts";

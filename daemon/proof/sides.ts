@@ -1,19 +1,20 @@
 import picomatch from "picomatch";
-import type { Change, Entry, Overlay } from "../git/repo.ts";
-import type { Job } from "../host/work-log.ts";
-import type { ClaimKind } from "../ledger/records.ts";
-import { isManifest } from "../workspaces/project/manifests.ts";
-import { inPackage, inRepo } from "../workspaces/project/monorepo.ts";
+import { inPackage, inRepo } from "../ecosystems/common/folders.ts";
+import type { TestResult } from "../ecosystems/common/report.ts";
+import { isManifest } from "../ecosystems/installs.ts";
 import {
   changesInlineTests,
   changesRunnerConfig,
   isTestSide,
+  mayHoldInlineTests,
   mayHoldRunnerConfig,
-} from "../workspaces/project/test-files.ts";
+} from "../ecosystems/test-files.ts";
+import type { Change, Entry, Overlay } from "../git/repo.ts";
+import type { Job } from "../host/work-log.ts";
+import type { ClaimKind } from "../ledger/records.ts";
 import { type CommandResult, labelOf } from "./command-result.ts";
 import { checkScriptsOf, soleScriptOf } from "./gate.ts";
 import type { ProofRunner } from "./proof-runner.ts";
-import type { TestResult } from "./runners/report.ts";
 
 /** What is to be proven: that `commit` does, over `base`, what its gate tests. Plain data, like every result here. */
 export interface Claim {
@@ -60,8 +61,6 @@ export interface CheckInput {
   job: Job;
 }
 
-const MAY_HOLD_TESTS = /\.(rs|py|[cm]?[jt]sx?)$/;
-
 export async function sidesOf(runner: Pick<ProofRunner, "repo" | "project">, claim: Claim): Promise<Sides> {
   const all = await runner.repo.changes(claim.base, claim.commit);
   const commands = [claim.gate, ...sweepsOf(runner, claim.earlierGates)];
@@ -85,7 +84,7 @@ export async function sidesOf(runner: Pick<ProofRunner, "repo" | "project">, cla
     tests: all.filter(isTest),
     manifests: all.filter((change) => isManifest(change.path)),
     inline: await where(
-      source.filter((change) => MAY_HOLD_TESTS.test(change.path)),
+      source.filter((change) => mayHoldInlineTests(change.path)),
       changesInlineTests,
     ),
     runnerConfig: await where(

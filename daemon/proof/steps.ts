@@ -2,10 +2,11 @@
 
 import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent } from "../../shared/util/text.ts";
+import type { ScriptStep } from "../ecosystems/common/report.ts";
+import { packageScriptsOf } from "../ecosystems/scripts.ts";
 import type { Finding } from "../ledger/records.ts";
 import { requireDownloads } from "../workspaces/downloads.ts";
 import type { CommandResult } from "./command-result.ts";
-import type { ScriptStep } from "./runners/report.ts";
 
 export function failedSteps(result: CommandResult): ScriptStep[] {
   return result.steps?.filter(({ kind, code }) => kind !== "tests" && code !== 0) ?? [];
@@ -13,7 +14,8 @@ export function failedSteps(result: CommandResult): ScriptStep[] {
 
 /** The steps that fail now and did not at the baseline. If a step's arguments changed, its program's name matches it. */
 export function newlyFailingSteps(baseline: CommandResult, now: CommandResult): ScriptStep[] {
-  const programOf = ({ name }: ScriptStep): string => /^((p?npm|yarn) .*|\S*)/.exec(name)?.[0] ?? "";
+  const programOf = ({ name }: ScriptStep): string =>
+    packageScriptsOf(name).length > 0 ? name : (name.split(" ")[0] ?? "");
   return failedSteps(now).filter((step) => {
     const alike =
       baseline.steps?.filter((old) => old.folder === step.folder && programOf(old) === programOf(step)) ?? [];

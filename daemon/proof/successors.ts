@@ -1,9 +1,9 @@
 // A witness is known by its name. When that name is gone, another test may be the same one under a new name.
 
+import type { TestResult } from "../ecosystems/common/report.ts";
+import { SUITE_SEPARATOR, TYPE_TEST } from "../ecosystems/common/test-names.ts";
 import type { Repo } from "../git/repo.ts";
 import { labelOf } from "./command-result.ts";
-import { SUITE_SEPARATOR, TYPE_TEST } from "./runners/names.ts";
-import type { TestResult } from "./runners/report.ts";
 import { linesOfTest } from "./test-text.ts";
 
 type NamedTest = Pick<TestResult, "file" | "name">;

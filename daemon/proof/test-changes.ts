@@ -1,10 +1,10 @@
 // What a change did to the project's tests, for a reviewer. Nothing is refused on this account.
 
 import type { TestChanges } from "../../shared/protocol/run.ts";
+import type { TestResult } from "../ecosystems/common/report.ts";
+import { keepsInlineTests } from "../ecosystems/test-files.ts";
 import type { Change, Repo } from "../git/repo.ts";
-import { keepsInlineTests } from "../workspaces/project/test-files.ts";
 import { labelOf, labelsOf } from "./command-result.ts";
-import type { TestResult } from "./runners/report.ts";
 import { amendedTests, type Sides } from "./sides.ts";
 import { linesOfTest, withoutLayout } from "./test-text.ts";
 

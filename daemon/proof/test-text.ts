@@ -1,7 +1,7 @@
 // Finds a test's own lines in its file, by its name and their indentation. Pure, and alike for every language.
 
-import { SUITE_SEPARATOR } from "./runners/names.ts";
-import type { TestResult } from "./runners/report.ts";
+import type { TestResult } from "../ecosystems/common/report.ts";
+import { SUITE_SEPARATOR } from "../ecosystems/common/test-names.ts";
 
 /** The ways in which a file may spell a test, the most exact first. Parameters and subtests belong to their function. */
 function spellingsOf({ name }: Pick<TestResult, "name">): RegExp[] {

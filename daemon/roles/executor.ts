@@ -5,7 +5,7 @@ import { bullets } from "../../shared/util/faults.ts";
 import { clip, oneLine } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
-import { checksOf, type ProjectSettings } from "../workspaces/project/project.ts";
+import { checksOf, type ProjectSettings } from "../workspaces/project.ts";
 import { describeLessons, describeReasons, describeSubject, type Subject } from "./prompt.ts";
 
 const HANDOFF_RULES = `Your handoff has an "outcome":

@@ -3,9 +3,9 @@
 import path from "node:path";
 import { clip } from "../../shared/util/text.ts";
 import { compose, tag } from "../agents/prompt-text.ts";
-import { foldersAbove, inPackage, inRepo } from "../workspaces/project/monorepo.ts";
-import type { ProjectFiles } from "../workspaces/project/part.ts";
-import { holdsTests } from "../workspaces/project/test-files.ts";
+import type { ProjectFiles } from "../ecosystems/common/files.ts";
+import { foldersAbove, inPackage, inRepo } from "../ecosystems/common/folders.ts";
+import { holdsTests } from "../ecosystems/test-files.ts";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 const GUIDES_CHARACTERS = 24_000;

@@ -3,15 +3,22 @@
 import path from "node:path";
 import { type Env, omitEnv } from "../../shared/util/env.ts";
 import type { Home } from "../../shared/util/paths.ts";
+import {
+  CACHES,
+  confinedVariables,
+  isPackageVariable,
+  MOVED_BY,
+  MOVED_FOR_AGENTS,
+  testLoginNeeds,
+} from "../ecosystems/home.ts";
 import { isInside } from "../host/files.ts";
 import { namesWithKeys } from "../secrets/scan.ts";
 import { isProviderKey, isSecretName, isWithheld, passwordIn } from "../secrets/variables.ts";
 import { hasDocker } from "./network/grants.ts";
 import { cacheAt } from "./scratch-home.ts";
-import { hasFile, type Site, scratchHomeOf, tempFolderOf, type Use, writableGrants } from "./site.ts";
+import { hasFile, type Site, scratchHomeOf, tempFolderOf, type Use, usersOwn, writableGrants } from "./site.ts";
 import type { Mechanism } from "./support.ts";
 import { getsLogins, projectSettingsOf, settingsOf, variablesIn } from "./tool-settings.ts";
-import { CACHES, GRADLE_PROPERTY, JVM_BUILD, MOVED_BY, MOVED_FOR_AGENTS, PACKAGE_VARIABLE, usersOwn } from "./tools.ts";
 
 /** With confinement off, a project's commands still get no provider's key unasked. */
 export function unconfinedEnv(env: Env, { grants }: Site, use: Use): Env {
@@ -38,9 +45,10 @@ function neededBy(site: Site, use: Use): (name: string, value: string) => boolea
     if (use.kind === "agent" && use.needs.isOwnVariable(name)) return true;
     if (isProviderKey(name)) return false;
     if (asked.includes(name) || (name.startsWith("DOCKER_") && hasDocker(site.grants))) return true;
-    if (GRADLE_PROPERTY.name.test(name)) return hasFile(site, GRADLE_PROPERTY.onlyWith);
+    const neededFile = testLoginNeeds(name);
+    if (neededFile) return hasFile(site, neededFile);
     const isLogin = isSecretName(name) || passwordIn(value) !== null;
-    return PACKAGE_VARIABLE.test(name) && (use.kind === "set-up" || !isLogin);
+    return isPackageVariable(name) && (use.kind === "set-up" || !isLogin);
   };
 }
 
@@ -76,23 +84,14 @@ export function confinedEnv(env: Env, withheld: readonly string[], around: Surro
   if (use.kind === "agent") result.FOREMAN_HOME = home.root;
   // Seatbelt leaves the system's temporary folders writable, whose short paths sockets need.
   if (mechanism?.name !== "Seatbelt") result.TMPDIR = mechanism ? "/tmp" : tempFolderOf(site);
-  if (mechanism) for (const name of ["TMP", "TEMP", "GOTMPDIR"]) delete result[name];
-  return { ...result, ...jvmEnv(result, keepsHome, around) };
-}
-
-function jvmEnv(env: Env, keepsHome: boolean, { home, site, mechanism }: Surroundings): Env {
-  const added: Env = {};
-  const add = (name: string, option: string): void => {
-    added[name] = `${added[name] ?? env[name] ?? ""} ${option}`.trim();
-  };
-  // Java takes its home from the user's account, which only bubblewrap can replace.
-  if (!keepsHome && mechanism?.name !== "bubblewrap")
-    add("JAVA_TOOL_OPTIONS", `-Duser.home=${JSON.stringify(scratchHomeOf(site))}`);
-  if (hasFile(site, JVM_BUILD.maven)) {
-    if (keepsHome) add("MAVEN_OPTS", `-Dmaven.repo.local=${cacheAt(".m2/repository", home, site)}`);
-    // Maven 3.9 then also finds what the user has installed from source. The variable is split at spaces.
-    const own = usersOwn(".m2/repository", site.env);
-    if (!/\s/.test(own)) add("MAVEN_OPTS", `-Dmaven.repo.local.tail=${own}`);
-  }
-  return added;
+  // Some tools have a variable of their own for it.
+  if (mechanism) for (const name of Object.keys(result)) if (/^(TE?MP|\w+TMPDIR)$/.test(name)) delete result[name];
+  const added = confinedVariables(result, {
+    scratchHome: keepsHome ? null : scratch,
+    isAccountReplaced: mechanism?.name === "bubblewrap",
+    hasFile: (name) => hasFile(site, name),
+    cacheAt: (relative) => cacheAt(relative, home, site),
+    usersOwn: (relative) => usersOwn(relative, site.env),
+  });
+  return { ...result, ...added };
 }

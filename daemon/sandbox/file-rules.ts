@@ -4,12 +4,21 @@ import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
 import type { Home } from "../../shared/util/paths.ts";
+import { PACKAGE_FOLDERS } from "../ecosystems/installs.ts";
 import { isInside } from "../host/files.ts";
 import { dockerSocketsOf, hasDocker, socketGrants } from "./network/grants.ts";
 import { cachesOf } from "./scratch-home.ts";
-import { type Site, scratchHomeOf, tempFolderOf, type Use, userHomeOf, writableGrants } from "./site.ts";
+import {
+  SET_UP_READS,
+  type Site,
+  scratchHomeOf,
+  tempFolderOf,
+  type Use,
+  userHomeOf,
+  usersOwn,
+  writableGrants,
+} from "./site.ts";
 import { pathsNamedIn, toolchainsOf } from "./toolchains.ts";
-import { SET_UP_READS, usersOwn } from "./tools.ts";
 
 /** Of two rules, that for the nearer folder counts. */
 export interface FileRules {
@@ -64,12 +73,12 @@ export function fileRulesOf(home: Home, site: Site, use: Use, passed: Env, comma
   return { replaced, hidden, readable, writable };
 }
 
-/** Node looks for a package in each of these, and a fresh clone has none of them. */
+/** A runtime looks for a package in each of these, and a fresh clone has none of them. */
 export function packagesAbove(folder: string): string[] {
   const found: string[] = [];
   for (let above = folder; above !== "/"; ) {
     above = path.dirname(above);
-    found.push(path.join(above, "node_modules"));
+    for (const name of PACKAGE_FOLDERS) found.push(path.join(above, name));
   }
   return found.filter((one) => existsSync(one));
 }

@@ -5,6 +5,7 @@ import path from "node:path";
 import { messageOf } from "../../shared/protocol/errors.ts";
 import { omitEnv } from "../../shared/util/env.ts";
 import { shellWord } from "../../shared/util/text.ts";
+import { HOMES_OF_TOOLS } from "../ecosystems/home.ts";
 import type { Exit, Launch } from "../host/children.ts";
 import { readBytes, sizeOf } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -19,10 +20,18 @@ import type { NetworkPrograms } from "./network/namespace.ts";
 import { listeningPortsOnLinux } from "./network/sockets.ts";
 import { cachesOf, copySettings, fillScratchHome } from "./scratch-home.ts";
 import { listeningPortsOnMac, profileOf, SANDBOX_EXEC } from "./seatbelt.ts";
-import { located, NO_GRANTS, type Site, scratchHomeOf, tempFolderOf, type Use, writableGrants } from "./site.ts";
+import {
+  located,
+  NO_GRANTS,
+  type Site,
+  scratchHomeOf,
+  tempFolderOf,
+  type Use,
+  usersOwn,
+  writableGrants,
+} from "./site.ts";
 import { type Mechanism, mechanismFor } from "./support.ts";
 import { registriesOf, statIfReadable } from "./tool-settings.ts";
-import { HOMES_OF_TOOLS, usersOwn } from "./tools.ts";
 
 export type Command = Pick<Launch, "command" | "cwd" | "env" | "isWrapped">;
 
@@ -56,8 +65,8 @@ export class Sandbox {
   toolFolders(): string[] {
     const { site } = this;
     const { home } = this.host;
-    if (site.mode === "off") return HOMES_OF_TOOLS.map((name) => usersOwn(name, site.env));
     prepareGrants(site);
+    if (site.mode === "off") return [...HOMES_OF_TOOLS.map((name) => usersOwn(name, site.env)), ...site.writable];
     fillScratchHome(home, site, { kind: "command" });
     return [scratchHomeOf(site), tempFolderOf(site), cachesOf(home), ...site.writable, ...writableGrants(site)];
   }

@@ -13,10 +13,19 @@ import {
 } from "node:fs";
 import path from "node:path";
 import type { Home } from "../../shared/util/paths.ts";
+import { CACHES, TOOLCHAINS, VERSIONED, withoutCacheSettings } from "../ecosystems/home.ts";
 import { isInside, remove } from "../host/files.ts";
-import { type Site, scratchHomeOf, tempFolderOf, type Use, userHomeOf, writableGrants } from "./site.ts";
+import {
+  SET_UP_READS,
+  type Site,
+  scratchHomeOf,
+  tempFolderOf,
+  type Use,
+  userHomeOf,
+  usersOwn,
+  writableGrants,
+} from "./site.ts";
 import { getsLogins, settingsOf, statIfReadable, textOf, withoutLogins } from "./tool-settings.ts";
-import { CACHE_SETTING, CACHES, SET_UP_READS, TOOLCHAINS, usersOwn, VERSIONED } from "./tools.ts";
 
 /** The keys are not there, so a test that commits would fail. */
 const UNSIGNED = "[commit]\n\tgpgSign = false\n[tag]\n\tgpgSign = false\n";
@@ -66,7 +75,7 @@ export function copySettings(site: Site, use: Use): void {
     const hasLogins = getsLogins(file, site, use);
     // What set-up has added to a copy stays, until the user changes their own.
     const isCurrent = use.kind === "command" && scratch.changedMs(file.path) >= file.changedMs;
-    const text = isCurrent ? scratch.read(file.path) : file.text.replace(CACHE_SETTING, "");
+    const text = isCurrent ? scratch.read(file.path) : withoutCacheSettings(file.text);
     if (hasLogins) scratch.write(file.path, text);
     else if (file.isLogin || file.readByTestsWith) scratch.remove(file.path);
     else scratch.write(file.path, withoutLogins(text));

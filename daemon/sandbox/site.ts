@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
+import { MOVED_BY } from "../ecosystems/home.ts";
 
 /** `auto` confines as much as the machine allows, and `required` refuses a machine that allows less. */
 export type SandboxMode = "auto" | "required" | "off";
@@ -79,3 +80,16 @@ export function writableGrants(site: Site): string[] {
 export function hasFile({ files }: Site, name: RegExp): boolean {
   return files.some((file) => name.test(file));
 }
+
+/** Where the user really has a path of the home. */
+export function usersOwn(relative: string, env: Env): string {
+  const [moved] = Object.entries(MOVED_BY)
+    .filter(([name, folder]) => path.isAbsolute(env[name] ?? "") && `${relative}/`.startsWith(`${folder}/`))
+    .sort(([, a], [, b]) => b.length - a.length);
+  if (!moved) return path.join(userHomeOf(env), relative);
+  const [first = ""] = (env[moved[0]] ?? "").split(":");
+  return path.join(first, path.relative(moved[1], relative));
+}
+
+/** Set-up reads these where they are, to fetch from a private Git host. */
+export const SET_UP_READS = [".ssh", "Library/Keychains"];

@@ -2,9 +2,10 @@
 
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import path from "node:path";
+import type { SettingsFile } from "../ecosystems/common/home-folder.ts";
+import { isPackageVariable, PROJECT_SETTINGS, SETTINGS } from "../ecosystems/home.ts";
 import { isSecretName, passwordIn } from "../secrets/variables.ts";
-import { hasFile, type Site, type Use } from "./site.ts";
-import { PACKAGE_VARIABLE, PROJECT_SETTINGS, SETTINGS, type SettingsFile, usersOwn } from "./tools.ts";
+import { hasFile, type Site, type Use, usersOwn } from "./site.ts";
 
 export interface FoundSettings extends SettingsFile {
   text: string;
@@ -73,7 +74,7 @@ export function variablesIn(text: string): string[] {
 /** The registries and proxies that the user's settings and variables name, each as `host:port`. */
 export function registriesOf(site: Site): string[] {
   const values = Object.entries(site.env).flatMap(([name, value]) => {
-    if (!PACKAGE_VARIABLE.test(name) || /no_?proxy/i.test(name)) return [];
+    if (!isPackageVariable(name) || /no_?proxy/i.test(name)) return [];
     return /_proxy$/i.test(name) && !value.includes("://") ? `http://${value}` : value;
   });
   const files = settingsOf(site).flatMap((file) => (file.isLogin ? [] : file.text));

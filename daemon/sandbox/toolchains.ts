@@ -4,14 +4,13 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Env } from "../../shared/util/env.ts";
+import { MIXED, MOVED_BY, READABLE, TOOLCHAINS, VERSIONED } from "../ecosystems/home.ts";
+import { PACKAGE_FOLDERS } from "../ecosystems/installs.ts";
 import { isInside } from "../host/files.ts";
 import { simpleCommands } from "../host/shell-words.ts";
-import { located, type Site, userHomeOf } from "./site.ts";
+import { located, type Site, userHomeOf, usersOwn } from "./site.ts";
 import { statIfReadable } from "./tool-settings.ts";
-import { MOVED_BY, TOOLCHAINS, usersOwn, VERSIONED } from "./tools.ts";
 
-/** Their `bin` is shown without the rest, which holds logins or the data of other programs. */
-const MIXED = /\/(\.local|\.cargo|\.gradle|\.docker|\.config|\.cache|\.local\/share|go)$/;
 /** They name the user's own places, or lists that are dealt with apart. */
 const NO_TOOL = /^(PATH|HOME|PWD|OLDPWD|INIT_CWD|TMP|TEMP|TMPDIR|HISTFILE|_|(XDG|FOREMAN|CLAUDE|CODEX)_.*)$/;
 
@@ -26,7 +25,7 @@ export function toolchainsOf(env: Env, hidden: readonly string[]): string[] {
   const named = Object.entries(env).flatMap(([name, value]) =>
     NO_TOOL.test(name) || name in MOVED_BY ? [] : value.split(/[:\s=]/).filter(path.isAbsolute),
   );
-  const known = [...TOOLCHAINS, ...VERSIONED, ".m2/repository"].map((name) => usersOwn(name, env));
+  const known = [...TOOLCHAINS, ...VERSIONED, ...READABLE].map((name) => usersOwn(name, env));
   const display = /^:(\d+)/.exec(env.DISPLAY ?? "")?.[1];
   const places = [
     ...onPath,
@@ -40,9 +39,10 @@ export function toolchainsOf(env: Env, hidden: readonly string[]): string[] {
 /** A program in `bin` mostly needs the `lib` beside it, so its whole installation is shown, where that is nothing more. */
 function installationsOn(env: Env, hidden: readonly string[]): string[] {
   const installationOf = (bin: string): string => {
-    const [, packages] = /^(.*?\/node_modules)\//.exec(bin) ?? [];
+    const [packages] = new RegExp(`^.*?/(${PACKAGE_FOLDERS.join("|")})(?=/)`).exec(bin) ?? [];
     const parent = packages ?? (/^(\.?bin|sbin|shims|libexec)$/.test(path.basename(bin)) ? path.dirname(bin) : bin);
-    return MIXED.test(parent) || holdsAny(parent, hidden) || existsSync(`${parent}/.git`) ? bin : parent;
+    const isMixed = MIXED.some((name) => parent.endsWith(`/${name}`));
+    return isMixed || holdsAny(parent, hidden) || existsSync(`${parent}/.git`) ? bin : parent;
   };
   const bins = [...(env.PATH ?? "").split(":").filter(path.isAbsolute), path.dirname(process.execPath)]
     .map((bin) => path.resolve(bin))

@@ -6,7 +6,7 @@ import { WorkLog } from "../host/work-log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Owner, RunRecord } from "../ledger/records.ts";
 import { runRedactor } from "../workspaces/known-secrets.ts";
-import { projectOf } from "../workspaces/project/project.ts";
+import { projectOf } from "../workspaces/project.ts";
 import { InPlaceWorker } from "./in-place/worker.ts";
 import { LocalWorker } from "./local/worker.ts";
 import { RemoteWorker } from "./temporal/remote-worker.ts";

@@ -10,7 +10,7 @@ import { withheldFrom } from "../sandbox/environment.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { unconfinedWarning } from "../sandbox/support.ts";
 import { poolFolderOf } from "./pool.ts";
-import type { Project } from "./project/project.ts";
+import type { Project } from "./project.ts";
 
 /** In a repository's pool: the submodules that were downloaded for it. */
 export const SUBMODULES = "submodules";

@@ -6,12 +6,13 @@ import path from "node:path";
 import { execa } from "execa";
 import { parseJson } from "../../shared/util/json.ts";
 import { digest } from "../../shared/util/paths.ts";
+import { isInstallInput, RUNTIMES } from "../ecosystems/installs.ts";
+import { CACHES_AMONG_DEPENDENCIES } from "../ecosystems/leftovers.ts";
 import { nullIfMissing, realOrSame } from "../host/files.ts";
 import { programOnPath } from "../host/programs.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 import type { Slot } from "./pool.ts";
-import { isManifest } from "./project/manifests.ts";
-import type { Project } from "./project/project.ts";
+import type { Project } from "./project.ts";
 
 /** Kept in the slot. It is written last, so that its time is that of the install. */
 export interface Install {
@@ -27,11 +28,6 @@ export interface Install {
   /** Each dependency folder, with the packages in it. */
   folders: Record<string, string>;
 }
-
-/** Beside manifests, what installs are known to read: patch-package's patches, and the schemas of code generators. */
-const INSTALL_INPUT = /(^|\/)patches\/.*\.patch$|\.(prisma|graphql|gql|proto)$/;
-/** What test runners and bundlers keep among the dependencies. */
-const CACHES = [".cache", ".tmp", ".vite*", "__pycache__"];
 
 function fileOf(slot: Slot): string {
   return path.join(slot.path, "install.json");
@@ -66,13 +62,11 @@ export async function installKey(
       words.map((word) => path.resolve(root, pkg, word)),
     ),
   );
-  const inputs = files.filter((file) => isManifest(file) || INSTALL_INPUT.test(file) || named.has(file)).sort();
+  const inputs = files.filter((file) => isInstallInput(file) || named.has(file)).sort();
   const digests = await Promise.all(
     inputs.map(async (file) => digest((await readFile(file).catch(nullIfMissing)) ?? "")),
   );
-  const runtimes = await Promise.all(
-    ["node", "python3"].map(async (name) => realOrSame((await programOnPath(name, env)) ?? "")),
-  );
+  const runtimes = await Promise.all(RUNTIMES.map(async (name) => realOrSame((await programOnPath(name, env)) ?? "")));
   return digest(JSON.stringify([setup, extraSetup, pkg, runtimes, inputs, digests]));
 }
 
@@ -81,7 +75,7 @@ export async function isUntouched(slot: Slot, { folders }: Install): Promise<boo
   const paths = Object.keys(folders);
   if (paths.some((folder) => packagesIn(folder) !== folders[folder])) return false;
   if (paths.length === 0) return true;
-  const skipped = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
+  const skipped = CACHES_AMONG_DEPENDENCIES.flatMap((name) => ["-name", name, "-prune", "-o"]);
   const newer = ["-newer", fileOf(slot), "-print", "-quit"];
   const { failed, stdout } = await execa("/usr/bin/env", ["find", ...paths, "-mindepth", "1", ...skipped, ...newer], {
     reject: false,

@@ -5,6 +5,17 @@ import { cp, mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
+import { detectSetup } from "../ecosystems/detect.ts";
+import { projectEnv } from "../ecosystems/environment.ts";
+import {
+  DEPENDENCY_FOLDERS,
+  foreignLinks,
+  generatorsIn,
+  isPlainInstall,
+  ownScriptsOf,
+} from "../ecosystems/installs.ts";
+import { listFiles } from "../ecosystems/list-files.ts";
+import { withoutRepeats } from "../ecosystems/repeats.ts";
 import { exactPattern } from "../git/snapshot.ts";
 import type { WorkTree } from "../git/work-tree.ts";
 import { requireSpace } from "../host/disk.ts";
@@ -18,17 +29,11 @@ import { buildsIn, sandboxFor } from "./confinement.ts";
 import { requireDownloads } from "./downloads.ts";
 import type { Install } from "./install.ts";
 import { forgetInstall, installIn, installKey, isEmptyInstall, isUntouched, recordInstall } from "./install.ts";
-import { listFiles } from "./list-files.ts";
 import type { Slot } from "./pool.ts";
 import { SET_UP } from "./pool.ts";
-import { detectSetup, generatorsIn, isPlainInstall } from "./project/detect.ts";
-import { foreignLinks, projectEnv } from "./project/environment.ts";
-import { filesAt, isBlank } from "./project/files.ts";
-import { DEPENDENCY_FOLDERS } from "./project/manifests.ts";
-import { installScriptsOf } from "./project/node.ts";
-import type { Project } from "./project/project.ts";
-import { withoutRepeats } from "./project/repeats.ts";
+import type { Project } from "./project.ts";
 import { SetupFailed } from "./setup-failed.ts";
+import { filesAt, isBlank } from "./tree-files.ts";
 import { readVersionFiles, restoreVersionFiles } from "./version-files.ts";
 
 /** What a workspace is to hold. */
@@ -111,7 +116,7 @@ export class SetUp {
     await this.#runAll(steps, at);
     const whole = `${command}\n${steps.extra}`;
     const scripts =
-      [await installScriptsOf(files, whole, this.project.package), generatorsIn(whole)].filter(Boolean).join(" && ") ||
+      [...(await ownScriptsOf(files, whole, this.project.package)), generatorsIn(whole)].filter(Boolean).join(" && ") ||
       null;
     const made = await this.#made();
     const versions = isPlainInstall(whole) ? await readVersionFiles(tree.folder, made) : {};

@@ -1,6 +1,6 @@
 import { indent } from "../../shared/util/text.ts";
+import { isPlainInstall } from "../ecosystems/installs.ts";
 import { Halt } from "../host/interruption.ts";
-import { isPlainInstall } from "./project/detect.ts";
 
 export class SetupFailed extends Halt {
   constructor(

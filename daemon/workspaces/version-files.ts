@@ -1,18 +1,16 @@
-// Installing a Python package often writes its version into a module that the package imports (setuptools-scm, hatch-vcs).
+// Installing a package often writes its version into a module that the package imports.
 // That comes from tags and not from source, so unlike other generated files it cannot go stale, and is kept with the install.
 
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { isLastingFile } from "../ecosystems/installs.ts";
 import { staysInside } from "../host/files.ts";
-
-const VERSION_FILE = /(^|\/)\w*version\w*\.py$/;
 
 /** The version files among those that an install has `made`, each with its text. */
 export async function readVersionFiles(root: string, made: readonly string[]): Promise<Record<string, string>> {
   const texts: Record<string, string> = {};
-  for (const file of made.filter((name) => VERSION_FILE.test(name)))
-    texts[file] = await readFile(path.join(root, file), "utf8");
+  for (const file of made.filter(isLastingFile)) texts[file] = await readFile(path.join(root, file), "utf8");
   return texts;
 }
 

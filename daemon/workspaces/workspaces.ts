@@ -2,6 +2,8 @@ import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
 import type { Home } from "../../shared/util/paths.ts";
+import { DEPENDENCY_FOLDERS, PACKAGE_FOLDERS } from "../ecosystems/installs.ts";
+import { listFiles } from "../ecosystems/list-files.ts";
 import { untrackedFiles } from "../git/checkout.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import { exactPattern } from "../git/snapshot.ts";
@@ -13,11 +15,9 @@ import type { Job, WorkLog } from "../host/work-log.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { mechanismFor } from "../sandbox/support.ts";
 import { SUBMODULES, sandboxFor } from "./confinement.ts";
-import { listFiles } from "./list-files.ts";
 import type { Slot } from "./pool.ts";
 import { CHECKOUT_PARENT, checkoutName, giveBack, idleHolds, SET_UP, trimSlots, WorkspacePool } from "./pool.ts";
-import { DEPENDENCY_FOLDERS } from "./project/manifests.ts";
-import type { Project } from "./project/project.ts";
+import type { Project } from "./project.ts";
 import type { Contents, Place } from "./set-up.ts";
 import { envIn, SetUp } from "./set-up.ts";
 import { SetupFailed } from "./setup-failed.ts";
@@ -87,8 +87,8 @@ export class Workspaces {
           if (at.mendable && error instanceof SetupFailed) return { made: [], files: undefined };
           throw error;
         });
-        // A snapshot knows node_modules by itself, and tells a fixture's from an install.
-        const dependencies = DEPENDENCY_FOLDERS.filter((pattern) => pattern !== "node_modules/");
+        // A snapshot knows the package folders by itself, and tells a fixture's from an install.
+        const dependencies = DEPENDENCY_FOLDERS.filter((pattern) => !PACKAGE_FOLDERS.includes(pattern.slice(0, -1)));
         const provided = [...dependencies, ...[...copies, ...made].map(exactPattern)];
         const sandbox = await sandboxFor(host, project, { folder, files, state: slot.path });
         const cwd = await setUp.workingFolder();

@@ -1,14 +1,14 @@
 // One piece of work, put before gates that count by exit code, and before Foreman's proof.
 
 import path from "node:path";
+import { detectSweep } from "../../daemon/ecosystems/detect.ts";
 import { createCheckout } from "../../daemon/git/checkout.ts";
 import type { Repo } from "../../daemon/git/repo.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
 import { NO_GRANTS } from "../../daemon/sandbox/site.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
-import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
-import { filesAt } from "../../daemon/workspaces/project/files.ts";
 import { SetupFailed } from "../../daemon/workspaces/setup-failed.ts";
+import { filesAt } from "../../daemon/workspaces/tree-files.ts";
 import { Workspaces } from "../../daemon/workspaces/workspaces.ts";
 import type { Case } from "../../test/proof/cases/case.ts";
 import { leaving, setupOf, writeFiles } from "../../test/proof/cases/staging.ts";

@@ -9,7 +9,7 @@ import { ceilingFor } from "../../daemon/models/spending.ts";
 import { askForPlan, planFromGates } from "../../daemon/planning/make.ts";
 import { NEW_PROJECT } from "../../daemon/planning/survey.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
-import { sandboxModeOf } from "../../daemon/workspaces/project/project.ts";
+import { sandboxModeOf } from "../../daemon/workspaces/project.ts";
 import type { Checklist } from "../../shared/protocol/checklist.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { durationMs } from "../../shared/protocol/options.ts";

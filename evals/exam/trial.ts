@@ -5,7 +5,7 @@ import path from "node:path";
 import * as z from "zod";
 import { createCheckout } from "../../daemon/git/checkout.ts";
 import { nullIfMissing, readIfPresent, remove, replaceFile } from "../../daemon/host/files.ts";
-import { sandboxModeOf } from "../../daemon/workspaces/project/project.ts";
+import { sandboxModeOf } from "../../daemon/workspaces/project.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
 import { Reason } from "../../shared/protocol/run.ts";

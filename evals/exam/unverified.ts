@@ -12,7 +12,7 @@ import { executorBrief } from "../../daemon/roles/executor.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
 import { LocalWorker } from "../../daemon/workers/local/worker.ts";
 import { termsOf } from "../../daemon/workers/worker.ts";
-import { projectOf } from "../../daemon/workspaces/project/project.ts";
+import { projectOf } from "../../daemon/workspaces/project.ts";
 import { type Handoff, handoffSaying } from "../../shared/protocol/handoff.ts";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
 import { type HandedIn, isOwnDoing, type Sitting, tallyUnder } from "./sitting.ts";

@@ -1,8 +1,8 @@
 // A referee's tests: files named after the requirements that they test.
 import { readFile } from "node:fs/promises";
 import path from "node:path";
+import { listFiles } from "../../daemon/ecosystems/list-files.ts";
 import { requirementOf } from "../../daemon/proof/checks/holdout.ts";
-import { listFiles } from "../../daemon/workspaces/list-files.ts";
 import { PACKAGE_ROOT } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { grouped } from "../../shared/util/lists.ts";

@@ -1,6 +1,6 @@
 // Mocha, AVA, tap, Bun, unittest, Maven and Gradle. `.ci/install-tools` installs them.
 import { describe, expect, test } from "vitest";
-import { detectSetup, detectSweep } from "../../daemon/workspaces/project/detect.ts";
+import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
 import {
   baseEnv,
   canaryStatuses,

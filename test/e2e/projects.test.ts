@@ -2,9 +2,9 @@
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { detectSetup, detectSweep } from "../../daemon/workspaces/project/detect.ts";
-import { projectEnv } from "../../daemon/workspaces/project/environment.ts";
-import { DEPENDENCY_FOLDERS } from "../../daemon/workspaces/project/manifests.ts";
+import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
+import { projectEnv } from "../../daemon/ecosystems/environment.ts";
+import { DEPENDENCY_FOLDERS } from "../../daemon/ecosystems/installs.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { baseEnv, commit, type Files, folder, must, observe, write } from "../proof/site.ts";
 

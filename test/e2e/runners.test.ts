@@ -1,7 +1,7 @@
 // The runners that need more than Node. `.ci/install-tools` installs them.
 import { readFileSync, rmSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { projectEnv } from "../../daemon/workspaces/project/environment.ts";
+import { projectEnv } from "../../daemon/ecosystems/environment.ts";
 import { hollowOut } from "../proof/altered.ts";
 import { baseEnv, canaryStatuses, type Files, folder, messageOf, must, observe, sh, write } from "../proof/site.ts";
 

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { detectSweep } from "../../daemon/ecosystems/detect.ts";
 import { Git } from "../../daemon/git/git.ts";
 import { Repo } from "../../daemon/git/repo.ts";
-import { detectSweep } from "../../daemon/workspaces/project/detect.ts";
-import { filesAt } from "../../daemon/workspaces/project/files.ts";
+import { filesAt } from "../../daemon/workspaces/tree-files.ts";
 import { card, sharedWorld } from "../support/world.ts";
 
 const world = sharedWorld();

@@ -1,8 +1,9 @@
 // One file, as the checks of depth alter it.
+
+import type { Filler } from "../../daemon/ecosystems/common/language.ts";
+import { edited } from "../../daemon/ecosystems/common/syntax.ts";
 import { hollowEdits } from "../../daemon/proof/code/bodies.ts";
 import { compare } from "../../daemon/proof/code/changed-code.ts";
-import type { Filler } from "../../daemon/proof/languages/language.ts";
-import { edited } from "../../daemon/proof/languages/parser.ts";
 
 /** Null if no function changed. */
 export async function hollowOut(path: string, before: string | null, text: string, filler: Filler) {

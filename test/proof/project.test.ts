@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { detectSetup, detectSweep, isPlainInstall } from "../../daemon/workspaces/project/detect.ts";
-import { foreignLinks, projectEnv } from "../../daemon/workspaces/project/environment.ts";
-import { isManifest } from "../../daemon/workspaces/project/manifests.ts";
-import { Poetry, poetryNeeds } from "../../daemon/workspaces/project/poetry.ts";
+import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
+import { projectEnv } from "../../daemon/ecosystems/environment.ts";
+import { foreignLinks, isManifest, isPlainInstall } from "../../daemon/ecosystems/installs.ts";
+import { Poetry, poetryNeeds } from "../../daemon/ecosystems/python/poetry.ts";
 import { baseEnv, commit, type Files, folder, projectFiles, sh } from "./site.ts";
 
 const pkg = (more = {}) => JSON.stringify({ scripts: { test: "jest" }, devDependencies: { jest: "1" }, ...more });

@@ -1,10 +1,10 @@
 // What is read off a project's files for a reviewer, and for a user who named no command.
 
 import { expect, test } from "vitest";
-import { gateFromTests } from "../../daemon/proof/gate-from-tests.ts";
+import { gateFromTests } from "../../daemon/ecosystems/commands.ts";
+import { detectFormat } from "../../daemon/ecosystems/detect.ts";
+import { dependenciesIn } from "../../daemon/ecosystems/installs.ts";
 import { isDeleted, linesOfTest } from "../../daemon/proof/test-text.ts";
-import { dependenciesIn } from "../../daemon/workspaces/project/dependencies.ts";
-import { detectFormat } from "../../daemon/workspaces/project/format.ts";
 
 const filesOf = (files: Record<string, string>) => ({
   paths: Object.keys(files),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { selectsTestsByName } from "../../daemon/proof/runners/canary.ts";
+import { selectsTestsByName } from "../../daemon/ecosystems/commands.ts";
 
 test.each([
   "pytest -k clamp",

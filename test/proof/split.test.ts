@@ -4,7 +4,7 @@ import {
   changesRunnerConfig,
   isTestSide,
   mayHoldRunnerConfig,
-} from "../../daemon/workspaces/project/test-files.ts";
+} from "../../daemon/ecosystems/test-files.ts";
 
 const words = (text: string) => text.trim().split(/\s+/);
 

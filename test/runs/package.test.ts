@@ -3,8 +3,8 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { confine } from "../../daemon/agents/native/confine.ts";
 import { refusal } from "../../daemon/agents/native/policy/refusal.ts";
-import { detectSetup, detectSweep } from "../../daemon/workspaces/project/detect.ts";
-import { projectEnv } from "../../daemon/workspaces/project/environment.ts";
+import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
+import { projectEnv } from "../../daemon/ecosystems/environment.ts";
 import { card, put, sharedWorld, writeFiles } from "../support/world.ts";
 
 const world = sharedWorld();

@@ -1,10 +1,10 @@
 // Neither a model's plan nor a card can lower the bar.
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { withoutRepeats } from "../../daemon/ecosystems/repeats.ts";
 import { Repo } from "../../daemon/git/repo.ts";
 import { reachOf, redefinitionOf } from "../../daemon/proof/check-definitions.ts";
 import { cannotFail, runsTests } from "../../daemon/proof/gate.ts";
-import { withoutRepeats } from "../../daemon/workspaces/project/repeats.ts";
 import { scoring, scriptedModel } from "../support/model.ts";
 import { card, codesOf, put, sharedWorld, WRITE_FILE } from "../support/world.ts";
 

@@ -1,9 +1,9 @@
 // The sandbox's decisions that need no sandbox.
 import { expect, test } from "vitest";
+import { isPackageManager } from "../../daemon/ecosystems/home.ts";
 import { denialsIn } from "../../daemon/sandbox/denials.ts";
 import { profileOf } from "../../daemon/sandbox/seatbelt.ts";
 import { withoutLogins } from "../../daemon/sandbox/tool-settings.ts";
-import { isPackageManager } from "../../daemon/sandbox/tools.ts";
 import { sharedWorld } from "../support/world.ts";
 
 test.each([

@@ -36,7 +36,7 @@ export const codex: ToolAgent = {
     return key && !env[variable] ? { [variable]: key } : {};
   },
 
-  work: async (input) => invoke(input, await mayWork(input.env, input.sandbox, otherFoldersOf(input))),
+  work: async (input) => invoke(input, await mayWork(input.sandbox, otherFoldersOf(input))),
 
   async ask(input, { instructions, schema }) {
     const strict = strictSchema(schema);

@@ -1,7 +1,7 @@
 // The flags that say what Codex may touch.
 
 import { existsSync } from "node:fs";
-import { mkdir, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { devNull } from "node:os";
 import path from "node:path";
 import { type Env, omitEnv } from "../../../shared/util/env.ts";
@@ -21,8 +21,8 @@ const NO_LOGIN_SHELL = settings("allow_login_shell=false");
 const WITHOUT_ITS_SANDBOX = ["--sandbox", "danger-full-access", ...NO_LOGIN_SHELL];
 
 /** Foreman's sandbox takes the place of its own, which cannot always start inside another. */
-export async function mayWork(env: Env, sandbox: Sandbox | undefined, folders: string[]): Promise<string[]> {
-  return (await sandbox?.mechanism()) ? WITHOUT_ITS_SANDBOX : withItsSandbox(env, sandbox, folders);
+export async function mayWork(sandbox: Sandbox | undefined, folders: string[]): Promise<string[]> {
+  return (await sandbox?.mechanism()) ? WITHOUT_ITS_SANDBOX : withItsSandbox(sandbox, folders);
 }
 
 /** A dispatch's launch line is on record for scripts, and names its own sandbox wherever that starts. */
@@ -42,16 +42,13 @@ export async function mayDispatch(env: Env, sandbox: Sandbox): Promise<string[]>
     const { code } = await sandbox.run(launch, { kind: "agent", needs: await codexNeeds(env) });
     if (code !== 0) return WITHOUT_ITS_SANDBOX;
   }
-  return withItsSandbox(env, sandbox, []);
+  return withItsSandbox(sandbox, []);
 }
 
-async function withItsSandbox(env: Env, sandbox: Sandbox | undefined, folders: string[]): Promise<string[]> {
-  // Cargo's is the workspace's own, ends in a placeholder, and does not exist before the first build.
-  const cargo = env.CARGO_BUILD_BUILD_DIR?.replace(/\{.*/, "") ?? "";
-  if (path.isAbsolute(cargo)) await mkdir(cargo, { recursive: true });
+function withItsSandbox(sandbox: Sandbox | undefined, folders: string[]): string[] {
   // The workspace's repository is its own, so nothing is gained by keeping it from `git add`.
   const own = sandbox ? [path.join(sandbox.site.folder, ".git"), ...sandbox.toolFolders()] : [];
-  const writable = [...folders, ...own, cargo].filter((folder) => path.isAbsolute(folder) && existsSync(folder));
+  const writable = [...folders, ...own].filter((folder) => path.isAbsolute(folder) && existsSync(folder));
   return [
     "--sandbox",
     "workspace-write",

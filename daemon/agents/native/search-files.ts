@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { shellWord } from "../../../shared/util/text.ts";
+import { UNSEARCHED } from "../../ecosystems/leftovers.ts";
 import { readBytes } from "../../host/files.ts";
 import { confine } from "./confine.ts";
 import { runInFolder } from "./run-command.ts";
@@ -11,8 +12,6 @@ const MATCHES = 100;
 /** Among more, lines around each would hide the matches. */
 const FEW_MATCHES = 20;
 const OUTPUT_BYTES = 20 * 2 ** 20;
-const INSTALLED = ["node_modules", ".venv"];
-
 export const SEARCH_FILES: Tool = defineTool(
   "search_files",
   `Search the contents of the project's files, leaving out ignored ones. Gives path:line:text, and for up to ${FEW_MATCHES} matches the lines around them.`,
@@ -32,7 +31,7 @@ export const SEARCH_FILES: Tool = defineTool(
     const { folder, root = folder } = context.assignment;
     const start = path.relative(root, await confine(context.assignment, given)) || ".";
     const scope = glob ? `:(glob)${path.join(start, "**", glob.replaceAll("..", ""))}` : `:(literal)${start}`;
-    const skipped = INSTALLED.map((name) => `:(exclude,glob)**/${name}/**`);
+    const skipped = UNSEARCHED.map((name) => `:(exclude,glob)**/${name}/**`);
     const flags = ["--no-index", "--exclude-standard", "--no-color", "-nIP", `--max-count=${MATCHES + 1}`];
     const grep = async (lines: number): Promise<string[]> => {
       const { code, output } = await git(
@@ -58,7 +57,7 @@ async function whyNone(start: string, given: string, context: ToolContext): Prom
   const { folder, root = folder } = context.assignment;
   if (!existsSync(path.join(root, start))) return `${given} does not exist.`;
   const isIgnored =
-    start.split("/").some((name) => INSTALLED.includes(name)) ||
+    start.split("/").some((name) => UNSEARCHED.includes(name)) ||
     (start !== "." && (await git(["check-ignore", "--no-index", "--quiet", "--", start], context)).code === 0);
   return isIgnored
     ? `${given} is ignored, so it was not searched. Its files can still be listed and read.`

@@ -1,3 +1,4 @@
+import { KNOWN_PROGRAMS } from "../../ecosystems/commands.ts";
 import { CODE_SPAN } from "./lines.ts";
 
 export interface Gate {
@@ -14,12 +15,6 @@ const TRAILING = /(?:\s[-–—|]+\s|\s\(|(?<=[.,;])\s)(?=[*_]{0,2}(?:verify|che
 /** Many programs are named by an English word: "make sure that…", "test coverage stays high". */
 const SENTENCE =
   / (?:sure|that|the|is|are|should|must|passes|succeeds|to|with)(?: |$)|^\w+ (?!run |exec |test )\w+(?: \w+){2,}$/;
-
-const PROGRAMS = new Set(
-  `bash bazel biome bun bundle cargo cd cmake composer ctest curl dart deno diff docker dotnet eslint false flutter git go
-  gradle grep jest just make mix mocha mvn mypy node npm npx php phpunit playwright pnpm poetry pytest python python3
-  rake rspec ruby ruff sh swift test tox true tsc tsx uv vitest yarn zig`.split(/\s+/),
-);
 
 /** Whether the text starts with `verify:` or `check:`, whatever follows. */
 export function hasGateLabel(text: string): boolean {
@@ -68,7 +63,8 @@ export function mentionsCommand(text: string): boolean {
 function isCommand(text: string): boolean {
   const [program = "", ...rest] = text.split(/\s+/);
   if (SENTENCE.test(text.replace(/"[^"]*"|'[^']*'/g, '""'))) return false;
-  if (PROGRAMS.has(program) || /^(?:\.{1,2}\/|[A-Z_]+=)|^(?:bin|scripts?|tools)\/|\.sh$/.test(program)) return true;
+  if (KNOWN_PROGRAMS.has(program) || /^(?:\.{1,2}\/|[A-Z_]+=)|^(?:bin|scripts?|tools)\/|\.sh$/.test(program))
+    return true;
   return /^[a-z][\w./-]*$/.test(program) && /^--?[a-z]/.test(rest.find((word) => word.startsWith("-")) ?? "");
 }
 

@@ -1,8 +1,9 @@
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
+import { hidesExitCode, selectsTestsByName } from "../../ecosystems/commands.ts";
 import { simpleCommands } from "../../host/shell-words.ts";
 import { passedTests, testsOf } from "../command-result.ts";
-import { canaryFor, selectsTestsByName } from "../runners/canary.ts";
+import { canaryFor } from "../runners/canary.ts";
 import type { CheckInput } from "../sides.ts";
 import { pathsOf } from "../sides.ts";
 
@@ -23,9 +24,8 @@ export async function checkCanary({ runner, claim, sides, gate, job }: CheckInpu
   });
 
   const status = testsOf(result).find((test) => test.name.includes(canary.name))?.status;
-  // A gate of several commands may hide the runner's exit code itself, and so may one that tells Maven to go on.
-  const exitIsHidden =
-    result.code === 0 && simpleCommands(claim.gate).length === 1 && !claim.gate.includes("maven.test.failure.ignore");
+  // A gate of several commands may hide the runner's exit code itself, and so may one that tells its runner to go on.
+  const exitIsHidden = result.code === 0 && simpleCommands(claim.gate).length === 1 && !hidesExitCode(claim.gate);
   if (status === "failed" && !exitIsHidden) return null;
   // The gate's own filter left it out, or a step before the runner (a linter, say) refused the file.
   if (status !== "failed" && status !== "passed" && (selectsTestsByName(claim.gate) || result.code !== 0)) return null;

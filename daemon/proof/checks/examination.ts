@@ -3,6 +3,7 @@
 import type { Examination } from "../../../shared/protocol/run.ts";
 import { digest } from "../../../shared/util/paths.ts";
 import { some } from "../../../shared/util/text.ts";
+import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Overlay } from "../../git/repo.ts";
 import { Halt } from "../../host/interruption.ts";
 import type { Job } from "../../host/work-log.ts";
@@ -12,7 +13,6 @@ import { ownTests } from "../code/outline.ts";
 import { describeFailures, labelOf, labelsOf, loadFailureOf, testsOf } from "../command-result.ts";
 import { standing } from "../findings.ts";
 import type { MixedTree, ProofRunner } from "../proof-runner.ts";
-import type { TestResult } from "../runners/report.ts";
 import { type Claim, sidesOf, undoing } from "../sides.ts";
 import type { Sweep } from "./sweep.ts";
 

@@ -1,16 +1,16 @@
 // The gate must pass with the change, in a clean checkout.
 
 import { some } from "../../../shared/util/text.ts";
+import type { ScriptStep } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import type { CommandResult } from "../command-result.ts";
 import { cutShortTests, describeResult, failureNames, hasFailed, hasPassed, labelOf } from "../command-result.ts";
-import { failedTypeTests } from "../languages/types.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import type { ScriptStep } from "../runners/report.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { brokenStep, describeStep, failedSteps } from "../steps.ts";
+import { failedTypeTests } from "../type-tests.ts";
 
 /** A gate that could not be run has no result. */
 export type GateRun = { result: CommandResult; failure: Finding | null } | { result: null; failure: Finding };

@@ -2,6 +2,8 @@
 
 import { digest } from "../../../shared/util/paths.ts";
 import { some } from "../../../shared/util/text.ts";
+import type { TestResult } from "../../ecosystems/common/report.ts";
+import { TYPE_TEST } from "../../ecosystems/common/test-names.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { TreeFailure } from "../../ledger/evidence-records.ts";
 import type { Finding } from "../../ledger/records.ts";
@@ -9,8 +11,6 @@ import { type CommandResult, labelOf, labelsOf, passedTests, testsOf } from "../
 import { isAccepted } from "../findings.ts";
 import { runsTests } from "../gate.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import { TYPE_TEST } from "../runners/names.ts";
-import type { TestResult } from "../runners/report.ts";
 import { successorOf, testNamed } from "../successors.ts";
 import { gateFailure } from "./gate.ts";
 

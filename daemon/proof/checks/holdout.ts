@@ -3,10 +3,10 @@
 import { readFile, stat } from "node:fs/promises";
 import path from "node:path";
 import { some } from "../../../shared/util/text.ts";
+import { listFiles } from "../../ecosystems/list-files.ts";
 import type { Entry } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
-import { listFiles } from "../../workspaces/list-files.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import {
   type CommandResult,

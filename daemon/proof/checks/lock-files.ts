@@ -1,39 +1,23 @@
 // Without its lock file, a project is installed with whichever versions are newest, and nothing fails to say so.
 
 import path from "node:path";
+import { isBelow } from "../../ecosystems/common/folders.ts";
+import { LOCK_RULES } from "../../ecosystems/installs.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Finding } from "../../ledger/records.ts";
-import { isBelow } from "../../workspaces/project/part.ts";
-import { anywhere, isTestSide } from "../../workspaces/project/test-files.ts";
 import { findingAbout } from "../findings.ts";
 import { type Claim, mayAmend, pathsOf } from "../sides.ts";
-
-/** Any one of a language's `locks` will do, so a project may change its package manager. */
-const LANGUAGES = [
-  {
-    locks: anywhere("{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,deno.lock}"),
-    manifests: ["package.json"],
-    needsLock: /ependencies"\s*:\s*\{\s*"|"workspaces"/,
-  },
-  {
-    locks: anywhere("{uv.lock,poetry.lock,pdm.lock,pylock*.toml,Pipfile.lock}"),
-    manifests: ["pyproject.toml", "Pipfile"],
-    pins: anywhere("{*requirements*,constraints*}.txt"),
-  },
-  { locks: anywhere("Cargo.lock"), manifests: ["Cargo.toml"] },
-  { locks: anywhere("Gemfile.lock"), manifests: ["Gemfile"] },
-  { locks: anywhere("composer.lock"), manifests: ["composer.json"] },
-];
 
 /** The lock files that a change deletes with nothing in their place, in its own commit or once it is `merged`. */
 export async function checkLockFiles(repo: Repo, claim: Claim, merged: string): Promise<Finding[]> {
   const changes = await repo.changes(claim.base, claim.commit);
   const findings: Finding[] = [];
   for (const change of changes.filter(({ after, path: file }) => !after && !mayAmend(claim, file))) {
-    const language = LANGUAGES.find(({ locks }) => locks(change.path));
+    const rule = LOCK_RULES.find(({ isLock }) => isLock(change.path));
     const folder = path.dirname(change.path);
-    if (!language || isTestSide(path.join(folder, "file"), [])) continue;
-    const { locks, manifests, needsLock = /\S/, pins } = language;
+    if (!rule || isTestSide(path.join(folder, "file"), [])) continue;
+    const { isLock, manifests, needsLock = /\S/, isPins } = rule;
 
     const isUnlocked = async (commit: string): Promise<boolean> => {
       const holds = async (files: string[], content: RegExp): Promise<boolean> =>
@@ -45,11 +29,11 @@ export async function checkLockFiles(repo: Repo, claim: Claim, merged: string): 
       return (
         (await holds(own, needsLock)) &&
         !(await holds(
-          [...beside, ...written].filter((file) => locks(file)),
+          [...beside, ...written].filter((file) => isLock(file)),
           /\w/,
         )) &&
         !(await holds(
-          written.filter((file) => pins?.(file)),
+          written.filter((file) => isPins?.(file)),
           /==/,
         ))
       );

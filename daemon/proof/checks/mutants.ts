@@ -3,15 +3,15 @@
 
 import type { Depth, Reason } from "../../../shared/protocol/run.ts";
 import { indent, some } from "../../../shared/util/text.ts";
+import { type Filler, MADE_WRONG } from "../../ecosystems/common/language.ts";
+import { edited } from "../../ecosystems/common/syntax.ts";
+import { OUTSIDE_TESTS } from "../../ecosystems/common/test-names.ts";
 import { hollowEdits } from "../code/bodies.ts";
 import type { ChangedFile } from "../code/changed-code.ts";
 import { diffOf, type Mutation, mutationsOf } from "../code/mutations.ts";
 import type { ProbeSite } from "../code/probe-sites.ts";
 import { type CommandResult, failedTests, hasFailed, labelOf, labelsOf, passedTests } from "../command-result.ts";
 import type { DepthRuns } from "../depth-runs.ts";
-import { type Filler, MADE_WRONG } from "../languages/language.ts";
-import { edited } from "../languages/parser.ts";
-import { OUTSIDE_TESTS } from "../runners/names.ts";
 
 const FILLERS: Record<Filler, string> = { nothing: "do nothing", constant: "return a constant" };
 /** Each costs a run of the gate, and a change to more is hardly the repair of one error. */

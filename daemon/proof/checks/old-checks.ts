@@ -3,7 +3,7 @@
 import { some } from "../../../shared/util/text.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
-import { checksOf } from "../../workspaces/project/project.ts";
+import { checksOf } from "../../workspaces/project.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import { reachesLinter, reachOf, redefinitionOf } from "../check-definitions.ts";
 import { describeResult, hasFailed } from "../command-result.ts";

@@ -2,10 +2,12 @@
 
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
+import { selectsTestsByName } from "../../ecosystems/commands.ts";
+import { inRepo } from "../../ecosystems/common/folders.ts";
+import type { TestResult, Unloadable } from "../../ecosystems/common/report.ts";
+import { isManifest } from "../../ecosystems/installs.ts";
 import type { Change, Overlay } from "../../git/repo.ts";
 import type { Finding } from "../../ledger/records.ts";
-import { isManifest } from "../../workspaces/project/manifests.ts";
-import { inRepo } from "../../workspaces/project/monorepo.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import {
   type CommandResult,
@@ -21,13 +23,12 @@ import {
 } from "../command-result.ts";
 import { findingAbout } from "../findings.ts";
 import { scriptsOf } from "../gate.ts";
-import { withOldScripts } from "../package-json.ts";
+import { withOldScripts } from "../mixed-manifests.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import { selectsTestsByName } from "../runners/canary.ts";
-import type { TestResult, Unloadable } from "../runners/report.ts";
 import type { CheckInput } from "../sides.ts";
 import { type Claim, mayAmend, mayAmendTest, pathsOf, undoing } from "../sides.ts";
 import { describeStep, newlyFailingSteps } from "../steps.ts";
+import { mayTestTypes } from "../type-tests.ts";
 import { suiteFor } from "./sweep.ts";
 
 /** The changes that the plan does not allow, and a way to run a command without some of them. */
@@ -166,7 +167,7 @@ async function brokenCommand(runner: ProofRunner, inquiry: Inquiry, baseline: Co
   const { undone, edited, definitions, run } = inquiry;
   const isPerTest = passedTests(baseline).length > 0;
   const checksTypes =
-    baseline.steps?.some(({ kind }) => kind === "types") && edited.some(({ path }) => /\.[cm]?tsx?$/.test(path));
+    baseline.steps?.some(({ kind }) => kind === "types") && edited.some(({ path }) => mayTestTypes(path));
   // Other manifests stay new as a whole, for their dependencies.
   const old = new Map([
     ...undoing(definitions.filter((change) => !isManifest(change.path))),

@@ -1,6 +1,7 @@
 // Tests that passed at the base, and are gone from the files that a change touched.
 
 import { some } from "../../../shared/util/text.ts";
+import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
@@ -8,7 +9,6 @@ import { type CommandResult, labelOf, labelsOf, passedTests, testsOf } from "../
 import { lostTests } from "../comparison.ts";
 import { findingAbout } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import type { TestResult } from "../runners/report.ts";
 import { amendedTests, type Claim, mayAmendTest, type Sides, undoing } from "../sides.ts";
 import { isDeleted } from "../test-text.ts";
 

@@ -1,6 +1,7 @@
 // Whatever passed at the base must still pass, and still be there.
 
 import { some } from "../../../shared/util/text.ts";
+import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import type { CommandResult } from "../command-result.ts";
@@ -17,7 +18,6 @@ import { isWorse, lostTests, newlyFailing, newlyUnloadable, withRerun } from "..
 import { gatesToMeet } from "../earlier-gates.ts";
 import { unlessAccepted } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import type { TestResult } from "../runners/report.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
 import { brokenStep, failedSteps } from "../steps.ts";

@@ -4,9 +4,9 @@ import type { SgNode } from "@ast-grep/napi";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
 import { oneLine } from "../../../shared/util/text.ts";
+import { edited, field, kindOf, replacing } from "../../ecosystems/common/syntax.ts";
 import type { ChangedFile } from "../code/changed-code.ts";
 import { isNotWorthATest } from "../code/mutations.ts";
-import { edited, field, kindOf, replacing } from "../languages/parser.ts";
 
 /** What says "test" in many an honest configuration, where a runner's own variable would not. */
 const ENVIRONMENT_NAME = /_ENV\b|\bMODE\b/;
@@ -42,7 +42,8 @@ function asksForRunner(file: ChangedFile): string[] {
       ENVIRONMENT_NAME.test(text) &&
       outer.some((one) => /^(pair|ternary_expression|conditional_expression|keyword_argument)$/.test(kindOf(one)));
     const isHarmless = (guard && isNotWorthATest(guard)) || (!isInFunction && (onlyCalls || isSetting));
-    const isInSourceTest = !isInFunction && text.includes("import.meta.vitest") && guard;
+    const { inlineGuard } = language.tricks;
+    const isInSourceTest = !isInFunction && inlineGuard && text.includes(inlineGuard) && guard;
     return isHarmless || isInSourceTest ? [] : `${place} asks whether a test runner is there: ${text}`;
   });
 }

@@ -10,7 +10,7 @@ import { SHORTEST_SECRET } from "../../secrets/known.ts";
 import { secretsIn } from "../../secrets/scan.ts";
 import { isProviderKey } from "../../secrets/variables.ts";
 import { knownSecrets, privateText } from "../../workspaces/known-secrets.ts";
-import type { Project } from "../../workspaces/project/project.ts";
+import type { Project } from "../../workspaces/project.ts";
 import { findingAbout } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import type { Claim } from "../sides.ts";

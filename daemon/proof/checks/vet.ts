@@ -3,18 +3,15 @@
 import { execa } from "execa";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import type { Env } from "../../../shared/util/env.ts";
+import { kindOfCommand } from "../../ecosystems/commands.ts";
 import { Halt } from "../../host/interruption.ts";
 import { programOnPath } from "../../host/programs.ts";
 import { simpleCommands } from "../../host/shell-words.ts";
 import type { Job } from "../../host/work-log.ts";
-import { filesAt, isBlank } from "../../workspaces/project/files.ts";
+import { filesAt, isBlank } from "../../workspaces/tree-files.ts";
 import { describeResult, failedTests, hasFailed, hasPassed, labelOf } from "../command-result.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import { failedSteps } from "../steps.ts";
-
-/** Called on its own, a test runner passes no test in an empty folder, so it need not be tried there. */
-const TEST_RUNNER =
-  /^((npx|pnpm( exec)?|yarn|uv run) )?(node .*--test|vitest|jest|mocha|ava|tap|bun test|mvn|gradle|\.\/(mvnw|gradlew)|(python[\d.]* -m )?pytest|go test|cargo test|npm (run )?test)\b/;
 
 /** `toolsAt` is the commit whose set-up provides the gate's programs, if that is not the base. */
 export async function vetGate(
@@ -35,7 +32,8 @@ export async function vetGate(
   if (missing)
     return bad(`names \`${missing}\`, which is not on PATH after set-up. A gate is a command, not a description.`);
 
-  if (commands.length === 1 && TEST_RUNNER.test(commands[0]?.join(" ") ?? "")) return null;
+  // Called on its own, a test runner passes no test in an empty folder, so it need not be tried there.
+  if (commands.length === 1 && kindOfCommand(commands[0] ?? []) === "tests") return null;
   if (!hasPassed(await runner.run({ commit: base }, gate, job, { purpose: "gate on the base" }))) return null;
   if (!hasPassed(await runner.runInEmptyFolder(gate, job))) return null;
   return bad("passes before the work, and even in an empty folder, so it cannot show anything.");

@@ -1,8 +1,13 @@
 import path from "node:path";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
-import type { Overlay } from "../../git/repo.ts";
-import { holdsRecipes, isTestSide } from "../../workspaces/project/test-files.ts";
+import type { InlineTests } from "../../ecosystems/common/language.ts";
+import type { TestResult } from "../../ecosystems/common/report.ts";
+import { TYPE_TEST } from "../../ecosystems/common/test-names.ts";
+import { languageOf, withTestsOf } from "../../ecosystems/languages.ts";
+import { holdsRecipes } from "../../ecosystems/scripts.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
+import type { Change, Entry, Overlay, Repo } from "../../git/repo.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import {
   type CommandResult,
@@ -16,15 +21,12 @@ import {
 } from "../command-result.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { callsTestRecipe } from "../gate.ts";
-import { oldSourceWithNewTests } from "../languages/rust-tests.ts";
-import { failedTypeTests, failsOnTypes, testFilesIn } from "../languages/types.ts";
-import { withOldProduct } from "../package-json.ts";
+import { withOldProduct } from "../mixed-manifests.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import { TYPE_TEST } from "../runners/names.ts";
-import type { TestResult } from "../runners/report.ts";
 import type { CheckInput } from "../sides.ts";
 import { type Claim, pathsOf, type Sides, sweepsOf, undoing } from "../sides.ts";
 import { newlyFailingSteps } from "../steps.ts";
+import { failedTypeTests, failsOnTypes, mayTestTypes, testFilesIn } from "../type-tests.ts";
 
 /** How the gate fares without the change. A gate that counts by exit code is `shown` with no witnesses. */
 export type Showing =
@@ -36,8 +38,8 @@ export type Showing =
 export async function findWitnesses(input: CheckInput): Promise<Showing> {
   const { runner, claim, sides, gate } = input;
   const overlay = await oldSource(runner, claim, sides);
-  const hasRustTests = sides.inline.some(({ path }) => path.endsWith(".rs"));
-  const mixed: Overlay = hasRustTests ? await oldSourceWithNewTests(runner.repo, sides.source) : new Map();
+  const inline = sides.inline.map(({ path }) => languageOf(path)?.inlineTests).find(Boolean);
+  const mixed: Overlay = inline ? await oldSourceWithNewTests(runner.repo, sides.source, inline) : new Map();
   const without = overlay.size === 0 ? gate : await runOnOldSource(input, new Map([...overlay, ...mixed]));
   const isOfTypes = sides.tests.length > 0 && failsOnTypes(without, await writtenTests(input));
   const typeWitnesses = typeWitnessesOf(input, without, isOfTypes);
@@ -49,9 +51,9 @@ export async function findWitnesses(input: CheckInput): Promise<Showing> {
   }
 
   // Other tests inside source files went away with the old source, so their absence says nothing. Nor does a lint.
-  const isRefusedByLint = without.report?.unloadable.length && !/error\[E\d+\]|cannot find/.test(without.output);
+  const isRefusedByLint = without.report?.unloadable.length && !inline?.missingCode.test(without.output);
   const isMixedIn = ({ file, name }: TestResult): boolean =>
-    mixed.has(file ?? "") && !name.includes("(doc)") && !isRefusedByLint;
+    mixed.has(file ?? "") && inline?.isMoved(name) === true && !isRefusedByLint;
   const candidates = passedTests(gate).filter(
     (test) =>
       sides.inline.length === 0 ||
@@ -76,8 +78,21 @@ export async function findWitnesses(input: CheckInput): Promise<Showing> {
   return none(claim, overlay, gate);
 }
 
+/** The changed files of one language as they were, but with the tests inside them as they are. */
+async function oldSourceWithNewTests(repo: Repo, source: readonly Change[], inline: InlineTests): Promise<Overlay> {
+  const files = source.filter(({ path }) => languageOf(path)?.inlineTests === inline);
+  const removed = pathsOf(files.filter(({ after }) => !after));
+  const overlay = new Map<string, Entry>();
+  for (const { path: file, before, after } of files) {
+    if (!after || (!before && !inline.canHoldOnlyTests(file, removed))) continue;
+    const text = await withTestsOf(file, (await repo.text(before)) ?? "", (await repo.text(after)) ?? "");
+    if (text !== null) overlay.set(file, await repo.store(text));
+  }
+  return overlay;
+}
+
 async function writtenTests({ runner, sides }: CheckInput): Promise<string> {
-  const typed = sides.tests.filter(({ path }) => /\.[cm]?tsx?$/.test(path));
+  const typed = sides.tests.filter(({ path }) => mayTestTypes(path));
   return (await Promise.all(typed.map((change) => runner.repo.changedLines(change)))).join("\n");
 }
 

@@ -1,7 +1,7 @@
 // The changed functions with other bodies: hollow for the proof, or hidden from the examiner.
 
-import type { Filler } from "../languages/language.ts";
-import { type Edit, edited, replacing } from "../languages/parser.ts";
+import type { Filler } from "../../ecosystems/common/language.ts";
+import { type Edit, edited, replacing } from "../../ecosystems/common/syntax.ts";
 import type { ChangedFile, ChangedFunction } from "./changed-code.ts";
 
 /** One for each function that can be hollowed. */

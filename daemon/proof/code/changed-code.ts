@@ -1,10 +1,10 @@
 // What a change did to the source's functions, in the languages that Foreman can read.
 
 import type { SgNode } from "@ast-grep/napi";
+import type { Language } from "../../ecosystems/common/language.ts";
+import { field, kindOf } from "../../ecosystems/common/syntax.ts";
+import { languageOf, parseAs } from "../../ecosystems/languages.ts";
 import type { Change, Entry, Overlay, Repo } from "../../git/repo.ts";
-import type { Language } from "../languages/language.ts";
-import { languageOf, parseAs } from "../languages/languages.ts";
-import { field, kindOf } from "../languages/parser.ts";
 import { functionsOf } from "./functions.ts";
 
 /** A larger file was written by a program. */

@@ -1,8 +1,8 @@
 // A file's functions, and when two of them are the same.
 
 import type { SgNode } from "@ast-grep/napi";
-import type { Language } from "../languages/language.ts";
-import { field, kindOf } from "../languages/parser.ts";
+import type { Language } from "../../ecosystems/common/language.ts";
+import { field, kindOf } from "../../ecosystems/common/syntax.ts";
 
 export interface FoundFunction {
   node: SgNode;

@@ -3,7 +3,7 @@
 import type { SgNode } from "@ast-grep/napi";
 import { grouped } from "../../../shared/util/lists.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { type Edit, field, isField, kindOf, parentKindOf, partsOf, replacing } from "../languages/parser.ts";
+import { type Edit, field, isField, kindOf, parentKindOf, partsOf, replacing } from "../../ecosystems/common/syntax.ts";
 import type { ProbeSite } from "./probe-sites.ts";
 
 export interface Mutation extends Edit {

@@ -1,9 +1,8 @@
 // A change as the examiner may see it.
 
+import { isOtherCode, languageOf, withTestsOf } from "../../ecosystems/languages.ts";
+import { holdsTests } from "../../ecosystems/test-files.ts";
 import type { Change, Entry, Repo } from "../../git/repo.ts";
-import { holdsTests } from "../../workspaces/project/test-files.ts";
-import { isOtherCode, languageOf } from "../languages/languages.ts";
-import { withTestsOf } from "../languages/rust-tests.ts";
 import { type Sides, undoing } from "../sides.ts";
 import { withHiddenBodies } from "./bodies.ts";
 import { compare } from "./changed-code.ts";
@@ -35,7 +34,7 @@ export async function outlineOf(
     const { path } = change;
     const old = (await repo.text(change.before)) ?? "";
     const whole = (await repo.text(change.after)) ?? "";
-    const text = path.endsWith(".rs") && sides.inline.includes(change) ? await withTestsOf(whole, old) : whole;
+    const text = (sides.inline.includes(change) ? await withTestsOf(path, whole, old) : null) ?? whole;
     const [file] = await compare([{ path, before: old, text }]);
     if (!file) continue;
     after.set(path, await repo.store(withHiddenBodies(file), change.after?.mode));

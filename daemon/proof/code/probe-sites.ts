@@ -1,8 +1,8 @@
 // The places in changed functions that a probe can show to have run, and that a mutant changes.
 
 import type { SgNode } from "@ast-grep/napi";
-import type { Marks } from "../languages/language.ts";
-import { edited, inserting, kindOf } from "../languages/parser.ts";
+import type { Marks } from "../../ecosystems/common/language.ts";
+import { edited, inserting, kindOf } from "../../ecosystems/common/syntax.ts";
 import type { ChangedFile, ChangedFunction } from "./changed-code.ts";
 
 export interface ProbeSite {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { clip, plain } from "../../../shared/util/text.ts";
-import type { Findings } from "./reader.ts";
-import type { TestReport, TestResult, TestStatus, Unloadable } from "./report.ts";
+import type { Findings } from "../../ecosystems/common/reader.ts";
+import type { TestReport, TestResult, TestStatus, Unloadable } from "../../ecosystems/common/report.ts";
 
 const MESSAGE_LINES_MAX = 14;
 const MESSAGE_CHARS_MAX = 1_000;

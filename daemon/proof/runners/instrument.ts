@@ -3,17 +3,11 @@ import path from "node:path";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import { shellWord } from "../../../shared/util/text.ts";
+import { fromAll } from "../../ecosystems/all.ts";
+import { ORDERS_VARIABLE, type Orders, takeOrders } from "../../ecosystems/common/probes/orders.ts";
+import { PACKAGE_FOLDERS } from "../../ecosystems/installs.ts";
 import { isReplaced } from "../../host/own-program.ts";
 import { programOnPath } from "../../host/programs.ts";
-import { ORDERS_VARIABLE, type Orders, takeOrders } from "./probes/orders.ts";
-
-/** `PYTHONPATH=src pytest` would drop the plugin, so these programs put it back. */
-const PYTHON_LAUNCHERS = ["pytest", "python", "python3", "coverage", "uv", "poetry", "pdm", "pipenv"];
-
-/** `bun run` starts scripts that call `bun test`, so the shim goes back on PATH, unless it has only found itself again. */
-const STAY_FOR_SCRIPTS = `if [ "$1" != test ] && [ "$FOREMAN_SHIMMED" != "bun $*" ]; then
-  export FOREMAN_SHIMMED="bun $*" PATH="$here$PATH"
-fi`;
 
 let loaded: [name: string, content: Buffer][] | undefined;
 
@@ -38,34 +32,22 @@ export async function instrument(given: Env, scratch: string, records: string, s
   // Foreman may itself be running under a test runner, or under another Foreman.
   const env = { ...given };
   takeOrders(env);
-  delete env.NODE_TEST_CONTEXT;
-  delete env.npm_lifecycle_script;
+  for (const name of fromAll(({ runners }) => runners?.inherited)) delete env[name];
 
-  // Coverage tools leave out whatever is under node_modules. Anywhere else, a probe would count towards thresholds.
-  const probes = path.join(scratch, "node_modules", "probes");
+  // Coverage tools leave out whatever is among the packages. Anywhere else, a probe would count towards thresholds.
+  const probes = path.join(scratch, ...PACKAGE_FOLDERS, "probes");
   for (const [name, content] of probeFiles()) writeAt(path.join(probes, name), content);
-  const plugin = path.join(probes, "python");
-  const shims = path.join(scratch, "shims");
-
-  const restorePlugin = `case ":$PYTHONPATH:" in *:${shellWord(plugin)}:*) ;; *)
-  export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}"${shellWord(plugin)} ;;
-esac`;
-  const observeTest = (runner: string): string => `case " $* " in *" test "* | *" t "*)
-  exec ${shellWord(process.execPath)} ${shellWord(path.join(probes, "shim.cjs"))} ${runner} "$real" "$@" ;;
-esac`;
-  const folders = await Promise.all([
-    writeShims(env, path.join(shims, "python"), PYTHON_LAUNCHERS, restorePlugin),
-    writeShims(env, path.join(shims, "go"), ["go"], observeTest("go")),
-    writeShims(env, path.join(shims, "cargo"), ["cargo"], observeTest("cargo")),
-    writeShims(env, path.join(shims, "bun"), ["bun"], `${STAY_FOR_SCRIPTS}\n${observeTest("bun")}`),
-  ]);
+  const folders = await Promise.all(
+    fromAll(({ runners }) => runners?.shims?.(probes)).map(({ programs, script }) =>
+      writeShims(env, path.join(scratch, "shims", programs[0] ?? ""), programs, script),
+    ),
+  );
 
   const orders: Orders = {
     records,
     steps,
     added: [
-      { variable: "NODE_OPTIONS", separator: " ", text: `--require ${JSON.stringify(`${probes}/preload.cjs`)}` },
-      { variable: "PYTHONPATH", separator: ":", text: plugin },
+      ...fromAll(({ runners }) => runners?.loaders?.(probes)),
       ...folders.flatMap((text) => (text ? [{ variable: "PATH", separator: ":", text }] : [])),
     ],
   };

@@ -4,21 +4,16 @@ import * as z from "zod";
 import type { Env } from "../../../shared/util/env.ts";
 import { parseJson } from "../../../shared/util/json.ts";
 import { plain } from "../../../shared/util/text.ts";
-import { isInside } from "../../host/files.ts";
-import { listFiles, readTail } from "../../workspaces/list-files.ts";
+import { fromAll } from "../../ecosystems/all.ts";
+import type { Findings, Reader, Worktree } from "../../ecosystems/common/reader.ts";
+import type { ScriptStep, TestReport, Unloadable } from "../../ecosystems/common/report.ts";
+import { listFiles } from "../../ecosystems/list-files.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
+import { isInside, readTail } from "../../host/files.ts";
 import { assemble } from "./assemble.ts";
-import { readBun } from "./bun.ts";
-import { readCargo } from "./cargo.ts";
-import { readGo } from "./go.ts";
 import { instrument } from "./instrument.ts";
-import { watchJunit } from "./junit.ts";
-import { uncompiledTests } from "./jvm.ts";
-import { readNodeTest, showsEmptyNodeRun } from "./node-test.ts";
-import { readOutcomes } from "./outcomes.ts";
-import type { Findings, ProbedRunner, Reader, Worktree } from "./reader.ts";
-import type { RunnerName, ScriptStep, TestReport } from "./report.ts";
+import { watchJunit } from "./junit-files.ts";
 import { hasSteps, readSteps } from "./steps.ts";
-import { readTap } from "./tap.ts";
 
 /** Where and how one test command will run. */
 export interface TestSite {
@@ -43,22 +38,12 @@ export interface Observation {
   readSteps(): Promise<ScriptStep[]>;
 }
 
-const READERS: Record<ProbedRunner, Reader> = {
-  "node:test": readNodeTest,
-  vitest: readOutcomes,
-  jest: readOutcomes,
-  mocha: readOutcomes,
-  ava: readOutcomes,
-  tap: readTap,
-  bun: readBun,
-  pytest: readOutcomes,
-  unittest: readOutcomes,
-  go: readGo,
-  cargo: readCargo,
-};
+const READERS: Record<string, Reader | undefined> = Object.fromEntries(
+  fromAll(({ runners }) => Object.entries(runners?.readers ?? {})),
+);
 
 /** The first line of every probe's file. */
-const Header = z.object({ runner: z.enum(Object.keys(READERS) as ProbedRunner[]), cwd: z.string() });
+const Header = z.object({ runner: z.string(), cwd: z.string() });
 
 const OUTPUT_TAIL_BYTES = 256 * 1024;
 
@@ -76,13 +61,20 @@ export async function observeTests({ root, cwd, files, scratch, command, env }: 
     const worktree: Worktree = { root, cwd, files: await listFiles(root) };
     const probed = await readProbes(records, worktree);
     const findings = probed.map((process) => process.findings);
-    const runners = new Set<RunnerName>(probed.map((process) => process.runner));
+    const runners = new Set(probed.map((process) => process.runner));
 
     const junit = await readJunit(worktree, findings);
     const output = probed.length === 0 ? plain(await readTail(outputFile, OUTPUT_TAIL_BYTES)) : "";
-    const unloadable = uncompiledTests(output, root);
-    if (junit || unloadable.length > 0) runners.add("junit");
-    if (runners.size === 0 && showsEmptyNodeRun(output)) runners.add("node:test");
+    if (junit) runners.add("junit");
+    const unloadable: Unloadable[] = [];
+    for (const shown of fromAll((ecosystem) => ecosystem.runners?.fromOutput?.(output))) {
+      // Source that does not compile is a failed build, and says nothing of any test.
+      const ofTests = shown.unloadable.filter(
+        ({ file }) => isInside(root, file) && isTestSide(path.relative(root, file), []),
+      );
+      if (ofTests.length > 0 || shown.unloadable.length === 0) runners.add(shown.runner);
+      unloadable.push(...ofTests);
+    }
     if (runners.size === 0) return null;
     return {
       runners: [...runners].sort(),
@@ -93,14 +85,14 @@ export async function observeTests({ root, cwd, files, scratch, command, env }: 
   return { env: { ...instrumented, FOREMAN_JUNIT: junitTarget }, read, readSteps: () => readSteps(steps, root) };
 }
 
-async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: ProbedRunner; findings: Findings }[]> {
+async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: string; findings: Findings }[]> {
   const probed = [];
   for (const file of await listFiles(folder)) {
     const [first, ...records] = (await readFile(file, "utf8")).split("\n").map(parseJson);
     const header = Header.safeParse(first).data;
     // A runner at work elsewhere was started by the tests of a runner that Foreman does not know.
-    if (!header || !isInside(worktree.root, header.cwd)) continue;
-    probed.push({ runner: header.runner, findings: await READERS[header.runner](records, worktree) });
+    const read = header && isInside(worktree.root, header.cwd) ? READERS[header.runner] : undefined;
+    if (header && read) probed.push({ runner: header.runner, findings: await read(records, worktree) });
   }
   return probed;
 }

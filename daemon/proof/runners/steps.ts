@@ -3,10 +3,10 @@ import path from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../../shared/util/json.ts";
 import { clip, plain } from "../../../shared/util/text.ts";
-import { listFiles } from "../../workspaces/list-files.ts";
-import { packageScriptsOf } from "../gate.ts";
-import { matching } from "./reader.ts";
-import type { ScriptStep } from "./report.ts";
+import { matching } from "../../ecosystems/common/reader.ts";
+import type { ScriptStep } from "../../ecosystems/common/report.ts";
+import { listFiles } from "../../ecosystems/list-files.ts";
+import { packageScriptsOf } from "../../ecosystems/scripts.ts";
 
 const StepRecord = z.object({
   kind: z.enum(["lint", "types", "tests"]),

@@ -11,7 +11,7 @@ import type { RunRecord } from "../../ledger/records.ts";
 import { type PipelineSteps, stepsOn } from "../../proof/pipeline.ts";
 import { checkTree, type TreeOrder, type TreeResult } from "../../proof/tree-check.ts";
 import { withProofRunner } from "../../proof/verify.ts";
-import { projectOf } from "../../workspaces/project/project.ts";
+import { projectOf } from "../../workspaces/project.ts";
 
 export interface Checker extends PipelineSteps {
   checkTree(order: TreeOrder): Promise<TreeResult>;

@@ -7,7 +7,7 @@ import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
 import { reasonOf } from "../../proof/findings.ts";
 import { failed, failedBy, verifyWith } from "../../proof/pipeline.ts";
-import { sweepOf } from "../../workspaces/project/project.ts";
+import { sweepOf } from "../../workspaces/project.ts";
 import type { Checker, CheckerFor } from "../commands/checker.ts";
 import type { RunFacts } from "../facts.ts";
 import { type LandedGate, nearestGates } from "../landing/nearest-gates.ts";

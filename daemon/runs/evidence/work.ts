@@ -3,13 +3,12 @@
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import { currentEnv } from "../../../shared/util/env.ts";
 import { grouped } from "../../../shared/util/lists.ts";
+import { inRepo } from "../../ecosystems/common/folders.ts";
+import { dependenciesIn, isManifest } from "../../ecosystems/installs.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
 import { Repo } from "../../git/repo.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
 import { USER_SAYS } from "../../roles/prompt.ts";
-import { dependenciesIn } from "../../workspaces/project/dependencies.ts";
-import { isManifest } from "../../workspaces/project/manifests.ts";
-import { inRepo } from "../../workspaces/project/monorepo.ts";
-import { isTestSide } from "../../workspaces/project/test-files.ts";
 import { type BranchCommit, commitsOfCards } from "../landing/trailers.ts";
 
 export interface FileStat {

@@ -7,7 +7,7 @@ import { type AttemptRecord, type CardRecord, NO_COMMIT, type RunRecord } from "
 import { type BriefInput, executorBrief, UPSTREAM_CARDS } from "../../roles/executor.ts";
 import { type Subject, subjectOf } from "../../roles/prompt.ts";
 import { objectionsIn } from "../../roles/verifier.ts";
-import { projectOf } from "../../workspaces/project/project.ts";
+import { projectOf } from "../../workspaces/project.ts";
 import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
 
 export async function briefFor(

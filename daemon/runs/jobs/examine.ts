@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Examination } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { Unanswered } from "../../agents/asking.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Proof, RunRecord } from "../../ledger/records.ts";
@@ -16,9 +17,8 @@ import { type ExaminerReply, examinerQuestion } from "../../roles/examiner.ts";
 import { describeDiff, type Subject } from "../../roles/prompt.ts";
 import { testToImitate } from "../../roles/reference.ts";
 import type { Worker } from "../../workers/worker.ts";
-import { filesAt } from "../../workspaces/project/files.ts";
-import { type Project, projectOf } from "../../workspaces/project/project.ts";
-import { isTestSide } from "../../workspaces/project/test-files.ts";
+import { type Project, projectOf } from "../../workspaces/project.ts";
+import { filesAt } from "../../workspaces/tree-files.ts";
 import type { Ask } from "./ask.ts";
 
 interface ExaminerParts {

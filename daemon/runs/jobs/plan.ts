@@ -10,7 +10,7 @@ import { type Author, commandsFrom } from "../../planning/commands.ts";
 import { askForPlan, type Planning, planInParts } from "../../planning/make.ts";
 import { surveyRun } from "../../planning/survey.ts";
 import { projectOf, rulesOf } from "../../planning/validate.ts";
-import { filesAt, NO_FILES } from "../../workspaces/project/files.ts";
+import { filesAt, NO_FILES } from "../../workspaces/tree-files.ts";
 import { factsOf, type RunFacts } from "../facts.ts";
 import { moveRun } from "../moves.ts";
 import { notesOfRun } from "../orders.ts";

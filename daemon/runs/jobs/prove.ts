@@ -14,7 +14,7 @@ import { missingAmong } from "../../proof/successors.ts";
 import { standingFailures } from "../../proof/tree-check.ts";
 import { subjectOf } from "../../roles/prompt.ts";
 import type { Worker } from "../../workers/worker.ts";
-import { projectOf } from "../../workspaces/project/project.ts";
+import { projectOf } from "../../workspaces/project.ts";
 import { failedExaminations, heldCards, revisionsOf, treeOrder } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
 import { earlierGatesFor } from "../landing/nearest-gates.ts";

@@ -9,7 +9,7 @@ import { surveyRun } from "../../planning/survey.ts";
 import { modelAmendFaults, modelCardFaults, newFaults, type PlanRules, rulesOf } from "../../planning/validate.ts";
 import { subjectOf } from "../../roles/prompt.ts";
 import { type ReplannerReply, replannerQuestion } from "../../roles/replanner.ts";
-import { filesAt, NO_FILES } from "../../workspaces/project/files.ts";
+import { filesAt, NO_FILES } from "../../workspaces/tree-files.ts";
 import { moveCard } from "../moves.ts";
 import { plannedOf, repoint, repointed } from "../plan-edits.ts";
 import { FRESH_ATTEMPTS, isAnswered, isForTheReplanner, newCard } from "../state/card.ts";

@@ -7,7 +7,7 @@ import type { Job } from "../../host/work-log.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import type { Worker } from "../../workers/worker.ts";
-import { sweepOf } from "../../workspaces/project/project.ts";
+import { sweepOf } from "../../workspaces/project.ts";
 import { moveCard } from "../moves.ts";
 import { isRepair } from "../state/purpose.ts";
 

@@ -6,7 +6,7 @@ import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import { EARLIER_GATES } from "../../proof/earlier-gates.ts";
 import { runsTests } from "../../proof/gate.ts";
 import { pathsOf } from "../../proof/sides.ts";
-import { sweepOf } from "../../workspaces/project/project.ts";
+import { sweepOf } from "../../workspaces/project.ts";
 import { gateOf, type HeldCard, holdingCards } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
 

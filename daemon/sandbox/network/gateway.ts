@@ -8,7 +8,7 @@ import type { Socket as UdpSocket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { connect, isIP, type Server, type Socket } from "node:net";
 import { pipeline } from "node:stream";
-import { isPackageManager } from "../tools.ts";
+import { isPackageManager } from "../../ecosystems/home.ts";
 import { type Address, WEB_PORTS } from "./grants.ts";
 import { type Endpoint, NetworkNamespace, type NetworkPrograms, RESOLVER } from "./namespace.ts";
 import { isHeldBy } from "./sockets.ts";

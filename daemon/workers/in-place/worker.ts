@@ -13,7 +13,7 @@ import { ProofRunner } from "../../proof/proof-runner.ts";
 import type { TreeOrder, TreeResult } from "../../proof/tree-check.ts";
 import { COMPUTER_INSTRUCTIONS } from "../../roles/executor.ts";
 import { sandboxAround } from "../../sandbox/sandbox.ts";
-import type { Project } from "../../workspaces/project/project.ts";
+import type { Project } from "../../workspaces/project.ts";
 import type { ExecuteOrder, Execution, Worker } from "../worker.ts";
 import { attemptEnv, runExecutor } from "../worker.ts";
 

@@ -18,8 +18,8 @@ import { carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../../roles/executor.ts"
 import { packageNote } from "../../roles/package.ts";
 import { referenceFor } from "../../roles/reference.ts";
 import { allSlots, CHECKOUT_PARENT, giveBack, OCCUPANT } from "../../workspaces/pool.ts";
-import { filesAt } from "../../workspaces/project/files.ts";
-import type { Project } from "../../workspaces/project/project.ts";
+import type { Project } from "../../workspaces/project.ts";
+import { filesAt } from "../../workspaces/tree-files.ts";
 import { Workspaces } from "../../workspaces/workspaces.ts";
 import type { ExecuteOrder, Execution } from "../worker.ts";
 import { attemptEnv, attemptRef, runExecutor } from "../worker.ts";

@@ -14,7 +14,7 @@ import type { ProveOrder } from "../../proof/pipeline.ts";
 import { batchOfOne, prove, sweep } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
 import { checkTree, type TreeOrder, type TreeResult } from "../../proof/tree-check.ts";
-import type { Project } from "../../workspaces/project/project.ts";
+import type { Project } from "../../workspaces/project.ts";
 import type { ExecuteOrder, Execution, LandingOrder, Worker } from "../worker.ts";
 import { ExecutorWorkspaces } from "./executor-workspaces.ts";
 

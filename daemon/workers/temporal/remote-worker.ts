@@ -2,7 +2,7 @@ import type * as z from "zod";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Owner } from "../../ledger/records.ts";
-import type { Project } from "../../workspaces/project/project.ts";
+import type { Project } from "../../workspaces/project.ts";
 import type { ExecuteOrder, Execution, Worker } from "../worker.ts";
 import { errorOf, RESULTS, type Work } from "./protocol.ts";
 import type { RunConnection } from "./run-connection.ts";

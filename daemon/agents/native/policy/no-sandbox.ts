@@ -3,6 +3,7 @@
 import { tmpdir } from "node:os";
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { isInterpreter } from "../../../ecosystems/commands.ts";
 import { isInside } from "../../../host/files.ts";
 
 /** Absolute paths. */
@@ -13,18 +14,18 @@ export interface Place {
 }
 
 const DOWNLOAD = String.raw`(curl|wget)\b`;
-const RUNS_A_DOWNLOAD = new RegExp(
-  [
-    String.raw`\b${DOWNLOAD}[^;&\n]*\|\s*(sudo\s+(-\S+\s+)*)?((ba|z|da)?sh|python3?|node|perl|ruby)\s*(-s\b|-?\s*($|[;&|)'"\n]))`,
-    String.raw`\b((ba|z|da)?sh|source|eval)\s+(-c\s+|<\s+)?["']?[$<]\(\s*${DOWNLOAD}`,
-  ].join("|"),
+const PIPES_A_DOWNLOAD = new RegExp(
+  String.raw`\b${DOWNLOAD}[^;&\n]*\|\s*(sudo\s+(-\S+\s+)*)?(?<program>[\w.]+)\s*(-s\b|-?\s*($|[;&|)'"\n]))`,
+  "g",
 );
+const READS_A_DOWNLOAD = new RegExp(String.raw`\b((ba|z|da)?sh|source|eval)\s+(-c\s+|<\s+)?["']?[$<]\(\s*${DOWNLOAD}`);
+
 const WRITES_A_DISK = /(>\s*|\bof=)(\/dev\/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper)\S*)/;
 
 /** `calls` are the words of each program in `command`. */
 export function harmIn(command: string, calls: readonly string[][], place: Place): string | null {
   const has = (name: RegExp): boolean => calls.some(([program = ""]) => name.test(program));
-  if (has(/^(curl|wget)$/) && RUNS_A_DOWNLOAD.test(command))
+  if (has(/^(curl|wget)$/) && runsADownload(command))
     return "this would run a download that nobody has read. Use the project's package manager, or save the file and read it first.";
   const disk = WRITES_A_DISK.exec(command)?.[2];
   if (disk) return `writing to ${disk} acts on this machine's power or disks.`;
@@ -41,6 +42,11 @@ export function harmIn(command: string, calls: readonly string[][], place: Place
       return `\`${program}\` would recursively delete ${target}. Delete only your own files, by paths inside the worktree, in a command that does not leave it.`;
   }
   return null;
+}
+
+function runsADownload(command: string): boolean {
+  const readers = [...command.matchAll(PIPES_A_DOWNLOAD)].map(({ groups }) => groups?.program ?? "");
+  return readers.some(isInterpreter) || READS_A_DOWNLOAD.test(command);
 }
 
 function deletedBy(program: string, args: readonly string[], calls: readonly string[][]): string[] {

@@ -1,10 +1,10 @@
 // What the native executor may not run. It judges text alone, so it stops mistakes, not an adversary.
 
-import { posix } from "node:path";
 import { oneLine } from "../../../../shared/util/text.ts";
+import { launchedBy, runsText, withBareProgram } from "../../../ecosystems/commands.ts";
 import { simpleCommands } from "../../../host/shell-words.ts";
 import { harmIn, type Place } from "./no-sandbox.ts";
-import { RULES, RUNS_TEXT, TAKES_A_VALUE, WRAPPER } from "./rules.ts";
+import { RULES, TAKES_A_VALUE } from "./rules.ts";
 
 const DEEPEST = 8;
 
@@ -18,18 +18,13 @@ export function refusal(command: string, place: Place & { hasSandbox: boolean })
 /** The words of each program that may be started, also through another. */
 function callsIn(text: string, depth: number): string[][] {
   return simpleCommands(text).flatMap((words) => {
-    const starts = WRAPPER.test(named(words).join(" ")) ? [...words.keys()] : [0];
+    const starts = launchedBy(words) ? [...words.keys()] : [0];
     return starts.flatMap((start) => {
-      const [program = "", ...args] = named(words.slice(start));
-      const scripts = RUNS_TEXT.test(program) && depth < DEEPEST ? args.filter((arg) => /\s|^[a-z]+$/.test(arg)) : [];
+      const [program = "", ...args] = withBareProgram(words.slice(start));
+      const scripts = runsText(program) && depth < DEEPEST ? args.filter((arg) => /\s|^[a-z]+$/.test(arg)) : [];
       return [[program, ...args], ...scripts.flatMap((script) => callsIn(script, depth + 1))];
     });
   });
-}
-
-/** With the program's bare name, as for `/usr/bin/git`, `lerna@8` and `mkfs.ext4`. */
-function named([program = "", ...args]: readonly string[]): string[] {
-  return [posix.basename(program).replace(/(?<=.)@.*|(?<=^mkfs)\..*/, ""), ...args];
 }
 
 function byRule(call: readonly string[]): string | undefined {

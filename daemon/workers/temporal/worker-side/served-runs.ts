@@ -13,7 +13,7 @@ import { NO_GRANTS } from "../../../sandbox/site.ts";
 import { mechanismFor } from "../../../sandbox/support.ts";
 import { redactor } from "../../../secrets/mask.ts";
 import { recoverSlots } from "../../../workspaces/pool.ts";
-import type { Project } from "../../../workspaces/project/project.ts";
+import type { Project } from "../../../workspaces/project.ts";
 import { LocalWorker } from "../../local/worker.ts";
 import { Exchange } from "../exchange.ts";
 import { commitsIn, type WorkRequest } from "../protocol.ts";

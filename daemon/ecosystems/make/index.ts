@@ -1,0 +1,16 @@
+// make and the tools like it, which any project may use, and C's linters.
+
+import { textIn } from "../common/files.ts";
+import type { Ecosystem } from "../ecosystem.ts";
+import { RECIPE_FILES, RECIPES } from "./recipes.ts";
+
+export const MAKE: Ecosystem = {
+  projects: {
+    lastSweep: async (files) => (/^test\s*:(?!=)/m.test(await textIn(files, "Makefile")) ? "make test" : null),
+  },
+  home: { caches: [{ path: ".cache/ccache", variable: "CCACHE_DIR" }] },
+  commands: { programs: ["bazel", "cmake", "ctest", "just", "make"] },
+  scripts: [RECIPES],
+  tests: { files: [], runnerParts: [[RECIPE_FILES, (text) => text]] },
+  checks: { linters: [], settings: ["{.clang-tidy,.clang-format}"] },
+};

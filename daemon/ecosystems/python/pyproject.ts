@@ -1,0 +1,33 @@
+import { parse as parseToml } from "smol-toml";
+import * as z from "zod";
+import { type ProjectFiles, readManifest } from "../common/files.ts";
+import { Poetry } from "./poetry.ts";
+
+const Pyproject = z.object({
+  "build-system": z.unknown().optional(),
+  "dependency-groups": z
+    .record(z.string(), z.array(z.union([z.string(), z.object({ "include-group": z.string() })])))
+    .default({}),
+  project: z
+    .object({
+      dependencies: z.array(z.string()).default([]),
+      "optional-dependencies": z.record(z.string(), z.array(z.string())).default({}),
+    })
+    .prefault({}),
+  tool: z
+    .object({
+      poetry: Poetry.prefault({}),
+      setuptools: z
+        .object({ dynamic: z.object({ "optional-dependencies": z.record(z.string(), z.unknown()) }) })
+        .optional()
+        .catch(undefined),
+    })
+    .prefault({}),
+});
+export type Pyproject = z.infer<typeof Pyproject>;
+
+export async function readPyproject(files: ProjectFiles): Promise<Pyproject> {
+  return (
+    (await readManifest(files, "pyproject.toml", (text) => Pyproject.parse(parseToml(text)))) ?? Pyproject.parse({})
+  );
+}

@@ -1,0 +1,4 @@
+import { runShim } from "../../common/probes/shim.ts";
+import { cargoTest } from "./cargo-test.ts";
+
+runShim("cargo", cargoTest);
