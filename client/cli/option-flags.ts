@@ -30,6 +30,7 @@ const FLAGS = {
   package: ["<dir>", "one folder of the repo, in which agents, gates and the sweep run"],
   setup: ["<command>", "installs dependencies in a clean workspace (default: found)"],
   sweep: ["<command>", "runs all of the project's tests (default: found)"],
+  copy: ["<file>", "an ignored file that the tests need, such as .env; give it once for each"],
   teardown: ["<command>", "undoes what set-up made outside the workspace, such as a database"],
   format: ["<command>", "the project's formatter and lint fixes, run on each card's work before its proof"],
   sign: ["", "sign each card's commit with your key"],
@@ -55,7 +56,9 @@ export const ALL_FLAGS = Object.keys(FLAGS) as FlagKey[];
 
 export function withOptions(command: Command, keys: readonly FlagKey[]): Command {
   for (const key of keys) {
-    command.addOption(new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]));
+    const option = new Option(`${flagOf(key)} ${FLAGS[key][0]}`.trim(), FLAGS[key][1]);
+    if (key === "copy") option.argParser((file: string, earlier: string[] = []) => [...earlier, file]);
+    command.addOption(option);
     if (key === "sandbox")
       command.option("--no-sandbox", "confine nothing: commands get your home, variables and network");
   }

@@ -8,7 +8,7 @@ import { followRunning } from "./long-call.ts";
 import { IS_LIVE, paint } from "./terminal.ts";
 import { eventLine } from "./views/event-line.ts";
 import { openProgress } from "./views/progress.ts";
-import { runHeader, runOutcome } from "./views/run.ts";
+import { openingCommands, runHeader, runOutcome } from "./views/run.ts";
 
 const EXIT_INTERRUPTED = 130;
 
@@ -23,11 +23,19 @@ export async function watchRun(cli: Invocation, start: Run, replay: boolean, mor
     process.exit(EXIT_INTERRUPTED);
   });
   progress.say(`${runHeader(start)}\n`);
+  let isOpening = replay;
+  const showCommands = (current: Run): void => {
+    const commands = isOpening ? openingCommands(current) : null;
+    if (commands) progress.say(`${commands}\n`);
+    isOpening &&= !commands;
+  };
+  showCommands(start);
   progress.show(start);
   const { run, client } = await followRun(cli.home, await cli.client(), start.id, {
     replay,
     onConnect: (connected) => followRunning(connected, progress, start.id),
     onEvent(current, event) {
+      showCommands(current);
       progress.show(current);
       // The outcome says the one, and on a terminal the live summary shows the other.
       const isShownElsewhere =

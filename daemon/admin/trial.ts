@@ -7,23 +7,30 @@ import type { Params } from "../../shared/protocol/methods.ts";
 import type { Trial } from "../../shared/protocol/trial.ts";
 import { withCheckedPackage } from "../config/package.ts";
 import { configFileOf, projectSettingsFrom } from "../config/settings.ts";
-import { detectFormat, detectSetup, detectSweep } from "../ecosystems/detect.ts";
+import { detectFormat, detectSetup } from "../ecosystems/detect.ts";
+import { runtimeNotes } from "../ecosystems/runtimes.ts";
 import { openCheckout } from "../git/checkout.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
+import type { Job } from "../host/work-log.ts";
+import { foundJobs, givenJobs, runJob } from "../proof/check-jobs.ts";
+import { unheldReason } from "../proof/checks/project-checks.ts";
 import type { CommandResult } from "../proof/command-result.ts";
 import { describeResult, failedTests, hasFailed, labelOf, passedTests } from "../proof/command-result.ts";
+import type { ProofRunner } from "../proof/proof-runner.ts";
 import { failedSteps } from "../proof/steps.ts";
 import { withProofRunner } from "../proof/verify.ts";
-import { type Project, projectOf } from "../workspaces/project.ts";
+import { neededAmong, patternFor, suspectFiles } from "../workspaces/ignored-files.ts";
+import { foundCommands, type Project, projectOf } from "../workspaces/project.ts";
 import { filesAt } from "../workspaces/tree-files.ts";
-import { suspectFiles } from "./ignored-files.ts";
 
 /** One set-up from nothing, and the sweeps after it. */
 interface Round {
   setupMs: number;
   setupFailure: string | null;
   sweeps: CommandResult[];
+  /** Tried only in a round with two sweeps. */
+  checks: Trial["checks"];
 }
 
 /** Plays a round with these files copied too. */
@@ -40,7 +47,7 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
   const given = await projectSettingsFrom(options, caller.env, repo.root);
   const settings = await withCheckedPackage(given, repo, options.package && project_dir);
   const files = await filesAt(repo, commit);
-  const commands = { sweep: settings.sweep ?? (await detectSweep(files, settings.package)) };
+  const commands = await foundCommands(files, settings);
   const project = projectOf({ repo_path: repo.root, settings, commands }, caller.env);
   const setup = project.setup ?? (await detectSetup(files, settings.package));
 
@@ -50,7 +57,10 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
   const said = first.setupFailure ?? first.sweeps.map((result) => describeResult(result) + result.output).join("\n");
   // A sweep that hangs would hang in every further round.
   const isWorthTrying = faultsIn(first) > 0 && !first.sweeps.some(({ timedOut }) => timedOut);
-  const needed = await neededAmong(isWorthTrying ? await suspectFiles(repo, commit, said) : [], first, play);
+  const suspects = isWorthTrying ? (await suspectFiles(project, commit, said)).map(patternFor) : [];
+  // One sweep cannot tell what is flaky, so only what failed twice counts, where that is known.
+  const steady = first.setupFailure || sweepFailureIn(first) ? null : testsIn(first).failing_tests;
+  const needed = await neededAmong(suspects, faultsIn(first), async (more) => faultsIn(await play(more, 1), steady));
   const round = needed.length > 0 ? await play(needed, 2) : first;
 
   const { setupMs, setupFailure, sweeps } = round;
@@ -84,7 +94,10 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
     sweep: tried("sweep", project.sweep, durations_ms, sweepFailureIn(round)),
     passed_tests: sweeps[0]?.report ? passedTests(sweeps[0]).length : null,
     ...testsIn(round),
-    needed_files: needed,
+    checks: round.checks,
+    left_out_steps: commands.bar.left_out,
+    notes: await runtimeNotes(files, settings.package, caller.env),
+    needed_files: [...needed],
     config: { path: file, exists: existsSync(file), yaml: yaml === "{}\n" ? "" : yaml },
   };
 }
@@ -97,12 +110,13 @@ function playRound(
 ): Promise<Round> {
   return withProofRunner(host, project, { signal, purpose: "audit" }, async (runner, job) => {
     const startedMs = host.clock.awakeMs();
-    const round: Round = { setupMs: 0, setupFailure: null, sweeps: [] };
+    const round: Round = { setupMs: 0, setupFailure: null, sweeps: [], checks: [] };
     try {
       await runner.inside({ commit }, job, async () => {});
       round.setupMs = host.clock.awakeMs() - startedMs;
       while (project.sweep && round.sweeps.length < sweeps && !round.sweeps[0]?.timedOut)
         round.sweeps.push(await runner.run({ commit }, project.sweep, job, { purpose: "sweep" }));
+      if (sweeps > 1) round.checks = await tryChecks(runner, commit, job);
       return round;
     } catch (error) {
       if (!(error instanceof Halt)) throw error;
@@ -115,20 +129,20 @@ function playRound(
   });
 }
 
-/** If all of them together mend something, drops each that makes no difference. */
-async function neededAmong(suspects: string[], without: Round, play: Play): Promise<string[]> {
-  if (suspects.length === 0) return [];
-  // One sweep cannot tell what is flaky, so only what failed twice counts, where that is known.
-  const steady = without.setupFailure || sweepFailureIn(without) ? null : testsIn(without).failing_tests;
-  const faultsWith = async (files: string[]): Promise<number> => faultsIn(await play(files, 1), steady);
-  const best = await faultsWith(suspects);
-  if (best >= faultsIn(without)) return [];
-  let needed = suspects;
-  for (const suspect of suspects) {
-    const others = needed.filter((file) => file !== suspect);
-    if (others.length > 0 && (await faultsWith(others)) <= best) needed = others;
+async function tryChecks(runner: ProofRunner, commit: string, job: Job): Promise<Trial["checks"]> {
+  const tried: Trial["checks"] = [];
+  for (const checks of [...givenJobs(runner.project.checks), ...(await foundJobs(runner, commit, null))]) {
+    const { commands, from, paths, database } = checks;
+    // One that runs only for some changes may be any other package's whole suite.
+    const results = paths && !database ? [] : await runJob(runner, { commit }, checks, job, { purpose: "check" });
+    for (const [index, command] of commands.entries()) {
+      const result = results[index];
+      const fails = result !== undefined && (hasFailed(result) || failedSteps(result).length > 0);
+      const unheld = fails ? unheldReason(result) : null;
+      tried.push({ command, from, paths, duration_ms: result?.durationMs ?? null, fails, unheld });
+    }
   }
-  return needed;
+  return tried;
 }
 
 /** For comparing rounds: a failed set-up is worse than a sweep that shows nothing, and that is worse than failing tests. */

@@ -32,7 +32,8 @@ export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string
   const sources = { ...sourcesOf(standing, "config"), ...sourcesOf(flags, "flag") };
   // Stored settings that lack `examiner` are those of a run that began without one.
   const defaults = { ...DEFAULT_OPTIONS, examiner: true };
-  return { ...defaults, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags, variables, sources };
+  const copy = withCopies(standing, flags);
+  return { ...defaults, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags, copy, variables, sources };
 }
 
 /** For work that calls no model, and that a model's variable must therefore not hold up. */
@@ -65,10 +66,16 @@ export function resumedSettings(settings: RunSettings, flags: RunOptions, env: E
     ...unlessMock(Object.fromEntries(changed), settings.mock),
     ...flags,
     ...fixed,
+    copy: withCopies(settings, flags),
     ...(!settings.examiner && { examiner: false }),
     variables,
     sources,
   };
+}
+
+/** A flag adds to the files that are copied already. */
+function withCopies({ copy: standing = [] }: RunOptions, { copy: added = [] }: RunOptions): string[] {
+  return [...new Set([...standing, ...added])];
 }
 
 /** A request may come from an agent, and the file in the checkout only from a person. */

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { simpleCommands } from "../host/shell-words.ts";
 import { fromAll } from "./all.ts";
-import type { CommandKind } from "./common/commands.ts";
+import type { Call, CommandKind, Script } from "./common/commands.ts";
 import { wordsAfter } from "./common/commands.ts";
 import type { ProjectFiles } from "./common/files.ts";
 import { anyOf, wordsOf } from "./common/patterns.ts";
@@ -14,7 +14,10 @@ const LAUNCHERS = COMMANDS.flatMap(({ launchers = [] }) => launchers.map(wordsOf
 const KINDS = COMMANDS.flatMap(({ kinds = [] }) => kinds);
 const takesValue = anyOf(COMMANDS.flatMap(({ launcherOptions }) => launcherOptions ?? []));
 
-/** Each is a program and the subcommands after it, that changes something elsewhere. `*` is any one word. */
+/** Flags whose value must not be mistaken for a subcommand. */
+const TAKES_A_VALUE = /^(-[CcRFwHt]|--(git-dir|work-tree|workspace|prefix|registry|filter|dir|cwd|repo|tag))$/;
+
+/** The commands that change something elsewhere, as `commandAmong` takes them. */
 export const PUBLISHING: readonly string[] = COMMANDS.flatMap(({ publishing = [] }) => publishing);
 
 /** The programs that a person may start a gate with. */
@@ -50,12 +53,36 @@ export function launchedBy(words: readonly string[]): string[] | null {
   return null;
 }
 
-/** What a command is for, if an ecosystem knows it. */
-export function kindOfCommand(words: readonly string[]): CommandKind | null {
+/** What a command is for, if an ecosystem knows its own program. */
+export function ownKindOf(words: readonly string[]): CommandKind | null {
   const line = withBareProgram(words).join(" ");
-  const own = KINDS.find(([, pattern]) => pattern.test(line))?.[0];
-  const launched = own ? null : launchedBy(words);
-  return own ?? (launched?.length ? kindOfCommand(launched) : null);
+  return KINDS.find(([, pattern]) => pattern.test(line))?.[0] ?? null;
+}
+
+/** The same, or that of the command that it launches. */
+export function kindOfCommand(words: readonly string[]): CommandKind | null {
+  const launched = launchedBy(words);
+  return ownKindOf(words) ?? (launched?.length ? kindOfCommand(launched) : null);
+}
+
+/** The first of `commands` that a call is. Each is a program and the subcommands after it, and `*` is any one word. */
+export function commandAmong(commands: readonly string[], call: readonly string[]): string | undefined {
+  const operands = call.filter((word, index) => !/^[-+]/.test(word) && !TAKES_A_VALUE.test(call[index - 1] ?? ""));
+  if (call[0] === "docker" && call.includes("--push")) operands[1] = "push";
+  return commands.find((one) => one.split(" ").every((word, index) => word === "*" || word === operands[index]));
+}
+
+export function isPublishing(words: readonly string[]): boolean {
+  return commandAmong(PUBLISHING, words) !== undefined;
+}
+
+/** The scripts that a command runs; null if no ecosystem knows it for a call of any. */
+export async function scriptsCalledBy(call: Call): Promise<Script[] | null> {
+  for (const { expand } of COMMANDS) {
+    const scripts = await expand?.(call);
+    if (scripts) return scripts;
+  }
+  return null;
 }
 
 /** Whether a command picks tests by name or mark, so that it would leave out a canary even when all is well. */

@@ -10,6 +10,8 @@ import type { FindParts, WorkspaceKind } from "./common/monorepo.ts";
 import type { Orders } from "./common/probes/orders.ts";
 import type { Reader } from "./common/reader.ts";
 import type { TestResult, Unloadable } from "./common/report.ts";
+import type { Runtime } from "./common/runtime.ts";
+import type { Source } from "./common/source.ts";
 
 /** Every part is optional: what an ecosystem does not say, Foreman does without. */
 export interface Ecosystem {
@@ -21,6 +23,8 @@ export interface Ecosystem {
   leftovers?: Leftovers;
   /** The variables that point its tools at a workspace. */
   environment?: Environment;
+  /** The program of which a project may ask for a version. */
+  runtime?: Runtime;
   /** What its tools keep in a home folder. */
   home?: HomeFolder;
   /** What its commands do. */
@@ -33,6 +37,12 @@ export interface Ecosystem {
   runners?: Runners;
   /** Its linters, and what configures them. */
   checks?: Checks;
+  /** Its tools for database migrations. */
+  migrations?: MigrationTool[];
+  /** An empty PostgreSQL server for any ecosystem's migrations, where this one can give one. */
+  postgres?: EmptyDatabase;
+  /** What can be told of a source file without running it. */
+  source?: Source;
   /** How to read and alter its source. */
   language?: Language;
 }
@@ -44,10 +54,42 @@ export interface Projects {
   workspace?: WorkspaceKind;
   /** For a repository whose root is no project of any ecosystem, and in which `parts` finds nothing. */
   partsWithoutManifest?: FindParts;
+  /** The packages of a repository, and which of them each one uses. */
+  packages?(files: ProjectFiles): Promise<Package[]>;
   /** For a project in which no part has a sweep. */
   lastSweep?(files: ProjectFiles): Promise<string | null>;
   /** The commands that fix lint and then format. */
   format?(files: ProjectFiles): Promise<string[]>;
+}
+
+export interface Package {
+  folder: string;
+  name: string;
+  /** The names of the packages that it depends on, wherever those come from. */
+  uses: string[];
+}
+
+export interface MigrationTool {
+  /** The folders in which it keeps the project's migrations. */
+  foldersIn(files: ProjectFiles): string[];
+  /** Why the migrations in one of those are not one line, in a sentence that says what to do. */
+  faultsIn(files: ProjectFiles, folder: string): Promise<string[]> | string[];
+  /** How to apply them to an empty database; null if that is not known. */
+  applier?(files: ProjectFiles, folder: string): Promise<Applier | null>;
+}
+
+export interface Applier {
+  folder: string;
+  command: string;
+  /** It gets a PostgreSQL server, which `DATABASE_URL` names. Otherwise the project's own settings name a file. */
+  needsPostgres: boolean;
+}
+
+export interface EmptyDatabase {
+  /** Puts the server into `$FOREMAN_CHECK_TOOLS`. */
+  install: string;
+  /** A command that runs this one while the server listens, with its address in `DATABASE_URL`. */
+  around(command: string): string;
 }
 
 export interface Installs {
@@ -66,8 +108,6 @@ export interface Installs {
   packageFolder?: string;
   /** Beside manifests, the files that an install reads. */
   inputs?: RegExp;
-  /** The program for whose version native modules are built. */
-  runtime?: string;
   /** What an install writes among the source that depends on no source, and so cannot go stale. */
   lastingFiles?: RegExp;
   /** Whether set-up brings a program along, whatever the manifests say. */
@@ -175,12 +215,19 @@ export interface CanaryPlace {
 export interface Runners {
   /** By the name that its probe gives in its records. */
   readers?: Record<string, Reader>;
+  /** The runners whose tests run the source in a browser, where a probe can leave no mark. */
+  withBrowser?: string[];
   /** What has to be in the environment's lists for the probes in this folder to be loaded. */
   loaders?(probes: string): Orders["added"];
   /** Programs that get a shell script in front of them, which has the real one in `$real`. */
   shims?(probes: string): { programs: string[]; script: string }[];
   /** Variables that would make a runner think that it runs inside another. */
   inherited?: string[];
+  /**
+   * Variables that switch its task caches off. A cache must never answer for a run that Foreman needs, nor record an
+   * exit code that a probe has changed. `scratch` is a folder that goes with the command.
+   */
+  withoutCaches?(env: Env, scratch: string): Env;
   /** Where no probe has spoken: the runner that the output shows, and the files that it could not load. */
   fromOutput?(output: string): { runner: string; unloadable: Unloadable[] } | null;
   /** The file's text with a failing test added; null if it is not this ecosystem's, or its runner takes none. */
@@ -197,6 +244,16 @@ export interface Checks {
   settings?: string[];
   /** By the name of a manifest that holds settings too. */
   mixes?: Record<string, CheckMix>;
+  /** Where no CI says what to run: the commands that a project of this kind would, each in its folder. */
+  usual?(files: ProjectFiles): Promise<{ folder: string; command: string }[]>;
+  /** The command that a GitHub Action stands for, by its name in lower case. */
+  actions?: Record<string, (inputs: Env) => string | null>;
+  /** For a command that installs tools: one that puts them into `$FOREMAN_CHECK_TOOLS`. Null for any other. */
+  toolInstall?(words: readonly string[]): string | null;
+  /** The same for a program that CI would have got in a way of its own. */
+  installerOf?(program: string): string | null;
+  /** The variables with which those commands fill the folder `tools`, and checks find what is there. */
+  toolVariables?(tools: string, env: Env): Env;
   /** The commands of a tree that judge a commit message, given its file. */
   messageHooks?(files: ProjectFiles): Promise<string[]>;
 }

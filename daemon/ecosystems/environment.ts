@@ -8,7 +8,8 @@ import { isInside } from "../host/files.ts";
 import { fromAll } from "./all.ts";
 import { foldersAbove } from "./common/folders.ts";
 import { anyOf } from "./common/patterns.ts";
-import { listFiles } from "./list-files.ts";
+import { filesIn, listFiles } from "./list-files.ts";
+import { chooseRuntimes, withRuntimes } from "./runtimes.ts";
 
 const ENVIRONMENTS = fromAll(({ environment }) => environment);
 
@@ -29,9 +30,11 @@ export interface WorkspacePlace {
  */
 export async function projectEnv(
   { root, pkg = ".", cache, checkout, files }: WorkspacePlace,
-  given: Env,
+  callers: Env,
 ): Promise<Env> {
-  const paths = (files ?? (await listFiles(root))).map((file) => file.slice(root.length + 1));
+  const tree = filesIn(root, files ?? (await listFiles(root)));
+  const { paths } = tree;
+  const given = await withRuntimes(callers, await chooseRuntimes(tree, pkg, callers), path.join(cache, "runtimes"));
   const entries = (variable: string): string[] => given[variable]?.split(":").filter(Boolean) ?? [];
   const moved = (entry: string): string =>
     isInside(checkout, entry) && !isInside(root, entry) ? path.join(root, path.relative(checkout, entry)) : entry;

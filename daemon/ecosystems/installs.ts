@@ -18,9 +18,6 @@ export const DEPENDENCY_FOLDERS: readonly string[] = INSTALLS.flatMap(({ folders
 /** The names of those that are also looked for in every folder above a file, and that a fixture may bring along. */
 export const PACKAGE_FOLDERS: readonly string[] = INSTALLS.flatMap(({ packageFolder }) => packageFolder ?? []);
 
-/** The programs for whose versions native modules are built. */
-export const RUNTIMES: readonly string[] = INSTALLS.flatMap(({ runtime }) => runtime ?? []);
-
 export const LOCK_RULES: readonly LockRule[] = INSTALLS.flatMap(({ locks }) => locks ?? []);
 
 const isManifestEnd = picomatch(

@@ -1,5 +1,8 @@
 import { type Dirent, readdirSync } from "node:fs";
+import path from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { readIfPresent } from "../host/files.ts";
+import type { ProjectFiles } from "./common/files.ts";
 import { UNSEARCHED } from "./leftovers.ts";
 
 /** Folders are read synchronously, which is several times quicker, for this long at a stretch. */
@@ -28,4 +31,12 @@ function entriesOf(folder: string): Dirent[] {
   } catch {
     return [];
   }
+}
+
+/** `files` are those that `listFiles` gives for `root`. */
+export function filesIn(root: string, files: readonly string[]): ProjectFiles {
+  return {
+    paths: files.map((file) => file.slice(root.length + 1)),
+    read: async (file) => (await readIfPresent(path.join(root, file))) ?? "",
+  };
 }

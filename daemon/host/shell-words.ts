@@ -12,3 +12,36 @@ export function simpleCommands(line: string): string[][] {
   });
   return commands;
 }
+
+/** A part of a script that can be run by itself. */
+export interface ShellStatement {
+  text: string;
+  /** Whether it is one command, with no pipe, condition or loop. */
+  isSimple: boolean;
+  isBackground: boolean;
+  /** The variables that a simple one sets before its program. */
+  assignments: Record<string, string>;
+}
+
+/** A script's statements, cut at each `&&` too, unless that is a condition. */
+export function statementsOf(script: string): ShellStatement[] {
+  // The text of a here-document lies outside its statement.
+  if (/(?<!<)<<(?!<)/.test(script))
+    return [{ text: script.trim(), isSimple: false, isBackground: false, assignments: {} }];
+  return parse(script).commands.flatMap(({ command, background }) => {
+    const isCondition = /^(\[|test |! )/.test(script.slice(command.pos, command.end));
+    const isChain = command.type === "AndOr" && !command.operators.includes("||") && !isCondition;
+    return (isChain ? command.commands : [command]).map((node) => {
+      const prefix = node.type === "Command" ? node.prefix : [];
+      const pairs = prefix.flatMap((part) =>
+        part.type === "Assignment" && part.value.type === "Word" ? [[part.name, part.value.value]] : [],
+      );
+      return {
+        text: script.slice(node.pos, node.end),
+        isSimple: node.type === "Command",
+        isBackground: background === true,
+        assignments: Object.fromEntries(pairs),
+      };
+    });
+  });
+}

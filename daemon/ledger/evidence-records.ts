@@ -57,6 +57,8 @@ export interface TreeCheck {
   witnesses: Record<string, string[]>;
   /** What failed on the run's base already. */
   failing_before: string[];
+  /** For each check among those that could hide a new failure: why. Absent until a whole tree has been checked. */
+  unheld?: string[];
 }
 
 /** The tree check of `commit`, by which the run's `tip` went into the user's branch. */

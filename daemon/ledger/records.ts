@@ -1,4 +1,5 @@
 // The rows of the ledger, as the rest of the daemon sees them.
+import type { Bar } from "../../shared/protocol/bar.ts";
 import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts";
 import type { CardState, RunState } from "../../shared/protocol/events.ts";
 import type { Handoff } from "../../shared/protocol/handoff.ts";
@@ -49,6 +50,12 @@ export interface ProjectCommands {
   extra_sweep?: string | null;
   /** The set-up that the base's files give. */
   found_setup?: string | null;
+  /** The checks that the base's files ask for. Null for a new project, and absent in a run of an older release. */
+  bar?: Bar | null;
+  /** What the first baseline failed. */
+  failing_at_start?: string[];
+  /** A person was told of ignored files that the tests need, and resumed the run without them. */
+  goes_without_files?: boolean;
   /** Who wrote the plan, and where `sweep` came from. */
   sources?: { author: "plan" | "planner"; sweep: "plan" | "planner" | "project" };
 }
@@ -103,7 +110,8 @@ export interface Rebase {
   mending: { card: string; commit: string } | null;
 }
 
-export interface RunRecord extends Omit<RunState, "commands" | "rebase" | "repo_path" | "checklist_file"> {
+export interface RunRecord
+  extends Omit<RunState, "commands" | "left_out_steps" | "rebase" | "repo_path" | "checklist_file"> {
   id: string;
   title: string;
   created_at: string;
@@ -247,6 +255,8 @@ export interface Proof {
   by_exit_code?: boolean;
   /** The lint and type steps of the gate that fail, as they did before. */
   excused_steps?: string[];
+  /** The new comments that switch a check off for a line. */
+  silenced?: string[];
   depth?: Depth;
   examination?: Examination;
 }

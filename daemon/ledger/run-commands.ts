@@ -21,5 +21,8 @@ export function commandsView({ settings, commands }: RunRecord): RunCommand[] {
     ...(given("sweep") ?? entry("sweep", commands?.sweep, ofSweep)),
     ...entry("sweep", commands?.extra_sweep, author),
     ...settings.checks.flatMap((check) => entry("check", check, settings.sources?.checks ?? "unknown")),
+    ...(commands?.bar?.jobs ?? []).flatMap(({ commands: checks, from, paths }) =>
+      checks.map((command): RunCommand => ({ kind: "check", command, source: "project", from, paths })),
+    ),
   ];
 }

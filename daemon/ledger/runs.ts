@@ -12,6 +12,7 @@ export function stateOf(run: RunRecord): RunState {
     base_commit: run.base_commit || null,
     head_commit: run.head_commit || null,
     commands: commandsView(run),
+    left_out_steps: run.commands?.bar?.left_out ?? [],
     passed_over: run.role_config.passed_over ?? null,
     rebase: run.rebase && { onto: run.rebase.onto, replayed: run.rebase.replayed.length },
   };

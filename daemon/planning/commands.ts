@@ -8,11 +8,24 @@ import { withoutRepeats } from "../ecosystems/repeats.ts";
 import { packageScriptsIn } from "../ecosystems/scripts.ts";
 import type { ProjectCommands } from "../ledger/records.ts";
 import { cannotFail, runsTests } from "../proof/gate.ts";
+import { barOf } from "../workspaces/project.ts";
+import { isBlank } from "../workspaces/tree-files.ts";
 
 export type Author = "plan" | "planner";
 
-/** `files` are those of the base. The sweep is found once, there, so that no attempt can choose it. */
+/** `files` are those of the base. The sweep and the checks are found once, there, so that no attempt can choose them. */
 export async function commandsFrom(
+  plan: Plan,
+  author: Author,
+  files: ProjectFiles,
+  settings: RunSettings,
+): Promise<ProjectCommands> {
+  const commands = await setupAndSweep(plan, author, files, settings);
+  const isNew = isBlank(files) && !settings.sources?.checks;
+  return { ...commands, bar: isNew ? null : await barOf(files, settings, settings.sweep ?? commands.sweep) };
+}
+
+async function setupAndSweep(
   plan: Plan,
   author: Author,
   files: ProjectFiles,

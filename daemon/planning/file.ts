@@ -42,7 +42,11 @@ function withQuotingAdvice(fault: string): string {
 
 export function planAsYaml(plan: Plan): string {
   const { schema_version, setup, sweep, extra_setup, extra_sweep } = plan;
-  const cards = plan.cards.map((card) => ({ ...card, question: card.question || undefined }));
+  const cards = plan.cards.map((card) => ({
+    ...card,
+    question: card.question || undefined,
+    assumptions: card.assumptions?.length ? card.assumptions : undefined,
+  }));
   return stringify(
     { schema_version, setup: setup ?? undefined, sweep: sweep ?? undefined, extra_setup, extra_sweep, cards },
     { lineWidth: 0, aliasDuplicateObjects: false },

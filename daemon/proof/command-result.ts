@@ -1,7 +1,8 @@
 import path from "node:path";
 import { withoutBanners } from "../../shared/util/output.ts";
 import { clip, indent, plain, some } from "../../shared/util/text.ts";
-import type { ScriptStep, TestReport, TestResult, Unloadable } from "../ecosystems/common/report.ts";
+import { fromAll } from "../ecosystems/all.ts";
+import type { Diagnostic, ScriptStep, TestReport, TestResult, Unloadable } from "../ecosystems/common/report.ts";
 import { OUTSIDE_TESTS } from "../ecosystems/common/test-names.ts";
 import { failedDownloadIn } from "../ecosystems/installs.ts";
 import { languageOf } from "../ecosystems/languages.ts";
@@ -18,6 +19,8 @@ export interface CommandResult {
   report: TestReport | null;
   /** Those of a test script. A lint or type step that fails does not show in `code`. */
   steps?: ScriptStep[];
+  /** Those in the whole output of a check that failed. */
+  diagnostics?: Diagnostic[];
   /** Its start and its end. */
   output: string;
   /** What confinement kept from a command that failed, each with the line that would grant it. */
@@ -119,4 +122,17 @@ export async function withDownloads(run: () => Promise<CommandResult>): Promise<
   const second = await run();
   if (isSuspect(second)) requireDownloads(second.command, second.output);
   return second;
+}
+
+/** Whether its tests may have run the source in a browser. */
+export function usesBrowser({ report }: CommandResult): boolean {
+  return fromAll(({ runners }) => runners?.withBrowser).some((runner) => report?.runners.includes(runner));
+}
+
+/** For a refusal, where skipped tests may be its cause. */
+export function describeSkipped(tests: readonly TestResult[]): string {
+  const skipped = tests.filter(({ status }) => status === "skipped").map(labelOf);
+  if (skipped.length === 0) return "";
+  const advice = "If they wait for a service, a variable or another system, say so: only the user can provide that.";
+  return `\nThese are skipped on this machine, and so show nothing: ${some(skipped)}. ${advice}`;
 }

@@ -8,9 +8,11 @@ import { inPackage } from "../ecosystems/common/folders.ts";
 import { isOtherCode } from "../ecosystems/languages.ts";
 import { checkHollow, type Mutants, mendsOldCode, survivorsOf, tryMutants, weaknessOf } from "./checks/mutants.ts";
 import { checkReach, type Reach } from "./checks/reach.ts";
+import { checkWithoutFunctions } from "./checks/values.ts";
 import type { Showing } from "./checks/witnesses.ts";
 import type { ChangedFile } from "./code/changed-code.ts";
 import { type ProbeSite, probeSitesOf } from "./code/probe-sites.ts";
+import { usesBrowser } from "./command-result.ts";
 import { DepthRuns } from "./depth-runs.ts";
 import { executesTests } from "./gate.ts";
 import { type CheckInput, pathsOf } from "./sides.ts";
@@ -37,7 +39,10 @@ export async function checkDepth(
   const unread = pathsOf(sides.source).filter(isOtherCode);
   const notTried =
     unread.length > 0 ? [`${some(unread.map((file) => path.basename(file)))}: the language is not known`] : [];
-  if (files.length === 0) return { reasons: [], ...(unread.length > 0 && { depth: depthOf(null, null, notTried) }) };
+  if (files.length === 0) {
+    const doubt = await checkWithoutFunctions(new DepthRuns(input, witnesses), changed);
+    return { reasons: [], doubt, depth: unread.length > 0 ? depthOf(null, null, notTried) : undefined };
+  }
 
   const runs = new DepthRuns(input, witnesses);
   const isTyped = files.some(({ language }) => language.isTyped);
@@ -53,7 +58,8 @@ export async function checkDepth(
   if (unmeasured.length > 0)
     notTried.push(`${some([...new Set(unmeasured.map(({ file }) => file.path))])}: no probe showed any of it to run`);
   const untested = reach?.finding ? [reach.finding] : [];
-  if (hollow) return { reasons: [hollow, ...untested], depth: depthOf(reach, null, notTried) };
+  if (hollow && hollow !== "effect_gone")
+    return { reasons: [hollow, ...untested], depth: depthOf(reach, null, notTried) };
 
   const mutants = reach && (await tryMutants(runs, reach.byWitnesses));
   if (mutants?.untried)
@@ -63,12 +69,17 @@ export async function checkDepth(
   const depth = depthOf(reach, mutants, notTried);
   if (mutants?.tried.some(({ fate }) => fate === "failed_witness")) return { reasons: untested, depth };
 
+  if (hollow) return { reasons: untested, depth, doubt: EFFECT_GONE };
+
   // No witness has yet been seen to assert anything. A zero may be just what it rightly expects of code that it refused.
   const refusesOldCode = mendsOldCode(runs, files, without);
   const last =
     isTyped && refusesOldCode ? null : await checkHollow(runs, files, isTyped ? "nothing" : "constant", without);
+  if (last === "effect_gone") return { reasons: untested, depth, doubt: EFFECT_GONE };
   const weak = (last !== "error_gone" && last) || (mutants && weaknessOf(runs, mutants, refusesOldCode));
-  const doubt = reach?.measured.length === 0 && "The gate was not seen to run any changed function.";
+  // In a browser, the hollow functions that the witnesses refused are what shows that the code runs.
+  const doubt =
+    reach?.measured.length === 0 && !usesBrowser(input.gate) && "The gate was not seen to run any changed function.";
   return { reasons: [...(weak ? [weak] : []), ...untested], depth, ...(doubt && { doubt }) };
 }
 
@@ -76,6 +87,8 @@ const ERROR_GONE: DepthResult = {
   reasons: [],
   doubt: "The new tests show that an error is gone, but check no result.",
 };
+
+const EFFECT_GONE = "The new tests show that an effect is gone, but would also pass if the functions did nothing.";
 
 const LIMITS = { runs: "depth_runs is used up", time: "depth_timeout is used up" } as const;
 

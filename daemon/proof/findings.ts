@@ -12,6 +12,8 @@ const APPEALABLE: readonly ReasonCode[] = [
   "test_trick",
   "examination_failed",
   "tests_amended",
+  "check_silenced",
+  "source_broken",
   "unfit_to_commit",
   "criteria_unmet",
 ];

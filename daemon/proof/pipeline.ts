@@ -6,19 +6,24 @@ import type { TestResult } from "../ecosystems/common/report.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Finding, Proof } from "../ledger/records.ts";
+import { givenJobs } from "./check-jobs.ts";
+import { checkImports, checkSyntax } from "./checks/broken-source.ts";
 import { checkCanary } from "./checks/canary.ts";
 import { type GateRun, gateFailure, runGate } from "./checks/gate.ts";
 import { checkHeldGates } from "./checks/held-gates.ts";
 import { checkLockFiles } from "./checks/lock-files.ts";
+import { checkMigrations } from "./checks/migrations.ts";
 import { checkOldChecks } from "./checks/old-checks.ts";
 import { checkOldTests } from "./checks/old-tests.ts";
+import { checkJobs, jobsFor, unheldReason } from "./checks/project-checks.ts";
+import { checkSilencing } from "./checks/silencing.ts";
 import type { Batch, Sweep } from "./checks/sweep.ts";
-import { checkCommands, checkSweep } from "./checks/sweep.ts";
+import { checkSweep } from "./checks/sweep.ts";
 import { checkTricks } from "./checks/tricks.ts";
 import { checkUnfit } from "./checks/unfit.ts";
 import { findWitnesses } from "./checks/witnesses.ts";
 import { type ChangedFile, changedFiles } from "./code/changed-code.ts";
-import { type CommandResult, labelOf, passedTests, testsOf } from "./command-result.ts";
+import { type CommandResult, hasFailed, labelOf, passedTests, testsOf } from "./command-result.ts";
 import { checkDepth } from "./depth.ts";
 import { findingAbout, isAppealable, reasonOf, standing, unlessAccepted } from "./findings.ts";
 import { gateForTests } from "./gate-from-tests.ts";
@@ -43,7 +48,12 @@ export async function prove(runner: ProofRunner, order: ProveOrder, job: Job): P
   const amended_tests = pathsOf(amendedTests(sides));
   const blank: Proof = { findings: [], grade: "checked", witnesses: [], passed: [], amended_tests, note: "" };
   const code = await changedFiles(runner.repo, sides.source);
-  const unfit = [...(await checkUnfit(runner, given, sides.all, job)), ...(await tricksIn(runner, sides, code))];
+  const silencing = await checkSilencing(runner.repo, given, sides);
+  const unfit = [
+    ...(await checkUnfit(runner, given, sides.all, job)),
+    ...(await tricksIn(runner, sides, code)),
+    ...silencing.findings,
+  ];
   if (!given.mayAppeal) {
     // These need no command. An arbiter hears of a lock file later, with the sweep's findings.
     const plain = [...unfit, ...(await checkLockFiles(runner.repo, given, given.commit))];
@@ -65,9 +75,11 @@ export async function prove(runner: ProofRunner, order: ProveOrder, job: Job): P
     passed,
     by_exit_code: gate.report === null,
     excused_steps: failedSteps(gate).map(({ name }) => name),
+    silenced: silencing.lines,
     ...(await checkNewTests(input, code)),
   };
-  proof.findings = [...unfit, ...proof.findings];
+  const broken = [...(await checkSyntax(runner, claim, sides, job)), ...(await checkImports(runner, claim))];
+  proof.findings = [...unfit, ...broken, ...proof.findings];
   const stands = (findings: Finding[]): boolean => standing(findings, claim.waivers).length > 0;
   // A function may be untested because its test was removed or switched off, and that is then the thing to say.
   if (stands(proof.findings.filter(({ code }) => code !== "untested_change")) && !claim.mayAppeal) return proof;
@@ -145,7 +157,7 @@ export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promis
   const members = order.members.map((one) => ({ ...one, claim: { ...one.claim, package: runner.project.package } }));
   const batch = { ...order, members };
   const { base, commit, accepted } = batch;
-  const { checks, extraSweep } = runner.project;
+  const { extraSweep } = runner.project;
   const unmerged = members.filter(({ claim }) => claim.commit !== commit).map(({ claim }) => claim.gate);
   const onMerge: CommandResult[] = [];
   for (const gate of new Set(unmerged)) {
@@ -154,9 +166,15 @@ export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promis
     if (failure) return { findings: [failure], flaky_tests: [] };
     onMerge.push(result);
   }
-  const failedCheck = await checkCommands(runner, checks, batch, job);
+  const forked = await checkMigrations(runner.repo, batch);
+  if (forked) return { findings: [forked], flaky_tests: [] };
+  const { finding: failedCheck, unheld } = await checkJobs(runner, await jobsFor(runner, batch), batch, job);
   if (failedCheck) return { findings: [failedCheck], flaky_tests: [] };
   const { results, ...swept } = await checkSweep(runner, batch, job);
+  swept.unheld = [
+    ...unheld,
+    ...results.filter((result) => !hasFailed(result)).flatMap((result) => unheldReason(result) ?? []),
+  ];
   if (!swept.findings.every(isAppealable)) return swept;
 
   const amendable = members.flatMap(({ claim }) => claim.amendable ?? []);
@@ -165,9 +183,11 @@ export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promis
   const ofLanded = swept.held.failures.flatMap(({ card, finding, excuse }) => (excuse ? [] : blameFor(card, finding)));
   const broken =
     ofLanded.find((finding) => !isAppealable(finding)) ??
-    (await checkCommands(runner, extraSweep ? [extraSweep] : [], batch, job));
+    (await checkJobs(runner, givenJobs(extraSweep ? [extraSweep] : []), batch, job)).finding;
   if (broken) return { ...swept, findings: [broken, ...swept.findings] };
   swept.findings.push(...ofLanded);
+  // One change may remove what another has begun to import.
+  if (unmerged.length > 0) swept.findings.push(...(await checkImports(runner, batch)));
   for (const { claim } of members) {
     swept.findings.push(...(await checkLockFiles(runner.repo, claim, commit)));
     const weakened = await checkOldChecks(runner, claim, commit, job);
@@ -192,7 +212,7 @@ export function ofModelGate(proof: Proof): Proof {
 
 /** The grade and the evidence of a change that has no finding but `waived` ones. */
 export function conclusionOf(
-  { grade, witnesses, amended_tests, note, by_exit_code, excused_steps = [], depth, examination }: Proof,
+  { grade, witnesses, amended_tests, note, by_exit_code, excused_steps = [], silenced = [], depth, examination }: Proof,
   waived: readonly Finding[],
   { flaky_tests, tests: summary }: { flaky_tests: string[]; tests?: TestSummary },
 ): { proof: Proof["grade"]; evidence: Evidence } {
@@ -211,6 +231,7 @@ export function conclusionOf(
     flaky_tests,
     note: notes.filter(Boolean).join(" "),
     by_exit_code: by_exit_code || undefined,
+    silenced: silenced.length > 0 ? silenced : undefined,
     depth,
     examination,
   };
@@ -242,13 +263,20 @@ export async function verifyWith(
     standing(findings, claim.waivers).filter(({ code }) => !overturned.includes(code));
   const proof = await steps.prove({ ...claim, mayAppeal: overturned.length > 0 });
   if (against(proof.findings).length > 0) return failed(...against(proof.findings));
-  const { findings, flaky_tests, tests } = await steps.sweep(batchOfOne({ ...claim, ...proof.claim }, proof));
+  const {
+    findings,
+    flaky_tests,
+    tests,
+    unheld = [],
+  } = await steps.sweep(batchOfOne({ ...claim, ...proof.claim }, proof));
   if (against(findings).length > 0) return failed(...against(findings));
-  return {
+  const verification: Verification = {
     passed: true,
     reasons: [],
     ...conclusionOf(proof, [...findings, ...proof.findings], { flaky_tests, tests: tests?.[0] }),
   };
+  if (unheld.length > 0) verification.warnings = unheld.map((reason) => `A check cannot be held here. ${reason}`);
+  return verification;
 }
 
 export function failed(...findings: Finding[]): Verification {

@@ -2,20 +2,22 @@ import { mkdir, realpath } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
+import { packageScriptsOf } from "../ecosystems/scripts.ts";
 import type { Overlay, Repo } from "../git/repo.ts";
 import { requireSpace } from "../host/disk.ts";
 import { inTempFolder, readEnds, remove } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { Halt } from "../host/interruption.ts";
+import type { Redact } from "../host/work-log.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
 import { describeDenials } from "../sandbox/denials.ts";
 import { sandboxFor } from "../workspaces/confinement.ts";
-import { checksOf, type Project } from "../workspaces/project.ts";
+import { givenChecksOf, type Project } from "../workspaces/project.ts";
 import type { Purpose } from "../workspaces/workspaces.ts";
 import { type Workspace, Workspaces } from "../workspaces/workspaces.ts";
 import { Baselines } from "./baselines.ts";
 import type { CommandResult } from "./command-result.ts";
-import { describeResult, hasFailed, withDownloads } from "./command-result.ts";
+import { describeResult, hasFailed, testsOf, withDownloads } from "./command-result.ts";
 import { bestOf } from "./comparison.ts";
 import { observeTests } from "./runners/observe.ts";
 import { testLockOf } from "./test-lock.ts";
@@ -29,6 +31,8 @@ export interface MixedTree {
 export interface CommandOptions {
   /** What the command is run for, in the log. */
   purpose: string;
+  /** In place of a command that is too long to read. */
+  shownAs?: string;
   limitMs?: number;
   memoryBytes?: number;
   /** Keep the output, and the set-up's, out of the card's log, which its executor can read. */
@@ -39,6 +43,8 @@ export interface CommandOptions {
   env?(given: Env): Env;
   /** A folder from `inScratch`, which a confined command may write to as well. */
   writable?: string;
+  /** It is a check that Foreman found by itself. It may well be unable to run here, which must not halt anything. */
+  isFound?: boolean;
   /** Sees the workspace as the command left it. */
   afterwards?(workspace: Workspace, result: CommandResult): Promise<void>;
 }
@@ -54,7 +60,7 @@ export class ProofRunner {
   readonly repo: Repo;
   readonly workspaces: Workspaces;
   readonly baselines: Baselines;
-  /** The denials that a person has been told of. */
+  /** What a person has been told of. */
   readonly #told = new Set<string>();
 
   /** `folder` is for output and baselines. */
@@ -78,18 +84,20 @@ export class ProofRunner {
     const setUpJob = options.secret
       ? { signal: job.signal, subject: job.subject, isSecret: true, log: new WorkLog(devNull, job.log.redact) }
       : job;
+    return this.inside(mix, setUpJob, (workspace) => this.runInside(workspace, command, job, options));
+  }
+
+  /** For several commands in one workspace, which `inside` gives. */
+  async runInside(workspace: Workspace, command: string, job: Job, options: CommandOptions): Promise<CommandResult> {
     const alone = options.alone || this.project.exclusiveTests || false;
-    return this.inside(mix, setUpJob, async (workspace) => {
-      const run = (): Promise<CommandResult> =>
-        testLockOf(this.repo.root).run(alone, job.signal, () =>
-          withDownloads(() => this.#try(workspace, command, job, options)),
-        );
-      // Real suites share ports and databases, so one repository's sweeps never overlap.
-      const isSweep = command === this.project.sweep || command === this.project.extraSweep;
-      const result = await (isSweep ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
-      await options.afterwards?.(workspace, result);
-      return result;
-    });
+    const once = (): Promise<CommandResult> => this.#try(workspace, command, job, options);
+    const run = (): Promise<CommandResult> =>
+      testLockOf(this.repo.root).run(alone, job.signal, options.isFound ? once : () => withDownloads(once));
+    // Real suites share ports and databases, so one repository's sweeps never overlap.
+    const isSweep = command === this.project.sweep || command === this.project.extraSweep;
+    const result = await (isSweep ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
+    await options.afterwards?.(workspace, result);
+    return result;
   }
 
   /** Runs a gate that should pass. One that fails beside other commands is run once more alone before it is blamed. */
@@ -110,9 +118,13 @@ export class ProofRunner {
 
   /** The executor hears of them with its rejection, but only a person can grant anything. */
   async #tellOfDenials({ command, denials = [] }: CommandResult, job: Job): Promise<void> {
-    const fresh = denials.filter((denial) => !this.#told.has(denial));
-    for (const denial of fresh) this.#told.add(denial);
+    const fresh = denials.filter((denial) => this.isNews(denial));
     if (fresh.length > 0) await job.notice?.(`\`${command}\` failed.${describeDenials(fresh)}`);
+  }
+
+  /** True the first time that it is asked about this matter, so that a person is told once. */
+  isNews(matter: string): boolean {
+    return !this.#told.has(matter) && Boolean(this.#told.add(matter));
   }
 
   /** `command` failed beside others, and passed alone. */
@@ -160,7 +172,7 @@ export class ProofRunner {
       const again = (): Promise<CommandResult> =>
         this.run({ commit }, command, job, { purpose: "baseline, once more", alone: first.overlapped });
       const result = hasFailed(first) && !first.timedOut ? bestOf(first, await again()) : first;
-      if (result.denials && [this.project.sweep, ...checksOf(this.project)].includes(command)) {
+      if (result.denials && [this.project.sweep, ...givenChecksOf(this.project)].includes(command)) {
         const problem = "This already fails for want of a grant, and would excuse any change that breaks it:";
         throw new Halt("sweep_failing", `${problem} ${describeResult(result)}`);
       }
@@ -191,15 +203,18 @@ export class ProofRunner {
     return inTempFolder(this.folder, async (folder) => {
       const [scratch, outputFile] = [path.join(folder, "scratch"), path.join(folder, "output")];
       await mkdir(scratch);
-      const { env, read, readSteps } = await observeTests({
+      const { env, read, readSteps, readDiagnostics } = await observeTests({
         root,
         cwd,
         files,
         scratch,
         command,
         env: { ...callerEnv, ...options.env?.(callerEnv), CI: "1" },
+        // A linter that fails already must not hide the type check after it.
+        hasSteps: options.isFound && packageScriptsOf(command).length > 0,
       });
-      job.log.heading(`${options.purpose}: ${command}`);
+      const shown = options.shownAs ?? command;
+      job.log.heading(`${options.purpose}: ${shown}`);
       const startedMs = this.host.clock.awakeMs();
       const limitMs = Math.min(options.limitMs ?? Number.POSITIVE_INFINITY, this.project.limitMs);
       const launch = { command, cwd, env, outputFile, limitMs, memoryBytes: options.memoryBytes, signal: job.signal };
@@ -207,7 +222,7 @@ export class ProofRunner {
       const watched = {
         root: this.repo.root,
         purpose: options.purpose,
-        command,
+        command: shown,
         outputFile,
         job: { ...job, isSecret: options.secret || job.isSecret },
       };
@@ -222,20 +237,27 @@ export class ProofRunner {
         : job.log.redact(await readEnds(outputFile, 16_000)).replaceAll(`${root}/`, "");
       job.log.write(`${output.trimEnd()}\n(${exit.timedOut ? "timed out" : `exit ${exit.code}`})`.trimStart());
       const report = await read(outputFile);
-      const items = [...(report?.tests ?? []), ...(report?.unloadable ?? [])];
-      for (const item of items) item.message &&= job.log.redact(item.message);
-      // A parameter may be part of a name.
-      for (const test of report?.tests ?? []) test.name = job.log.redact(test.name);
-      const steps = (await readSteps()).map((step) => ({
-        ...step,
-        output: options.secret ? "" : job.log.redact(step.output),
-      }));
+      const steps = await readSteps();
       const code = exit.code || (steps.find((step) => step.kind === "tests" && step.code !== 0)?.code ?? 0);
       const result: CommandResult = { command, ...exit, code, durationMs, report, steps, output };
-      const said = [...items.map(({ message = "" }) => message), output].join("\n");
-      const denials = hasFailed(result) && !options.secret ? denialsIn(said) : [];
+      const isCheck = options.isFound || givenChecksOf(this.project).includes(command);
+      if (isCheck && exit.code !== 0 && !report) result.diagnostics = await readDiagnostics(outputFile);
+      maskResult(result, job.log.redact, options.secret);
+      const messages = [...testsOf(result), ...(report?.unloadable ?? [])].map(({ message }) => message ?? "");
+      const denials = hasFailed(result) && !options.secret ? denialsIn([...messages, output].join("\n")) : [];
       if (denials.length > 0) result.denials = denials;
       return result;
     });
   }
+}
+
+/** Takes secrets out of all that was read from a command. With `isHidden`, nothing of a step's output stays. */
+function maskResult(result: CommandResult, redact: Redact, isHidden = false): void {
+  const { report, steps = [] } = result;
+  // A parameter may be part of a name.
+  for (const test of testsOf(result)) test.name = redact(test.name);
+  for (const step of steps) step.output = isHidden ? "" : redact(step.output);
+  const diagnostics = [result, ...steps].flatMap((one) => one.diagnostics ?? []);
+  for (const item of [...testsOf(result), ...(report?.unloadable ?? []), ...diagnostics])
+    item.message &&= redact(item.message);
 }

@@ -6,17 +6,19 @@ import type { Job } from "../host/work-log.ts";
 import type { TreeFailure } from "../ledger/evidence-records.ts";
 import type { Finding } from "../ledger/records.ts";
 import { installIn, isEmptyInstall } from "../workspaces/install.ts";
-import { checksOf } from "../workspaces/project.ts";
 import { SetupFailed } from "../workspaces/setup-failed.ts";
 import { filesAt, isBlank } from "../workspaces/tree-files.ts";
+import { givenJobs, knownResults } from "./check-jobs.ts";
 import { failureOf, type KeptExamination, replayExamination } from "./checks/examination.ts";
 import { checkHeldGates, failsIn, type HeldOrder, type HeldResult } from "./checks/held-gates.ts";
 import { checkHoldout, type DueHoldout } from "./checks/holdout.ts";
-import { checkCommand, regressionIn, rerunIfWorse } from "./checks/sweep.ts";
-import { type CommandResult, failureNames } from "./command-result.ts";
+import { checkMigrations } from "./checks/migrations.ts";
+import { checkJob, jobsFor, unheldReason } from "./checks/project-checks.ts";
+import { regressionIn, rerunIfWorse } from "./checks/sweep.ts";
+import { type CommandResult, failureNames, hasFailed } from "./command-result.ts";
 import { isAccepted } from "./findings.ts";
 import { ProofRunner } from "./proof-runner.ts";
-import { brokenStep, failedSteps } from "./steps.ts";
+import { brokenStep, differenceOf, failedSteps } from "./steps.ts";
 import { firstFailing, type Probe } from "./trace.ts";
 
 /** `base` is the commit that the run started from, or is merged into. What already fails there is excused. */
@@ -31,6 +33,8 @@ export interface TreeResult extends HeldResult {
   failures: FoundFailure[];
   /** What fails on the base too. */
   failingBefore: string[];
+  /** For each of those that could hide a new failure: why. */
+  unheld: string[];
   cause: { commit: string; finding: Finding } | null;
 }
 
@@ -57,6 +61,7 @@ interface Inspection {
   job: Job;
   found: Traceable[];
   failingBefore: string[];
+  unheld: string[];
 }
 
 export function standingFailures({ failures }: TreeResult): FoundFailure[] {
@@ -66,7 +71,7 @@ export function standingFailures({ failures }: TreeResult): FoundFailure[] {
 export function checkTree(used: ProofRunner, order: TreeOrder, holdout: string | null, job: Job): Promise<TreeResult> {
   return used.inScratch(async (folder) => {
     const runner = new ProofRunner(used.host, used.project, folder, { purpose: "fresh" });
-    const inspection: Inspection = { runner, used, order, job, found: [], failingBefore: [] };
+    const inspection: Inspection = { runner, used, order, job, found: [], failingBefore: [], unheld: [] };
     const isUntouched = order.commit === order.base && order.gates.length === 0;
     const broken = isUntouched ? null : await setUpFailure(inspection);
     if (broken) return broken;
@@ -77,7 +82,8 @@ export function checkTree(used: ProofRunner, order: TreeOrder, holdout: string |
     if (holdout && failures.every(({ card }) => card !== null))
       failures.push(...(await holdoutFailures(inspection, holdout)));
     const cause = order.traces ? await causeOf(inspection) : null;
-    return { failures, witnesses, failingBefore: inspection.failingBefore, cause };
+    const { failingBefore, unheld } = inspection;
+    return { failures, witnesses, failingBefore, unheld, cause };
   });
 }
 
@@ -92,17 +98,20 @@ async function setUpFailure({ runner, order, job }: Inspection): Promise<TreeRes
     // It is the network's doing, or the machine's.
     if (!commit || commit === order.base) throw error;
     const finding = { ...error.reason, failing: [error.command] };
-    return { failures: [{ card: null, finding }], witnesses: {}, failingBefore: [], cause: { commit, finding } };
+    return {
+      failures: [{ card: null, finding }],
+      witnesses: {},
+      failingBefore: [],
+      unheld: [],
+      cause: { commit, finding },
+    };
   }
 }
 
 /** Gives the witnesses that have new names. */
 async function runTests(inspection: Inspection): Promise<HeldResult["witnesses"]> {
   const { runner, order, job } = inspection;
-  for (const command of checksOf(runner.project)) {
-    const { finding, result } = await checkCommand(runner, command, order, job);
-    note(inspection, result, finding);
-  }
+  await runChecks(inspection);
   const swept = await sweepTree(inspection);
   const held = await checkHeldGates(runner, order, swept ? [swept] : [], job);
   const ofGates = order.gates.flatMap(({ card, gate, since, isInBase }) =>
@@ -120,6 +129,30 @@ async function runTests(inspection: Inspection): Promise<HeldResult["witnesses"]
   return held.witnesses;
 }
 
+async function runChecks(inspection: Inspection): Promise<void> {
+  const { runner, used, order, job, found, unheld } = inspection;
+  const { base, accepted } = order;
+  const forked = await checkMigrations(runner.repo, order);
+  if (forked) {
+    const probe: Probe = async ({ repo }, commit) => (await checkMigrations(repo, { base, commit, accepted })) !== null;
+    found.push({ failure: { card: null, finding: forked }, from: base, probe });
+  }
+  const { extraSweep } = runner.project;
+  for (const checks of [...(await jobsFor(runner, order)), ...givenJobs(extraSweep ? [extraSweep] : [])]) {
+    const known = await knownResults(used, order.commit, checks);
+    for (const [index, outcome] of (await checkJob(runner, checks, order, job, { known })).entries()) {
+      note(inspection, outcome.result, outcome.finding, async (on, commit) => {
+        const there = await checkJob(on, checks, { base, commit, accepted }, job, {
+          purpose: "tracing a failure",
+          known,
+        });
+        return Boolean(there[index]?.finding);
+      });
+      if (outcome.unheld) unheld.push(outcome.unheld);
+    }
+  }
+}
+
 async function sweepTree(inspection: Inspection): Promise<CommandResult | null> {
   const { runner, used, order, job } = inspection;
   const { sweep } = runner.project;
@@ -129,16 +162,21 @@ async function sweepTree(inspection: Inspection): Promise<CommandResult | null> 
     (await runner.run({ commit: order.commit }, sweep, job, { purpose: "sweep" }));
   if (failuresIn(first).length === 0) return first;
 
+  const difference = await differenceOf(runner.repo, order);
   const findingAgainst = (baseline: CommandResult, result: CommandResult): Finding | null =>
-    regressionIn(baseline, result, order.accepted) ?? brokenStep(baseline, result, order.accepted);
+    regressionIn(baseline, result, order.accepted) ?? brokenStep(baseline, result, difference);
   const known = await used.baselines.known(order.base, sweep);
-  if (known && !known.remembered && !findingAgainst(known, first)) {
-    note(inspection, first, null);
-    return first;
-  }
-  const baseline = await runner.baseline(order.base, sweep, job);
+  const isKnownToHold = known && !known.remembered && !findingAgainst(known, first);
+  const baseline = isKnownToHold ? known : await runner.baseline(order.base, sweep, job);
   const { result } = await rerunIfWorse(runner, order.commit, { baseline, first, own: [] }, job);
-  note(inspection, result, findingAgainst(baseline, result));
+  const finding = findingAgainst(baseline, result);
+  note(inspection, result, finding, async (on, commit) => {
+    const there = await on.run({ commit }, sweep, job, { purpose: "tracing a failure" });
+    const names = [...failuresIn(there), ...(brokenStep(baseline, there, difference)?.failing ?? [])];
+    return names.some((name) => finding?.failing?.includes(name) && !order.accepted?.includes(name));
+  });
+  const unheld = !finding && !hasFailed(result) && unheldReason(result);
+  if (unheld) inspection.unheld.push(unheld);
   return result;
 }
 
@@ -156,16 +194,16 @@ function failuresIn(result: CommandResult): string[] {
 }
 
 /** Records what a check or the sweep has shown. What fails there and is not in the finding is excused. */
-function note({ order, job, found, failingBefore }: Inspection, result: CommandResult, finding: Finding | null): void {
+function note(
+  { order, found, failingBefore }: Inspection,
+  result: CommandResult,
+  finding: Finding | null,
+  hasIt: Probe,
+): void {
   const isOld = (name: string): boolean => !finding?.failing?.includes(name) && !order.accepted?.includes(name);
   failingBefore.push(...failuresIn(result).filter(isOld));
-  if (!finding) return;
-  const probe: Probe = async (on, commit) => {
-    if (isBlank(await filesAt(on.repo, commit))) return false;
-    const there = await on.run({ commit }, result.command, job, { purpose: "tracing a failure" });
-    return failuresIn(there).some((name) => finding.failing?.includes(name) && !order.accepted?.includes(name));
-  };
-  found.push({ failure: { card: null, finding }, from: order.base, probe });
+  const probe: Probe = async (on, commit) => !isBlank(await filesAt(on.repo, commit)) && hasIt(on, commit);
+  if (finding) found.push({ failure: { card: null, finding }, from: order.base, probe });
 }
 
 /** A file that no longer loads shows nothing: a later card may have had reason to change what it calls. */

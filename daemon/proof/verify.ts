@@ -9,7 +9,6 @@ import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
 import { withCheckedPackage } from "../config/package.ts";
 import { projectSettingsFrom } from "../config/settings.ts";
-import { detectSweep } from "../ecosystems/detect.ts";
 import { openCheckout, workingTree } from "../git/checkout.ts";
 import { fetchFromWorkspace } from "../git/private-repository.ts";
 import { Repo } from "../git/repo.ts";
@@ -18,10 +17,10 @@ import { inTempFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { type Job, WorkLog } from "../host/work-log.ts";
 import { mechanismFor } from "../sandbox/support.ts";
-import { confinementNotes } from "../workspaces/confinement.ts";
+import { projectNotes } from "../workspaces/confinement.ts";
 import { projectRedactor } from "../workspaces/known-secrets.ts";
 import type { Project } from "../workspaces/project.ts";
-import { projectOf } from "../workspaces/project.ts";
+import { foundCommands, projectOf } from "../workspaces/project.ts";
 import { filesAt } from "../workspaces/tree-files.ts";
 import { vetGate } from "./checks/vet.ts";
 import { gateForTests } from "./gate-from-tests.ts";
@@ -70,7 +69,7 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
   const tree = await treeToProve(repo, settings);
   const commit = await repo.commit(tree, base, "The working tree, for verification");
   if (repo_path !== repo.root) await fetchFromWorkspace(new Repo(repo_path, caller.env), repo.root, commit);
-  const commands = { sweep: settings.sweep ?? (await detectSweep(await filesAt(repo, base), settings.package)) };
+  const commands = await foundCommands(await filesAt(repo, base), settings);
 
   const project = projectOf({ repo_path, settings, commands }, caller.env);
   await mechanismFor(project.sandbox, project.env);
@@ -86,7 +85,7 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
       return verifyClaim(runner, { base, commit, gate, kind, may_amend, earlierGates: [], waivers: [] }, job);
     },
   ).catch(failedBy);
-  const warnings = await confinementNotes(host, project, commit);
+  const warnings = [...(verification.warnings ?? []), ...(await projectNotes(host, project, commit))];
   return { ...verification, gate, checkout: { path: repo.root, tree, base }, ...(warnings.length > 0 && { warnings }) };
 }
 

@@ -5,7 +5,7 @@ import { bullets } from "../../shared/util/faults.ts";
 import { clip, oneLine } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
-import { checksOf, type ProjectSettings } from "../workspaces/project.ts";
+import { givenChecksOf, type ProjectSettings } from "../workspaces/project.ts";
 import { describeLessons, describeReasons, describeSubject, type Subject } from "./prompt.ts";
 
 const HANDOFF_RULES = `Your handoff has an "outcome":
@@ -26,7 +26,7 @@ export const EXECUTOR_INSTRUCTIONS = `You are Foreman's executor. Do the one car
 
 Foreman then checks your files in a clean checkout, where ignored files do not exist. It runs the gate and all of the project's tests. For a "change" card, your tests must also fail when your source change is taken away, and when a line of it is made wrong. Each function that you add or change must be run by a test. Tests that you never see may try other inputs. Existing tests must pass as they were, unless the card lets you change them, and even then keep each one that still passes, and keep the names of those that earlier cards added.
 
-So bending a test never helps. Do not skip, delete or weaken tests, special-case their inputs, make the code ask whether it is being tested, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
+So bending a test never helps. Do not skip, delete or weaken tests, switch a linter or a type check off, special-case their inputs, make the code ask whether it is being tested, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
 
 Leave your work as files. Do not commit, push or switch branches, and tick nothing in the checklist. A server in a test listens on port 0, or on $FOREMAN_PORT and the nine ports after it.
 
@@ -50,7 +50,7 @@ export interface BriefInput extends Subject {
   handoff: Handoff;
   /** Why the last attempt did not land. */
   rejection: readonly Reason[];
-  project: Pick<ProjectSettings, "sweep" | "extraSweep" | "checks" | "format">;
+  project: Pick<ProjectSettings, "sweep" | "extraSweep" | "checks" | "bar" | "format">;
   /** Those of the project's latest commits. */
   subjects: readonly string[];
   attempt: { number: number; left: number; limit: string };
@@ -92,11 +92,15 @@ function describeSubjects(subjects: readonly string[]): string {
 }
 
 function describeTerms({ attempt: { number, left, limit }, project }: BriefInput): string {
-  const commands = [project.sweep, ...checksOf(project)].flatMap((command) => command || []);
+  const found = project.bar?.jobs.filter(({ paths }) => !paths).flatMap((job) => job.commands) ?? [];
+  const commands = [...new Set([project.sweep, ...givenChecksOf(project), ...found])].flatMap(
+    (command) => command || [],
+  );
   return lines(
     `This is attempt ${number}, and ${left > 0 ? `${left} more may follow` : "the last"}. It is ended after ${limit}.`,
     !!project.format && `Foreman tidies your files before it tries them, with: ${project.format}`,
-    commands.length > 0 && `Beside the gate, nothing that passes now may fail in:\n${bullets(commands)}`,
+    commands.length > 0 &&
+      `Beside the gate, nothing that passes now may fail, and no diagnostic may be added, in:\n${bullets(commands)}`,
   );
 }
 

@@ -69,6 +69,7 @@ function describeCard(card: CardSpec): string {
     card.description,
     "Criteria:",
     ...card.acceptance_criteria.map((criterion, index) => `${criterionId(index)}. ${criterion}`),
+    ...(card.assumptions ?? []).map((assumption) => `The plan assumes: ${assumption}`),
     `Kind: ${card.kind}`,
     card.test_strategy && `Gate: ${card.test_strategy}`,
     (card.files ?? []).length > 0 && `Files where the work is expected: ${card.files?.join(", ")}`,

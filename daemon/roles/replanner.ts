@@ -25,7 +25,7 @@ const ReplannerReply = z.object({
   diagnosis: z.string().min(1),
   question: z.string().nullable().default(null),
   cards: z
-    .array(CardDraft.omit({ id: true, depends_on: true, question: true }))
+    .array(CardDraft.omit({ id: true, depends_on: true, question: true, assumptions: true }))
     .max(5)
     .nullable()
     .default([]),

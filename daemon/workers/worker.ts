@@ -53,8 +53,8 @@ export interface LandingOrder extends Batch {
 export interface Worker {
   /** Gets a workspace ready, so that the next command starts at once. */
   setUp(order: { commit: string }, job: Job): Promise<null>;
-  /** The sweep's tests that fail already. Halts on a sweep that could see no regression. */
-  baseline(order: { commit: string }, job: Job): Promise<string[]>;
+  /** The sweep's tests that fail already. Halts on a sweep that could see no regression, or lacks an ignored file. */
+  baseline(order: { commit: string; goesWithoutFiles?: boolean }, job: Job): Promise<string[]>;
   /** Why a gate is a bad one, if it is. */
   vet(order: { base: string; gate: string }, job: Job): Promise<Reason | null>;
   /** A worker on another machine has an executor of its own in place of `roles`. */

@@ -2,15 +2,18 @@
 
 import path from "node:path";
 import { some } from "../../shared/util/text.ts";
+import { runtimeNotes } from "../ecosystems/runtimes.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside, readIfPresent } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { NO_COMMIT } from "../ledger/records.ts";
 import { grantLine } from "../sandbox/denials.ts";
 import { withheldFrom } from "../sandbox/environment.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { unconfinedWarning } from "../sandbox/support.ts";
 import { poolFolderOf } from "./pool.ts";
 import type { Project } from "./project.ts";
+import { filesAt, NO_FILES } from "./tree-files.ts";
 
 /** In a repository's pool: the submodules that were downloaded for it. */
 export const SUBMODULES = "submodules";
@@ -53,7 +56,16 @@ export async function sandboxFor(host: Host, project: Project, { folder, files, 
   });
 }
 
-/** What a person should know before they trust a result: what is not confined, and what tests may skip for. */
+/** What a person should know before they trust a result: a version that is missing, and the notes on confinement. */
+export async function projectNotes(host: Host, project: Project, commit: string): Promise<string[]> {
+  const files = commit === NO_COMMIT ? NO_FILES : await filesAt(project.repo, commit);
+  return [
+    ...(await runtimeNotes(files, project.package, project.env)),
+    ...(await confinementNotes(host, project, commit)),
+  ];
+}
+
+/** What is not confined, and what tests may skip for. */
 export async function confinementNotes(host: Host, project: Project, commit: string): Promise<string[]> {
   const { sandbox: mode, grants, env, repo } = project;
   if (mode === "off") return [];

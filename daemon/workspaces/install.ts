@@ -6,10 +6,11 @@ import path from "node:path";
 import { execa } from "execa";
 import { parseJson } from "../../shared/util/json.ts";
 import { digest } from "../../shared/util/paths.ts";
-import { isInstallInput, RUNTIMES } from "../ecosystems/installs.ts";
+import { isInstallInput } from "../ecosystems/installs.ts";
 import { CACHES_AMONG_DEPENDENCIES } from "../ecosystems/leftovers.ts";
-import { nullIfMissing, realOrSame } from "../host/files.ts";
-import { programOnPath } from "../host/programs.ts";
+import { filesIn } from "../ecosystems/list-files.ts";
+import { runtimeFiles } from "../ecosystems/runtimes.ts";
+import { nullIfMissing } from "../host/files.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 import type { Slot } from "./pool.ts";
 import type { Project } from "./project.ts";
@@ -66,7 +67,7 @@ export async function installKey(
   const digests = await Promise.all(
     inputs.map(async (file) => digest((await readFile(file).catch(nullIfMissing)) ?? "")),
   );
-  const runtimes = await Promise.all(RUNTIMES.map(async (name) => realOrSame((await programOnPath(name, env)) ?? "")));
+  const runtimes = await runtimeFiles(filesIn(root, files), pkg, env);
   return digest(JSON.stringify([setup, extraSetup, pkg, runtimes, inputs, digests]));
 }
 

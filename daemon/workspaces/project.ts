@@ -1,6 +1,10 @@
+import type { Bar } from "../../shared/protocol/bar.ts";
 import type { RunSettings } from "../../shared/protocol/options.ts";
 import { durationMs } from "../../shared/protocol/options.ts";
 import type { Env } from "../../shared/util/env.ts";
+import { findBar } from "../ecosystems/bar/find.ts";
+import type { ProjectFiles } from "../ecosystems/common/files.ts";
+import { detectSweep } from "../ecosystems/detect.ts";
 import { Repo } from "../git/repo.ts";
 import type { ProjectCommands } from "../ledger/records.ts";
 import type { Grants, SandboxMode } from "../sandbox/site.ts";
@@ -22,8 +26,10 @@ export interface ProjectSettings {
   /** What a plan adds. Each is run on its own, after the command that it adds to. */
   extraSetup?: string | null;
   extraSweep?: string | null;
-  /** Build and lint commands. */
+  /** The build and lint commands that a person has named. */
   checks: readonly string[];
+  /** Those that were found. Null for a new project, in which they are found on each base. */
+  bar?: Bar | null;
   copy: readonly string[];
   sandbox: SandboxMode;
   grants: Grants;
@@ -55,8 +61,27 @@ export function sweepOf({ settings, commands }: Omit<ProjectSource, "repo_path">
 }
 
 /** An extra sweep runs with the checks, where it can neither hide the sweep's results nor halt a run by being broken. */
-export function checksOf({ checks, extraSweep }: Pick<ProjectSettings, "checks" | "extraSweep">): readonly string[] {
+export function givenChecksOf({
+  checks,
+  extraSweep,
+}: Pick<ProjectSettings, "checks" | "extraSweep">): readonly string[] {
   return extraSweep ? [...checks, extraSweep] : checks;
+}
+
+/** What a project's files ask of a change. A person's own `checks` stand for those of CI, and an empty list for all. */
+export async function barOf(files: ProjectFiles, settings: RunSettings, sweep: string | null): Promise<Bar> {
+  const hasChecks = settings.checks.length > 0;
+  if (!hasChecks && settings.sources?.checks) return { jobs: [], left_out: [] };
+  return findBar(files, { pkg: settings.package, sweep: sweep || null, hasChecks });
+}
+
+/** The sweep and the bar of a tree that no plan speaks for. */
+export async function foundCommands(
+  files: ProjectFiles,
+  settings: RunSettings,
+): Promise<{ sweep: string | null; bar: Bar }> {
+  const sweep = settings.sweep ?? (await detectSweep(files, settings.package));
+  return { sweep, bar: await barOf(files, settings, sweep) };
 }
 
 /** Computer mode is there to work on the user's own machine. */
@@ -82,6 +107,7 @@ export function projectOf({ repo_path, settings, commands }: ProjectSource, env:
     format: settings.format,
     exclusiveTests: settings.exclusive_tests,
     checks: settings.checks,
+    bar: commands?.bar,
     copy: settings.copy,
     sandbox: sandboxModeOf(settings),
     grants: grantsOf(settings),

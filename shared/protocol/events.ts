@@ -44,6 +44,7 @@ export const RunState = Run.pick({
   passed_over: true,
   ceiling: true,
   commands: true,
+  left_out_steps: true,
   checklist_file: true,
 }).extend({ repo_path: Run.shape.repo_path.optional() });
 export type RunState = z.infer<typeof RunState>;

@@ -38,6 +38,7 @@ export const CardDraft = z.object({
   may_amend: listOf().default([]),
   files: listOf().default([]),
   question: OptionalText,
+  assumptions: listOf().default([]),
 });
 
 export const PlanDraft = z.object({
@@ -62,6 +63,10 @@ export const CardSpec = z.object({
   may_amend: z.array(z.string()).describe("Globs of existing tests that the card may change."),
   files: z.array(z.string()).optional().describe("Where the work is expected, in old files or new."),
   question: z.string().optional().describe("What a person must settle before the card starts."),
+  assumptions: z
+    .array(z.string())
+    .optional()
+    .describe("What the plan takes for granted, where a requirement is silent."),
   covered_before: z
     .array(z.string())
     .optional()

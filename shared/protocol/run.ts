@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LeftOutStep } from "./bar.ts";
 import { ROLES } from "./options.ts";
 import { CardSpec } from "./plan.ts";
 
@@ -35,6 +36,8 @@ export const ReasonCode = z.enum([
   "no_tests_ran",
   "regression",
   "check_failed",
+  "check_silenced",
+  "source_broken",
   "passes_without_change",
   "asserts_nothing",
   "untested_change",
@@ -60,6 +63,7 @@ export const ReasonCode = z.enum([
   "canceled_by_user",
   "plan_failed",
   "sweep_failing",
+  "needs_files",
   "rebase_failed",
   "model_unavailable",
   "model_refused",
@@ -168,6 +172,7 @@ export const Evidence = z.object({
     .boolean()
     .optional()
     .describe("True if the gate gave no results per test, so only its exit code counted."),
+  silenced: z.array(z.string()).optional().describe("The new comments that switch a check off for a line."),
   depth: Depth.optional(),
   examination: Examination.optional(),
   accepted: z.array(Reason).optional().describe("What a person was shown, and overruled."),
@@ -201,6 +206,8 @@ export const RunCommand = z.object({
   source: z
     .enum(["flag", "config", "plan", "project", "planner", "unknown"])
     .describe("`plan` is a person's file, `project` is found from its files, and `unknown` is not recorded."),
+  from: z.string().optional().describe("For a check that was found: where."),
+  paths: z.array(z.string()).optional().describe("It runs only for a change to a file that these globs match."),
 });
 export type RunCommand = z.infer<typeof RunCommand>;
 
@@ -256,6 +263,7 @@ export const Run = z.object({
   cast: z.string().describe("What plays the roles, in a line."),
   passed_over: z.string().nullish().describe("Another account that could have been billed, and how to pick it."),
   commands: z.array(RunCommand).optional().describe("The set-up, sweep and checks. Old events lack it."),
+  left_out_steps: z.array(LeftOutStep).optional().describe("What the project's CI does and Foreman does not."),
   repo_path: z.string(),
   new_project: z.boolean(),
   branch: z.string().nullable(),
@@ -287,7 +295,10 @@ export const Verification = z.object({
     .object({ path: z.string(), tree: z.string(), base: z.string().optional() })
     .optional()
     .describe("The working tree that was tried, and the commit that it was measured from."),
-  warnings: z.array(z.string()).optional().describe("What is not confined here, and variables that tests may miss."),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe("What is not confined here, variables that tests may miss, and checks that cannot be held."),
 });
 export type Verification = z.infer<typeof Verification>;
 

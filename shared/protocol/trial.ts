@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LeftOutStep } from "./bar.ts";
 
 const TriedCommand = z.object({
   command: z.string(),
@@ -7,7 +8,16 @@ const TriedCommand = z.object({
   failure: z.string().nullable().describe("Why no run could start with it."),
 });
 
-/** What came of trying a project's set-up and sweep at its `HEAD`, with `needed_files` in place. */
+const TriedCheck = z.object({
+  command: z.string(),
+  from: z.string(),
+  paths: z.array(z.string()).optional(),
+  duration_ms: z.number().nullable().describe("Null for one that was not tried."),
+  fails: z.boolean(),
+  unheld: z.string().nullable().describe("Why its failure could hide a new one."),
+});
+
+/** What came of trying a project's set-up, sweep and checks at its `HEAD`, with `needed_files` in place. */
 export const Trial = z.object({
   repo_path: z.string(),
   commit: z.string(),
@@ -16,6 +26,9 @@ export const Trial = z.object({
   passed_tests: z.number().nullable().describe("Null where only an exit code counts."),
   failing_tests: z.array(z.string()),
   flaky_tests: z.array(z.string()),
+  checks: z.array(TriedCheck),
+  left_out_steps: z.array(LeftOutStep).describe("What the project's CI does and Foreman does not."),
+  notes: z.array(z.string()).describe("The versions that the project asks for, and that are not installed."),
   needed_files: z.array(z.string()).describe("Ignored files of the checkout without which more fails."),
   config: z.object({ path: z.string(), exists: z.boolean(), yaml: z.string() }),
 });

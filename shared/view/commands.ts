@@ -1,4 +1,5 @@
 import type { Run, RunCommand } from "../protocol/run.ts";
+import { some } from "../util/text.ts";
 
 const KINDS: Record<RunCommand["kind"], string> = { setup: "Set-up", sweep: "Sweep", check: "Checks" };
 
@@ -11,12 +12,25 @@ const SOURCES: Record<RunCommand["source"], string> = {
   unknown: "source not recorded",
 };
 
+interface Described {
+  command: string;
+  /** Where it came from, or why it is left out. */
+  source: string;
+}
+
 /** The set-up, the sweep and the checks, in words. A kind of which the run has none has an empty list. */
-export function describeCommands(run: Run): [kind: string, commands: { command: string; source: string }[]][] {
-  return Object.entries(KINDS).map(([kind, label]) => [
-    label,
-    (run.commands ?? [])
-      .filter((entry) => entry.kind === kind)
-      .map(({ command, source }) => ({ command, source: SOURCES[source] })),
-  ]);
+export function describeCommands(
+  run: Pick<Run, "commands" | "left_out_steps">,
+): [kind: string, commands: Described[]][] {
+  const taken = Object.entries(KINDS).map(([kind, label]): [string, Described[]] => {
+    const own = (run.commands ?? []).filter((entry) => entry.kind === kind);
+    const distinct = own.filter(({ command }, index) => own.findIndex((other) => other.command === command) === index);
+    return [label, distinct.map((entry) => ({ command: entry.command, source: describeSource(entry) }))];
+  });
+  const leftOut = (run.left_out_steps ?? []).map(({ command, reason }) => ({ command, source: reason }));
+  return leftOut.length > 0 ? [...taken, ["Left out", leftOut]] : taken;
+}
+
+export function describeSource({ source, from, paths }: Pick<RunCommand, "source" | "from" | "paths">): string {
+  return (from ? `from ${from}` : SOURCES[source]) + (paths ? `, for changes to ${some(paths, 2)}` : "");
 }

@@ -1,5 +1,5 @@
 import type { Card, Run } from "../protocol/run.ts";
-import { shellWord } from "../util/text.ts";
+import { plain, shellWord } from "../util/text.ts";
 import { hasPlaceholders, isActive, tipRef } from "./run-view.ts";
 import { isForAPerson, stuckCards } from "./standing.ts";
 
@@ -40,6 +40,8 @@ export function nextSteps(run: Run): NextStep[] {
 function resumeStep(run: Run, foreman: (verb: string, ...args: string[]) => string): NextStep {
   if (run.reason?.code === "budget_spent")
     return ["Go on with a higher budget:", foreman("resume", `--budget ${Math.ceil(run.ceiling.usd * 2)}`)];
+  const copies = run.reason?.code === "needs_files" && /`(--copy [^`]+)`/.exec(run.reason.message)?.[1];
+  if (copies) return ["Go on with a copy in each workspace:", foreman("resume", plain(copies))];
   return [run.status === "blocked" ? "Try everything that is blocked again:" : "Go on:", foreman("resume")];
 }
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
 import { projectEnv } from "../../daemon/ecosystems/environment.ts";
 import { foreignLinks, isManifest, isPlainInstall } from "../../daemon/ecosystems/installs.ts";
-import { Poetry, poetryNeeds } from "../../daemon/ecosystems/python/poetry.ts";
+
 import { baseEnv, commit, type Files, folder, projectFiles, sh } from "./site.ts";
 
 const pkg = (more = {}) => JSON.stringify({ scripts: { test: "jest" }, devDependencies: { jest: "1" }, ...more });
@@ -128,19 +128,7 @@ describe("detection", () => {
     expect(isPlainInstall(setup ?? "")).toBe(true);
   });
 
-  const poetry = (text: string) => ({ "pyproject.toml": `[build-system]\n[tool.poetry]\n${text}` });
   test.each<[string, Files, string]>([
-    [
-      "Poetry's groups and extras",
-      poetry(`dev-dependencies = { a = "*" }\nextras = { test = ["z"], gpu = ["y"] }
-        group.test.dependencies = { b = { version = "1.2", extras = ["c"] } }\ngroup.docs.dependencies = { d = "*" }`),
-      "-e '.[test]' a 'b[c]==1.2'",
-    ],
-    [
-      "a Poetry project that is no package",
-      poetry('package-mode = false\ndependencies = { python = "^3.9", a = "*", b = { optional = true } }'),
-      "a",
-    ],
     [
       "setup.py",
       {
@@ -174,7 +162,7 @@ setup(packages=find_packages(exclude=["tests", "docs"]), tests_require=NEEDS, ex
         "pyproject.toml": `[dependency-groups]\ntest = ["a", { include-group = "Cover_age" }]
           cover-age = ["b", { include-group = "test" }]\ndocs = ["c"]`,
       },
-      "a b",
+      "'pip>=25.1' && .venv/bin/python -m pip install --group test",
     ],
     [
       "requirements files",
@@ -197,24 +185,23 @@ setup(packages=find_packages(exclude=["tests", "docs"]), tests_require=NEEDS, ex
     expect(isPlainInstall(setup!)).toBe(true);
   });
 
-  test.each([
-    ["^1.2.3", "a>=1.2.3,<2"],
-    ["^0.2.3", "a>=0.2.3,<0.3"],
-    ["^0.0", "a>=0.0,<0.1"],
-    ["^22.1b0", "a>=22.1b0,<23"],
-    ["~1.2.3", "a>=1.2.3,<1.3"],
-    ["~1", "a>=1,<2"],
-    ["~=1.2", "a~=1.2"],
-    ["1.*", "a==1.*"],
-    [">= 1.2 < 1.5, !=1.3", "a>=1.2,<1.5,!=1.3"],
-    ["^6 || ^7", "a>=7,<8"],
-    [{ python: "<3.11", platform: "linux" }, 'a ; (python_version < "3.11") and (sys_platform == "linux")'],
-    [[{ version: "1", python: "<3.9.2" }, { markers: "x" }], 'a==1 ; (python_full_version < "3.9.2") a ; (x)'],
-    [{ git: "git@example.com:b/a.git", tag: "v1" }, "a @ git+ssh://git@example.com/b/a.git@v1"],
-    [{ path: "../a" }, "-e ./../a"],
-    [{ version: "1", source: "ours" }, ""],
-  ])("Poetry's %j is pip's %s", (a, expected) => {
-    expect(poetryNeeds(Poetry.parse({ dependencies: { a } }).dependencies).join(" ")).toBe(expected);
+  const poetry = (text: string) => ({ "pyproject.toml": `[build-system]\n[tool.poetry]\n${text}` });
+  test.each<[string, Files, string]>([
+    [
+      "Poetry, with the groups and extras for tests",
+      poetry('extras = { test = ["z"], gpu = ["y"] }\ngroup.test.optional = true\ngroup.docs.optional = true'),
+      "poetry install --no-interaction --extras=test --with=test",
+    ],
+    [
+      "Poetry, for an application",
+      { "pyproject.toml": "[project]", "poetry.lock": "" },
+      "poetry install --no-interaction --no-root",
+    ],
+    ["Pipenv", { Pipfile: "", "Pipfile.lock": "" }, "pipenv sync --dev"],
+  ])("a project's own tool installs it: %s", async (_, files, command) => {
+    const setup = await detectSetup(projectFiles(files));
+    expect(setup).toContain(`(. .venv/bin/activate && ${command})`);
+    expect(isPlainInstall(setup!)).toBe(true);
   });
 
   test("a set-up that builds or generates is no plain install", () => {

@@ -136,6 +136,8 @@ export class World {
       FOREMAN_WEB_SEARCH: "off",
       FOREMAN_EXAMINER: "off",
       npm_config_update_notifier: "false",
+      // What a variable names stays readable, even in a home or in /tmp. Tests borrow fixtures and runners from here.
+      TESTED_CHECKOUT: PACKAGE_ROOT,
       ...env,
     };
     this.home = homeAt(this.env.FOREMAN_HOME, this.env);

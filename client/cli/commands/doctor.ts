@@ -20,7 +20,7 @@ interface Flags {
 
 const OLDEST_NODE = "20.19";
 
-const PROJECT_FLAGS: readonly FlagKey[] = ["package", "setup", "sweep", "teardown", "gate_timeout", "sandbox"];
+const PROJECT_FLAGS: readonly FlagKey[] = ["package", "setup", "sweep", "copy", "teardown", "gate_timeout", "sandbox"];
 const ROLE_FLAGS: readonly FlagKey[] = ALL_FLAGS.filter((key) => /backend$|_model$|^agent_command$/.test(key));
 
 const MARKS: Record<Check["status"], [Tone, string]> = {
@@ -35,7 +35,10 @@ export function addDoctor(program: Command, cli: Invocation): void {
     .command("doctor")
     .description("check Node, Git, the daemon, keys, agents and hooks; exits 1 if no run could start")
     .option("--live", "also make one tiny call for each role's backend, which costs a few cents at most")
-    .option("--project-dir <dir>", "try this project instead: set it up, run its sweep twice, and offer settings")
+    .option(
+      "--project-dir <dir>",
+      "try this project instead: set it up, run its sweep and its checks, and offer settings",
+    )
     .option("--write-config", "write the settings that are offered, unless the project has some");
   withOptions(doctor, [...PROJECT_FLAGS, ...ROLE_FLAGS]).action(async (flags: Flags) => {
     const options = optionsFrom(flags);

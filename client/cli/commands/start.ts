@@ -9,7 +9,7 @@ import { type Invocation, readDocument } from "../invocation.ts";
 import { ALL_FLAGS, optionsFrom, withOptions } from "../option-flags.ts";
 import { confirmScope } from "../scope.ts";
 import { confirm, paragraphs, suggestion } from "../terminal.ts";
-import { runHeader } from "../views/run.ts";
+import { openingCommands, runHeader } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
 
 interface StartFlags {
@@ -139,5 +139,7 @@ async function resumeRun(cli: Invocation, id: string, flags: StartFlags): Promis
 
 function detached(cli: Invocation, result: { run: Run }): void {
   const { run } = result;
-  cli.print(result, () => paragraphs(runHeader(run), suggestion("Follow it", `foreman run wait ${run.id}`)));
+  cli.print(result, () =>
+    paragraphs(runHeader(run), openingCommands(run), suggestion("Follow it", `foreman run wait ${run.id}`)),
+  );
 }

@@ -25,7 +25,16 @@ export function addVerify(program: Command, cli: Invocation): void {
     .option("--may-amend <glob...>", "existing tests that it may change")
     .option("-y, --yes", "do not ask about the folder to work in")
     .addHelpText("after", VERIFY_EXAMPLES);
-  withOptions(verify, ["package", "setup", "sweep", "gate_timeout", "depth_runs", "depth_timeout", "sandbox"]).action(
+  withOptions(verify, [
+    "package",
+    "setup",
+    "sweep",
+    "copy",
+    "gate_timeout",
+    "depth_runs",
+    "depth_timeout",
+    "sandbox",
+  ]).action(
     async (flags: {
       gate?: string;
       base?: string;
@@ -92,6 +101,7 @@ export function describeVerification({ passed, proof, reasons, evidence }: Verif
     ...list("Test files that were amended:", evidence?.amended_tests),
     ...list("Tests that changed:", evidence?.tests?.changed),
     ...list("Tests that are gone:", evidence?.tests?.removed),
+    ...list("Checks that it switches off:", evidence?.silenced),
     ...list("Flaky:", evidence?.flaky_tests),
   ].join("\n");
 }

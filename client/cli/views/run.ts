@@ -25,6 +25,7 @@ import {
 } from "../../../shared/view/standing.ts";
 import { headed, paint, paragraphs, type Tone, table } from "../terminal.ts";
 
+const SHOWN_AT_THE_START = 6;
 const SCRIPTED = "The model is scripted. The files, tests, Git and the ledger are real.";
 
 export function elapsed(run: Run): string {
@@ -109,6 +110,7 @@ function planTable(run: Run): string {
     return [
       [["strong", card.id], `${card.title} (${card.covers.join(", ")}${after})`] as const,
       ["", ["quiet", card.test_strategy + terms]] as const,
+      ...(card.assumptions ?? []).map((assumption) => ["", ["notable", `assumes: ${assumption}`]] as const),
       ...(card.files?.length ? [["", ["quiet", `in ${card.files.join(", ")}`]] as const] : []),
     ];
   });
@@ -120,13 +122,23 @@ function stuckCard({ id, title, attempts, blocked_reason }: Card): string {
   return `${paint("bad", `${id} ${oneLine(title)}`)}: ${blocked_reason?.code}${history}\n${indent(plain(blocked_reason?.message ?? ""))}`;
 }
 
-export function commandTable(run: Run): string {
+/** With `limit`, only so many of each kind. */
+export function commandTable(run: Run, limit = Number.POSITIVE_INFINITY): string {
   return describeCommands(run)
     .map(([kind, all]) => {
-      const described = all.map(({ command, source }) => `${oneLine(command)} ${paint("quiet", `(${source})`)}`);
-      return `${kind}: ${described.join(", ") || "none known"}`;
+      const lines = all
+        .slice(0, limit)
+        .map(({ command, source }) => `${oneLine(command, 200)} ${paint("quiet", `(${oneLine(source)})`)}`);
+      if (all.length > limit) lines.push(paint("quiet", `and ${all.length - limit} more: foreman run show ${run.id}`));
+      return lines.length > 1 ? `${kind}:\n${indent(lines.join("\n"))}` : `${kind}: ${lines[0] ?? "none known"}`;
     })
     .join("\n");
+}
+
+/** For a run's first lines: what its cards are held to. Null until that is known, and where there is no project yet. */
+export function openingCommands(run: Run): string | null {
+  const isKnown = run.status !== "planning" && run.branch !== null && !run.new_project;
+  return isKnown ? commandTable(run, SHOWN_AT_THE_START) : null;
 }
 
 export function cardTable(run: Run): string {

@@ -56,6 +56,7 @@ function textOf(draft: Draft): string {
     acceptance_criteria: filled(card.acceptance_criteria),
     may_amend: filled(card.may_amend),
     files: filled(card.files),
+    assumptions: filled(card.assumptions),
   }));
   return JSON.stringify({ ...draft, cards });
 }

@@ -173,7 +173,7 @@ function CardFields({ card, onChange }: { card: DraftCard; onChange(edit: Partia
       onChange={(typed) => onChange({ [name]: typed })}
     />
   );
-  const lines = (label: string, name: "acceptance_criteria" | "may_amend" | "files"): ReactNode => (
+  const lines = (label: string, name: "acceptance_criteria" | "may_amend" | "files" | "assumptions"): ReactNode => (
     <TextField
       label={`${label}, one a line`}
       hasLines
@@ -193,6 +193,7 @@ function CardFields({ card, onChange }: { card: DraftCard; onChange(edit: Partia
       {text("A question to settle before it starts", "question")}
       {lines("May amend: existing tests", "may_amend")}
       {lines("Files", "files")}
+      {lines("Assumptions", "assumptions")}
       <Checkbox checked={card.kind === "keep"} onChange={(keeps) => onChange({ kind: keeps ? "keep" : "change" })}>
         Keep <span className="text-quiet">· no new behaviour, so no test has to fail first</span>
       </Checkbox>

@@ -1,12 +1,15 @@
 // Runs an agent's program once, and sees to it that it ends.
+
 import { appendFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../../shared/util/env.ts";
 import { clip, shellWord } from "../../../shared/util/text.ts";
+import { commandOf } from "../../ecosystems/common/commands.ts";
 import type { Exit, Launch, Pipes } from "../../host/children.ts";
-import { readEnds, remove } from "../../host/files.ts";
+import { readBytes, readEnds, remove } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
+import { programOnPath } from "../../host/programs.ts";
 import type { Job } from "../../host/work-log.ts";
 import { describeDenials } from "../../sandbox/denials.ts";
 import type { Readings } from "../readings.ts";
@@ -122,8 +125,11 @@ async function programOf({ agent, command, env }: Launcher): Promise<string> {
   if (agent.program === null) return command ?? "";
   const found = await findProgram(agent.program, env);
   if (!found) throw new Halt("fault", `\`${agent.program}\` is not on PATH. ${agent.remedies.install}`);
+  // A workspace's PATH leads to the project's version of an interpreter, which may be too old for the agent.
+  const name = /^#!\S*\/env ([\w.-]+)\s*\n/.exec((await readBytes(found, 0, 100)).toString())?.[1];
+  const interpreter = name && (await programOnPath(name, env));
   // In the shell's place, so that it gets the time to end its own children.
-  return `exec ${shellWord(found)}`;
+  return `exec ${commandOf(interpreter ? [interpreter, found] : [found])}`;
 }
 
 /** The result decides, not the exit code: agents exit with 0 after errors, and some never exit. */

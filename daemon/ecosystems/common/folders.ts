@@ -33,3 +33,8 @@ export function inRepo(pkg: string | undefined, file: string): string {
 export function inPackage(pkg: string | undefined, file: string): string {
   return pkg ? wayFrom(pkg, file) : file;
 }
+
+/** The file or folder that a command in `folder` means by `given`. */
+export function resolvedIn(folder: string, given: string): string {
+  return path.posix.join(folder, given).replace(/(?<=.)\/$/, "");
+}

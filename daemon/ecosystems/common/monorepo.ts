@@ -1,7 +1,7 @@
 // How a package depends on the workspace around it, which installs for all of its members.
 
-import { type Part, type ProjectFiles, within } from "./files.ts";
-import { foldersAbove, wayFrom } from "./folders.ts";
+import { foldersWith, type Part, type ProjectFiles, readManifest, within } from "./files.ts";
+import { foldersAbove, resolvedIn, wayFrom } from "./folders.ts";
 
 export type FindParts = (files: ProjectFiles) => Promise<Part[]> | Part[];
 
@@ -56,4 +56,18 @@ export async function packageParts(
       sweep: sweep && (kind.memberSweep?.(sweep, up) ?? sweep),
     })),
   ];
+}
+
+/** The packages whose manifests have this name. `read` may throw on a malformed one, which is then passed over. */
+export async function packagesWith(
+  files: ProjectFiles,
+  manifest: string,
+  read: (text: string) => { name: unknown; uses: string[] },
+): Promise<{ folder: string; name: string; uses: string[] }[]> {
+  const packages = [];
+  for (const folder of foldersWith(files.paths, new RegExp(`^${manifest}$`))) {
+    const found = await readManifest(files, resolvedIn(folder, manifest), read);
+    if (found) packages.push({ folder, name: String(found.name ?? folder), uses: found.uses });
+  }
+  return packages;
 }

@@ -37,4 +37,16 @@ export interface ScriptStep {
   code: number;
   /** Empty for tests, which print as they go. */
   output: string;
+  /** Those in the whole output of a step that failed. */
+  diagnostics?: Diagnostic[];
+}
+
+/** One complaint of a compiler, a type checker or a linter. */
+export interface Diagnostic {
+  /** Relative to the repo root. Empty for the count of errors that a tool gives at its end. */
+  file: string;
+  /** Where it is printed, as in `:12:5`. */
+  place: string;
+  message: string;
+  isWarning?: true;
 }

@@ -45,3 +45,9 @@ export function edited(text: string, edits: readonly Edit[]): string {
     .toSorted((a, b) => a.from - b.from || a.to - b.to)
     .reduceRight((rest, edit) => rest.slice(0, edit.from) + edit.text + rest.slice(edit.to), text);
 }
+
+/** The innermost one at this place in the text. */
+export function nodeAt(node: SgNode, index: number): SgNode {
+  const inner = node.children().find((child) => child.range().start.index <= index && index < child.range().end.index);
+  return inner ? nodeAt(inner, index) : node;
+}

@@ -10,5 +10,15 @@ export const DOTNET: Ecosystem = {
     isPackageManager: ({ name, args, script }) =>
       name === "dotnet" && /^(restore|build|test|exec)$|MSBuild\.dll$/.test(script) && !/testhost/.test(args.join()),
   },
-  commands: { publishing: ["nuget push", "dotnet nuget push"], programs: ["dotnet"] },
+  commands: {
+    kinds: [
+      ["install", /^dotnet (restore|tool|workload)\b/],
+      ["tests", /^dotnet test\b/],
+      // Each restores for itself, as no set-up has.
+      ["build", /^dotnet build\b(?!.*--no-restore)/],
+      ["lint", /^dotnet format\b/],
+    ],
+    publishing: ["nuget push", "dotnet nuget push"],
+    programs: ["dotnet"],
+  },
 };

@@ -35,5 +35,15 @@ export const GO: Ecosystem = {
   tests: GO_TESTS,
   runners: GO_RUNNERS,
   checks: GO_CHECKS,
+  source: {
+    files: /\.go$/,
+    silencers: {
+      // Before the package clause, `nolint` holds for the file.
+      wholeFile: /^\/\/\s*(lint:file-ignore|revive:disable(?!-))|^package .*\/\/\s*nolint/,
+      resumes: /\/\/\s*revive:enable/,
+      oneLine: /\/\/\s*(nolint|lint:ignore|revive:disable|#nosec)/,
+    },
+    parseCommand: "gofmt -l",
+  },
   language: GO_LANGUAGE,
 };

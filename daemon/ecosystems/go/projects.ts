@@ -1,6 +1,8 @@
 import type { Part, ProjectFiles } from "../common/files.ts";
 import { foldersWith, within } from "../common/files.ts";
 import type { WorkspaceKind } from "../common/monorepo.ts";
+import { packagesWith } from "../common/monorepo.ts";
+import { captures } from "../common/patterns.ts";
 import type { Projects } from "../ecosystem.ts";
 
 const GO_WORKSPACE: WorkspaceKind = {
@@ -14,6 +16,11 @@ export const GO_PROJECTS: Projects = {
   marks: /^go\.mod$/,
   parts: goParts,
   workspace: GO_WORKSPACE,
+  packages: (files) =>
+    packagesWith(files, "go.mod", (text) => ({
+      name: /^module\s+"?([^\s"]+)/m.exec(text)?.[1],
+      uses: captures(text, /^(?:require |\t)(\S+) v/gm),
+    })),
   format: async (files) => (files.paths.includes("go.mod") ? ["gofmt -w ."] : []),
 };
 

@@ -3,6 +3,7 @@
 import { parse as parseToml } from "smol-toml";
 import type { Env } from "../../../shared/util/env.ts";
 import { captures, wordsOf } from "../common/patterns.ts";
+import { firstVersionIn } from "../common/runtime.ts";
 import { dependenciesInTable } from "../common/tables.ts";
 import type { Ecosystem, WorkspaceLayout } from "../ecosystem.ts";
 import { JVM_CHECKS, JVM_COMMANDS } from "./commands.ts";
@@ -30,11 +31,37 @@ export const JVM: Ecosystem = {
     builtFolder: /^((?:.+\/)?(?:target\/(?=maven-status\/)|build\/(?=tmp\/compile|classes\/(?:java|kotlin)\/)))/,
   },
   environment: { variables },
+  runtime: {
+    name: "Java",
+    programs: ["java"],
+    versionArguments: ["-version"],
+    managerNames: ["java"],
+    wishes: [
+      [".java-version", (text) => firstVersionIn(text)?.replace(/^1\./, "")],
+      [".sdkmanrc", (text) => /^java=(\d+)/m.exec(text)?.[1]],
+    ],
+    homes: () => [
+      [".sdkman/candidates/java", "bin"],
+      [".jdks", "bin"],
+      ["/usr/lib/jvm", "bin"],
+      ["/Library/Java/JavaVirtualMachines", "Contents/Home/bin"],
+    ],
+    lineLength: 1,
+    homeVariable: "JAVA_HOME",
+  },
   home: JVM_HOME,
   commands: JVM_COMMANDS,
   tests: JVM_TESTS,
   runners: JVM_RUNNERS,
   checks: JVM_CHECKS,
+  source: {
+    files: /\.(java|kt)$/,
+    silencers: {
+      wholeFile: /^@file:Suppress\(|^\s*\/[/*]\s*CHECKSTYLE:\s?OFF/,
+      resumes: /CHECKSTYLE:\s?ON/,
+      oneLine: /@Suppress\w*\(|\/\/\s*(NOPMD|NOSONAR|CHECKSTYLE:\s?OFF)/,
+    },
+  },
   language: JAVA_LANGUAGE,
 };
 

@@ -31,7 +31,14 @@ export const JVM_TESTS: Tests = {
 };
 
 /** Maven and Gradle write JUnit XML, so they need no probe. */
-export const JVM_RUNNERS: Runners = { fromOutput: uncompiledFiles, withCanary };
+export const JVM_RUNNERS: Runners = {
+  withoutCaches: ({ GRADLE_OPTS = "", MAVEN_OPTS = "" }) => ({
+    GRADLE_OPTS: `${GRADLE_OPTS} -Dorg.gradle.caching=false`.trim(),
+    MAVEN_OPTS: `${MAVEN_OPTS} -Dmaven.build.cache.enabled=false`.trim(),
+  }),
+  fromOutput: uncompiledFiles,
+  withCanary,
+};
 
 /** They write no report for a file that they could not compile, so only their output tells. */
 function uncompiledFiles(output: string): { runner: string; unloadable: Unloadable[] } | null {

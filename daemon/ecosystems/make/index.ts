@@ -2,6 +2,7 @@
 
 import { textIn } from "../common/files.ts";
 import type { Ecosystem } from "../ecosystem.ts";
+import { recipesCalled, usualTargets } from "./calls.ts";
 import { RECIPE_FILES, RECIPES } from "./recipes.ts";
 
 export const MAKE: Ecosystem = {
@@ -9,8 +10,15 @@ export const MAKE: Ecosystem = {
     lastSweep: async (files) => (/^test\s*:(?!=)/m.test(await textIn(files, "Makefile")) ? "make test" : null),
   },
   home: { caches: [{ path: ".cache/ccache", variable: "CCACHE_DIR" }] },
-  commands: { programs: ["bazel", "cmake", "ctest", "just", "make"] },
+  commands: {
+    expand: recipesCalled,
+    kinds: [
+      ["tests", /^ctest\b/],
+      ["build", /^(cmake(?!.* --install)|ninja|meson (setup|compile))\b/],
+    ],
+    programs: ["bazel", "cmake", "ctest", "just", "make"],
+  },
   scripts: [RECIPES],
   tests: { files: [], runnerParts: [[RECIPE_FILES, (text) => text]] },
-  checks: { linters: [], settings: ["{.clang-tidy,.clang-format}"] },
+  checks: { usual: usualTargets, linters: [], settings: ["{.clang-tidy,.clang-format}"] },
 };

@@ -1,7 +1,7 @@
 import { CANARY_REASON, withTestAt } from "../common/test-text.ts";
 import type { CanaryPlace } from "../ecosystem.ts";
 
-const SCRIPT_RUNNERS: readonly string[] = ["node:test", "vitest", "jest", "mocha", "ava", "tap", "bun"];
+const SCRIPT_RUNNERS: readonly string[] = ["node:test", "vitest", "jest", "mocha", "ava", "tap", "bun", "playwright"];
 
 /** Where `test` comes from, for the runners that do not make it a global. */
 const MODULES: Record<string, string> = {
@@ -10,6 +10,7 @@ const MODULES: Record<string, string> = {
   ava: "ava",
   tap: "tap",
   bun: "bun:test",
+  playwright: "@playwright/test",
 };
 
 export function withScriptCanary(place: CanaryPlace): string | null {
@@ -24,7 +25,9 @@ function failingScriptTest({ file, source, name, runners }: CanaryPlace): string
 
   // The first is the file's own. Later ones can be in the text of a fixture.
   const [, imported] =
-    /(?:from|require\(|import\()\s*["'](node:test|vitest|@jest\/globals|ava|tap|bun:test)["']/.exec(source) ?? [];
+    /(?:from|require\(|import\()\s*["'](node:test|vitest|@jest\/globals|@playwright\/test|ava|tap|bun:test)["']/.exec(
+      source,
+    ) ?? [];
   const module = imported ?? (candidates.length === 1 ? MODULES[candidates[0] ?? ""] : undefined);
   // The comment keeps a runner that checks types from refusing a name that it has no declaration of.
   if (module === undefined) return `// @ts-ignore\n${call("void (globalThis.test || globalThis.it)")}`;

@@ -4,7 +4,7 @@ const FETCHING_PROGRAM = /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack|bunx)$/;
 const FETCHING_SCRIPT = /(^|\/)(np[mx](-cli)?|pnp[mx]|yarn(pkg)?(-[\d.]+)?|corepack|node-gyp)(\.(c?js|mjs))?$/;
 
 export const NODE_HOME: HomeFolder = {
-  toolchains: [".bun/bin", ".nodenv", ".nvm", ".volta"],
+  toolchains: [".bun/bin", ".local/share/fnm", "Library/Application Support/fnm", ".nodenv", ".nvm", ".volta"],
   versioned: [
     ".cache/Cypress",
     ".cache/ms-playwright",

@@ -25,7 +25,6 @@ export const NODE_INSTALLS: Installs = {
   packageFolder: "node_modules",
   // The patches of patch-package, and the schemas of code generators.
   inputs: /(^|\/)patches\/.*\.patch$|\.(prisma|graphql|gql|proto)$/,
-  runtime: "node",
   ownScripts: installScriptsOf,
   foreignLinks,
 };

@@ -3,9 +3,11 @@
 import * as z from "zod";
 import { parseJson } from "../../../shared/util/json.ts";
 import { simpleCommands } from "../../host/shell-words.ts";
+import type { ProjectFiles } from "../common/files.ts";
+import { packagesWith } from "../common/monorepo.ts";
 import { wordsOf } from "../common/patterns.ts";
-import { valueAt } from "../common/tables.ts";
-import type { MixedManifest } from "../ecosystem.ts";
+import { dependenciesInTable, valueAt } from "../common/tables.ts";
+import type { MixedManifest, Package } from "../ecosystem.ts";
 
 const Manifest = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
 
@@ -69,4 +71,11 @@ function mixed(before: string, after: string, mix: (old: Manifest, now: Manifest
   const old = parse(before);
   const now = parse(after);
   return old && now ? JSON.stringify(mix(old, now), null, 2) : null;
+}
+
+export function nodePackages(files: ProjectFiles): Promise<Package[]> {
+  return packagesWith(files, "package.json", (text) => {
+    const manifest = JSON.parse(text);
+    return { name: manifest.name, uses: dependenciesInTable(manifest) };
+  });
 }

@@ -30,9 +30,14 @@ interface Manager {
   isLocked: boolean;
 }
 
+interface ManagedPackage extends Part {
+  manager: Manager;
+  isWorkspace: boolean;
+}
+
 /** The npm, pnpm, Yarn and Bun packages of a repo. */
-export async function nodeParts(files: ProjectFiles): Promise<Part[]> {
-  const parts: (Part & { manager: Manager; isWorkspace: boolean })[] = [];
+export async function managedPackages(files: ProjectFiles): Promise<ManagedPackage[]> {
+  const parts: ManagedPackage[] = [];
   for (const folder of foldersWith(files.paths, /^package\.json$/)) {
     const own = within(files, folder);
     const manifest = await readManifest(own, "package.json", (text) => Package.parse(JSON.parse(text)));

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { readOutcomes } from "../common/outcomes.ts";
 import { observingTests } from "../common/reader.ts";
 import type { Runners } from "../ecosystem.ts";
@@ -18,14 +19,31 @@ export const NODE_RUNNERS: Runners = {
     jest: readOutcomes,
     mocha: readOutcomes,
     ava: readOutcomes,
+    playwright: readOutcomes,
     tap: readTap,
     bun: readBun,
   },
+  withBrowser: ["playwright"],
   loaders: (probes) => [
     { variable: "NODE_OPTIONS", separator: " ", text: `--require ${JSON.stringify(`${probes}/preload.cjs`)}` },
   ],
   shims: (probes) => [{ programs: ["bun"], script: `${STAY_FOR_SCRIPTS}\n${observingTests(probes, "bun-shim")}` }],
   inherited: ["NODE_TEST_CONTEXT", "npm_lifecycle_script"],
+  withoutCaches: (_, scratch) => ({
+    NX_SKIP_NX_CACHE: "true",
+    NX_DISABLE_NX_CACHE: "true",
+    NX_NO_CLOUD: "true",
+    // It would outlive the command, and start tasks with another command's variables.
+    NX_DAEMON: "false",
+    // Turborepo then reads nothing, but still writes.
+    TURBO_FORCE: "true",
+    TURBO_CACHE_DIR: path.join(scratch, "turbo"),
+    TURBO_REMOTE_CACHE_READ_ONLY: "true",
+    TURBO_DAEMON: "false",
+    WIREIT_CACHE: "none",
+    MOON_CACHE: "off",
+    RUSH_BUILD_CACHE_ENABLED: "0",
+  }),
   fromOutput: (output) => (showsEmptyNodeRun(output) ? { runner: "node:test", unloadable: [] } : null),
   withCanary: withScriptCanary,
 };

@@ -3,7 +3,7 @@ import { shellWord } from "../../../shared/util/text.ts";
 import { simpleCommands } from "../../host/shell-words.ts";
 import { asArguments, wordsAfter } from "../common/commands.ts";
 import type { ProjectFiles } from "../common/files.ts";
-import { readManifest } from "../common/files.ts";
+import { readManifest, textIn } from "../common/files.ts";
 import { itemsAfter } from "../common/test-text.ts";
 import type { Tests } from "../ecosystem.ts";
 import { MIXED_PACKAGE, packageRunnerPart } from "./package-json.ts";
@@ -44,6 +44,8 @@ export const NODE_TESTS: Tests = {
   },
   async gateFor(files, tests, sweep) {
     if (!tests.every((file) => SCRIPT_FILE.test(file))) return null;
+    const texts = await Promise.all(tests.map((file) => textIn(files, file)));
+    if (texts.every((text) => text.includes("@playwright/test"))) return `playwright test ${asArguments(tests)}`;
     const runner = (await nodeRunner(files)) ?? (sweep ? null : "node --test");
     return runner && `${runner} ${asArguments(tests)}`;
   },

@@ -16,7 +16,23 @@ export const PHP: Ecosystem = {
     isPackageManager: ({ name, script }) =>
       name === "composer" || (/^php[\d.]*$/i.test(name) && /(^|\/)composer(\.phar)?$/.test(script)),
   },
-  commands: { programs: ["composer", "php", "phpunit"] },
+  commands: {
+    interpreters: /^php$/,
+    kinds: [
+      ["install", /^composer (install|update|require)\b/],
+      ["tests", /^(phpunit|pest)\b/],
+      ["lint", /^(phpstan|psalm|phpcs|php-cs-fixer|pint|composer validate)\b/],
+    ],
+    programs: ["composer", "php", "phpunit"],
+  },
   tests: { files: [], runnerFiles: ["phpunit.xml*"], programs: ["phpunit"] },
+  source: {
+    files: /\.php$/,
+    silencers: {
+      wholeFile: /^\s*(\/\/|\/?\*+)\s*phpcs:ignoreFile/,
+      oneLine: /@phpstan-ignore|@psalm-suppress|phpcs:(ignore|disable)/,
+    },
+    parseCommand: "php -l",
+  },
   checks: { linters: ["phpstan"] },
 };

@@ -1,8 +1,12 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { parse as parseToml } from "smol-toml";
 import type { Env } from "../../../shared/util/env.ts";
 import { foldersWith } from "../common/files.ts";
 import { foldersAbove, isBelow } from "../common/folders.ts";
+import type { Runtime } from "../common/runtime.ts";
+import { firstVersionIn } from "../common/runtime.ts";
+import { valueAt } from "../common/tables.ts";
 import type { Environment, WorkspaceLayout } from "../ecosystem.ts";
 
 export const PYTHON_ENVIRONMENT: Environment = {
@@ -40,4 +44,34 @@ export function pythonSources(paths: readonly string[]): string[] {
       !paths.includes(`${folder}/__init__.py`);
     return layouts.find(holdsPackages) ?? project;
   });
+}
+
+export const PYTHON_RUNTIME: Runtime = {
+  name: "Python",
+  programs: ["python3", "python"],
+  versionArguments: ["-c", "import sys; print(sys.version.split()[0], sys.executable)"],
+  managerNames: ["python"],
+  wishes: [
+    [".python-version", firstVersionIn],
+    ["pyproject.toml", (text) => rangeOf(valueAt(parseToml(text), "project.requires-python"))],
+    ["pyproject.toml", (text) => rangeOf(valueAt(parseToml(text), "tool.poetry.dependencies.python"))],
+    ["Pipfile", (text) => valueAt(parseToml(text), "requires.python_version")],
+  ],
+  homes: ({ PYENV_ROOT = ".pyenv", UV_PYTHON_INSTALL_DIR = ".local/share/uv/python" }) => [
+    [`${PYENV_ROOT}/versions`, "bin"],
+    [UV_PYTHON_INSTALL_DIR, "bin"],
+  ],
+  versionedProgram: /^python3\.\d+$/,
+  lineLength: 2,
+};
+
+/** Python's way to write a range, in npm's. What it excludes is rare enough to pass over. */
+function rangeOf(specifier: unknown): string | undefined {
+  if (typeof specifier !== "string") return undefined;
+  return specifier
+    .replace(/!=\s*[\d.*]+/g, "")
+    .replace(/~=\s*(\d+\.\d+\.\d+)/g, "~$1")
+    .replaceAll("~=", "^")
+    .replaceAll("==", "")
+    .replaceAll(",", " ");
 }

@@ -1,6 +1,6 @@
 import type { HomeFolder } from "../common/home-folder.ts";
 
-const FETCHING_PROGRAM = /^(pip[\d.]*|uv|uvx|poetry|pdm)$/;
+const FETCHING_PROGRAM = /^(pip[\d.]*|uv|uvx|poetry|pdm|pipenv)$/;
 const FETCHING_SCRIPT = /(^|\/)(pip[\d.]*|__pip-runner__|poetry|pdm)(\.py)?$|\/pip\/?$/;
 
 export const PYTHON_HOME: HomeFolder = {

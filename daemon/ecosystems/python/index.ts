@@ -4,12 +4,14 @@ import { wordsOf } from "../common/patterns.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { PYTHON_CHECKS } from "./checks.ts";
 import { PYTHON_COMMANDS } from "./commands.ts";
-import { PYTHON_ENVIRONMENT } from "./environment.ts";
+import { PYTHON_ENVIRONMENT, PYTHON_RUNTIME } from "./environment.ts";
 import { PYTHON_HOME } from "./home.ts";
 import { PYTHON_INSTALLS } from "./installs.ts";
 import { PYTHON_LANGUAGE } from "./language.ts";
+import { ALEMBIC, DJANGO } from "./migrations.ts";
 import { PYTHON_PROJECTS } from "./projects.ts";
 import { PYTHON_RUNNERS } from "./runners.ts";
+import { PYTHON_SOURCE } from "./source.ts";
 import { PYTHON_TESTS } from "./tests.ts";
 
 export const PYTHON: Ecosystem = {
@@ -25,10 +27,13 @@ export const PYTHON: Ecosystem = {
     amongDependencies: ["__pycache__"],
   },
   environment: PYTHON_ENVIRONMENT,
+  runtime: PYTHON_RUNTIME,
   home: PYTHON_HOME,
   commands: PYTHON_COMMANDS,
   tests: PYTHON_TESTS,
   runners: PYTHON_RUNNERS,
   checks: PYTHON_CHECKS,
+  migrations: [ALEMBIC, DJANGO],
+  source: PYTHON_SOURCE,
   language: PYTHON_LANGUAGE,
 };

@@ -19,11 +19,11 @@ export const PYTHON_INSTALLS: Installs = {
     /^(\.|source) .*\/activate$/,
     /^(python[\d.]* -m (venv|pip install)|pip[\d.]* install|uv (sync|venv|pip (install|sync)))( |$)/,
     /^(poetry|pdm|pipenv) (install|sync)( |$)/,
+    /^(command -v \w+|ln -s \S+ \.venv\/bin\/)$/,
   ],
   failedDownloads: [/^WARNING: Retrying .* after connection broken[\s\S]*^ERROR: (Could not|No matching)/m],
   // The metadata of an editable install is useless without the rest, so it is here too.
   folders: [".venv/", "*.egg-info/"],
-  runtime: "python3",
   // setuptools-scm and hatch-vcs write the version, which comes from tags, into a module that the package imports.
   lastingFiles: /(^|\/)\w*version\w*\.py$/,
   provides: (program, paths) => /^(python[\d.]*|pytest)$/.test(program) && paths.some((file) => file.endsWith(".py")),

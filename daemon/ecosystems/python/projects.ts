@@ -1,6 +1,9 @@
 import path from "node:path";
+import { parse as parseToml } from "smol-toml";
 import { foldersWith, outermost, type Part, type ProjectFiles, textIn, within } from "../common/files.ts";
 import type { WorkspaceKind } from "../common/monorepo.ts";
+import { packagesWith } from "../common/monorepo.ts";
+import { dependenciesInTable, valueAt } from "../common/tables.ts";
 import type { Projects } from "../ecosystem.ts";
 import { pythonSetup, REQUIREMENTS } from "./set-up.ts";
 
@@ -22,12 +25,18 @@ export const PYTHON_PROJECTS: Projects = {
   parts: pythonParts,
   workspace: UV_WORKSPACE,
   partsWithoutManifest: async (files) => [await partAt(".", files)],
+  packages: (files) =>
+    packagesWith(files, "pyproject.toml", (text) => {
+      const manifest = parseToml(text);
+      const name = valueAt(manifest, "project.name") ?? valueAt(manifest, "tool.poetry.name");
+      return { name: name && normalName(String(name)), uses: dependenciesInTable(manifest).map(normalName) };
+    }),
   format: pythonFormat,
 };
 
 /** Each project gets its own `.venv`. */
 function pythonParts(files: ProjectFiles): Promise<Part[]> {
-  const folders = outermost(foldersWith(files.paths, /^(pyproject\.toml|setup\.py|requirements.*\.txt)$/));
+  const folders = outermost(foldersWith(files.paths, /^(pyproject\.toml|setup\.py|Pipfile|requirements.*\.txt)$/));
   return Promise.all(folders.map((folder) => partAt(folder, within(files, folder))));
 }
 
@@ -69,4 +78,8 @@ async function unittestCall(files: ProjectFiles): Promise<string | null> {
     tests.every((file) => path.posix.basename(file).startsWith("test") && isFound(folder, file)),
   );
   return start ? `-m unittest discover${start === "." ? "" : ` -s ${start}`}` : null;
+}
+
+function normalName(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
 }

@@ -1,13 +1,19 @@
 import { parse as parseToml } from "smol-toml";
 import * as z from "zod";
 import { type ProjectFiles, readManifest } from "../common/files.ts";
-import { Poetry } from "./poetry.ts";
+
+const Names = z.record(z.string(), z.unknown()).default({});
+
+const Poetry = z.object({
+  dependencies: Names,
+  "dev-dependencies": Names,
+  group: Names,
+  extras: Names,
+});
 
 const Pyproject = z.object({
   "build-system": z.unknown().optional(),
-  "dependency-groups": z
-    .record(z.string(), z.array(z.union([z.string(), z.object({ "include-group": z.string() })])))
-    .default({}),
+  "dependency-groups": Names,
   project: z
     .object({
       dependencies: z.array(z.string()).default([]),

@@ -1,18 +1,51 @@
 // The commands that install what a Python project and its tests need.
 
 import { shellWord } from "../../../shared/util/text.ts";
+import { commandOf } from "../common/commands.ts";
 import type { ProjectFiles } from "../common/files.ts";
-import { poetryNeeds } from "./poetry.ts";
 import { type Pyproject, readPyproject } from "./pyproject.ts";
 
 const TEST_NAMES = ["dev", "develop", "development", "test", "tests", "testing"];
+const PIP_WITH_GROUPS = "pip>=25.1";
 const FOR_TESTS = TEST_NAMES.join("|");
 export const REQUIREMENTS = new RegExp(
   `^(requirements([-_./](base|common|main|${FOR_TESTS}))?|(${FOR_TESTS})[-_]requirements|tests?/requirements([-_](${FOR_TESTS}))?)\\.txt$`,
 );
 
 export async function pythonSetup(files: ProjectFiles, hasTests: boolean): Promise<string[]> {
-  return (files.paths.includes("uv.lock") ? uvSetup : venvSetup)(files, await readPyproject(files), hasTests);
+  const manifest = await readPyproject(files);
+  if (files.paths.includes("uv.lock")) return uvSetup(files, manifest, hasTests);
+  const { dependencies, group, "dev-dependencies": forDevelopment } = manifest.tool.poetry;
+  const isPoetrys = Object.keys({ ...dependencies, ...group, ...forDevelopment }).length > 0;
+  if (isPoetrys || files.paths.includes("poetry.lock")) return setupWith("poetry", poetryArguments(manifest), hasTests);
+  const hasOtherList = files.paths.some((file) => REQUIREMENTS.test(file));
+  if (files.paths.includes("Pipfile.lock") && !hasOtherList) return setupWith("pipenv", ["sync", "--dev"], hasTests);
+  return venvSetup(files, manifest, hasTests);
+}
+
+/** The tool fills `.venv`, as that is active. Where the machine lacks it, it gets an environment of its own in there. */
+function setupWith(tool: string, args: readonly string[], hasTests: boolean): string[] {
+  const own = `python3 -m venv .venv/${tool} && .venv/${tool}/bin/pip install -q ${tool} && ln -s ../${tool}/bin/${tool} .venv/bin/`;
+  return [
+    "python3 -m venv .venv",
+    `{ command -v ${tool} >/dev/null || { ${own}; }; }`,
+    `(. .venv/bin/activate && ${commandOf([tool, ...args])})`,
+    ...(hasTests ? [".venv/bin/python -m pip install pytest"] : []),
+  ];
+}
+
+function poetryArguments({ project, tool, ...manifest }: Pyproject): string[] {
+  const extras = forTests({ ...project["optional-dependencies"], ...tool.poetry.extras });
+  const groups = forTests({ ...manifest["dependency-groups"], ...tool.poetry.group });
+  // The source is on the path anyway, and many applications are no package that Poetry could install.
+  const root = manifest["build-system"] === undefined ? ["--no-root"] : [];
+  return [
+    "install",
+    "--no-interaction",
+    ...root,
+    ...extras.map(([name]) => `--extras=${name}`),
+    ...groups.map(([name]) => `--with=${name}`),
+  ];
 }
 
 async function uvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boolean): Promise<string[]> {
@@ -28,22 +61,18 @@ async function uvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boole
 }
 
 async function venvSetup(files: ProjectFiles, manifest: Pyproject, hasTests: boolean): Promise<string[]> {
-  const { poetry } = manifest.tool;
   const plain: string[] = [];
   const hashed: string[] = [];
   for (const file of files.paths.filter((name) => REQUIREMENTS.test(name)))
     ((await files.read(file)).includes("--hash") ? hashed : plain).push("-r", file);
-  const needs = [
-    ...plain,
-    ...(await ownNeeds(files, manifest)),
-    ...groupNeeds(manifest["dependency-groups"]),
-    ...poetryNeeds(poetry["dev-dependencies"]),
-    ...forTests(poetry.group).flatMap(([, group]) => poetryNeeds(group.dependencies)),
-  ];
+  const groups = forTests(manifest["dependency-groups"]).flatMap(([name]) => ["--group", name]);
+  const needs = [...plain, ...(await ownNeeds(files, manifest)), ...groups];
   if (needs.length + hashed.length === 0) return [];
   if (hasTests && !needs.includes("pytest")) needs.push("pytest");
   // Once pip sees one hash, it refuses whatever has none.
-  const installs = [hashed, needs].filter((list) => list.length > 0).map((list) => list.map(shellWord).join(" "));
+  const installs = [groups.length > 0 ? [PIP_WITH_GROUPS] : [], hashed, needs]
+    .filter((list) => list.length > 0)
+    .map((list) => list.map(shellWord).join(" "));
   return ["python3 -m venv .venv", ...installs.map((list) => `.venv/bin/python -m pip install ${list}`)];
 }
 
@@ -53,13 +82,12 @@ async function ownNeeds(files: ProjectFiles, { project, tool, ...manifest }: Pyp
   const script = await textOf("setup.py");
   const config = await textOf("setup.cfg");
   const isBuilt = manifest["build-system"] !== undefined || files.paths.includes("setup.py");
-  if (!isBuilt || !tool.poetry["package-mode"]) {
+  if (!isBuilt) {
     const extras = forTests(project["optional-dependencies"]).flatMap(([, needs]) => needs);
-    return [...project.dependencies, ...extras, ...poetryNeeds(tool.poetry.dependencies)];
+    return [...project.dependencies, ...extras];
   }
   const declared = {
     ...project["optional-dependencies"],
-    ...tool.poetry.extras,
     ...tool.setuptools?.dynamic["optional-dependencies"],
   };
   const extras = new Set([...forTests(declared).map(([name]) => name), ...setuptoolsExtras(script, config)]);
@@ -88,21 +116,6 @@ function testsRequire(script: string, config: string): string[] {
     ...[...list.matchAll(/"[^"]*"|'[^']*'/g)].map(([quoted]) => quoted.slice(1, -1)),
     ...lines.split("\n").map((line) => line.replace(/#.*/, "").trim()),
   ].filter((need) => /^\w/.test(need));
-}
-
-/** Those of the groups for tests, and of the groups that they include. */
-function groupNeeds(groups: Pyproject["dependency-groups"]): string[] {
-  const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
-  const byName = new Map(Object.entries(groups).map(([name, entries]) => [normal(name), entries]));
-  const names = new Set(forTests(groups).map(([name]) => normal(name)));
-  const needs: string[] = [];
-  for (const name of names) {
-    for (const entry of byName.get(name) ?? []) {
-      if (typeof entry === "string") needs.push(entry);
-      else names.add(normal(entry["include-group"]));
-    }
-  }
-  return needs;
 }
 
 function forTests<Needs>(groups: Record<string, Needs>): [string, Needs][] {

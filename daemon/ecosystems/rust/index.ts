@@ -52,6 +52,10 @@ export const RUST: Ecosystem = {
   tests: RUST_TESTS,
   runners: RUST_RUNNERS,
   checks: RUST_CHECKS,
+  source: {
+    files: /\.rs$/,
+    silencers: { wholeFile: /^#!\[(allow|expect)\(/, oneLine: /#!?\[(allow|expect)\(/ },
+  },
   language: RUST_LANGUAGE,
 };
 

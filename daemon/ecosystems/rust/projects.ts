@@ -1,6 +1,9 @@
+import { parse as parseToml } from "smol-toml";
 import type { Part, ProjectFiles } from "../common/files.ts";
 import { foldersWith, outermost, textIn, within } from "../common/files.ts";
 import type { WorkspaceKind } from "../common/monorepo.ts";
+import { packagesWith } from "../common/monorepo.ts";
+import { dependenciesInTable, valueAt } from "../common/tables.ts";
 import type { Projects } from "../ecosystem.ts";
 
 const CARGO_WORKSPACE: WorkspaceKind = {
@@ -14,6 +17,12 @@ export const RUST_PROJECTS: Projects = {
   marks: /^Cargo\.toml$/,
   parts: cargoParts,
   workspace: CARGO_WORKSPACE,
+  packages: (files) =>
+    packagesWith(files, "Cargo.toml", (text) => {
+      // What a workspace lists for its members to choose from is not used by its root.
+      const { workspace: _workspace, ...manifest } = parseToml(text);
+      return { name: valueAt(manifest, "package.name"), uses: dependenciesInTable(manifest) };
+    }),
   format: async (files) => (files.paths.includes("Cargo.toml") ? ["cargo fmt"] : []),
 };
 

@@ -3,6 +3,7 @@
 import { wordsOf } from "../common/patterns.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { SYSTEM_COMMANDS } from "./commands.ts";
+import { NUMBERED_MIGRATIONS } from "./migrations.ts";
 
 export const SYSTEM: Ecosystem = {
   installs: { manifests: [], commands: [/^cd .+/] },
@@ -39,6 +40,7 @@ export const SYSTEM: Ecosystem = {
     isPackageManager: ({ name }) => /^git-remote-https?$/.test(name),
   },
   commands: SYSTEM_COMMANDS,
+  migrations: [NUMBERED_MIGRATIONS],
   tests: {
     files: ["*.{snap,snap.new,snapshot,golden,feature}", "{*.bats,{test{-,_}*,*{.,-,_}{test,spec}}.{sh,bash}}"],
     runnerFiles: ["test_helper.bash", "{,run,run-,run_}{test,tests}.{sh,bash}"],

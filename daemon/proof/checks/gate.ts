@@ -6,10 +6,19 @@ import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import type { CommandResult } from "../command-result.ts";
-import { cutShortTests, describeResult, failureNames, hasFailed, hasPassed, labelOf } from "../command-result.ts";
+import {
+  cutShortTests,
+  describeResult,
+  describeSkipped,
+  failureNames,
+  hasFailed,
+  hasPassed,
+  labelOf,
+  testsOf,
+} from "../command-result.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import type { Claim, Sides } from "../sides.ts";
-import { brokenStep, describeStep, failedSteps } from "../steps.ts";
+import { brokenStep, describeStep, differenceOf, failedSteps } from "../steps.ts";
 import { failedTypeTests } from "../type-tests.ts";
 
 /** A gate that could not be run has no result. */
@@ -27,7 +36,8 @@ export async function runGate(runner: ProofRunner, claim: Claim, sides: Sides, j
     if (failure || failedSteps(result).length === 0) return { result, failure };
     // With no test and no witness, the steps may be all that the gate runs.
     if (!result.report && claim.kind !== "change") return { result, failure: stepFailure(result, failedSteps(result)) };
-    return { result, failure: brokenStep(await runner.baseline(claim.base, claim.gate, job), result) };
+    const baseline = await runner.baseline(claim.base, claim.gate, job);
+    return { result, failure: brokenStep(baseline, result, await differenceOf(runner.repo, claim)) };
   } catch (error) {
     if (!(error instanceof SetupFailed) || (error.isBuild ? sides.all : sides.manifests).length === 0) throw error;
     const advice = "It must succeed in a clean checkout: keep manifests and lock files in step.";
@@ -55,7 +65,7 @@ export function gateFailure(result: CommandResult): Finding | null {
     code: "no_tests_ran",
     message:
       `The gate \`${result.command}\` passed no test: its tests are missing or skipped, or the process exits before ` +
-      "they run. At least one test must run to its end and pass.",
+      `they run. At least one test must run to its end and pass.${describeSkipped(testsOf(result))}`,
     failing: [result.command],
   };
 }

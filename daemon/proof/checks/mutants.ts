@@ -19,17 +19,21 @@ const REPAIRED_FUNCTIONS_MAX = 3;
 /** Once the tests are known to be good enough, more mutants are only evidence, and get this long in all. */
 const EVIDENCE_MS = 3000;
 const ASSERTION = /\bassert|AssertionError|\bexpect|DID NOT RAISE/i;
+/** From an assertion that only refuses one value or an error, and so says nothing of what is right. */
+const ACCEPTS_ANY_OTHER =
+  /unequal|not to (be|equal|strictly|deeply)\b(?! called)|to not (be|equal|throw)|\.not\.to(Be|Equal|StrictEqual|Throw)\b|^assert .* != |unwanted (exception|rejection)|not to throw|^AssertionError: .* == /im;
 
 /**
  * Finds tests that run the new code but accept whatever it does. A broken import or a time-out rejects nothing.
- * `error_gone` is for a repair, whose test rightly asks no more than that an error is gone.
+ * `error_gone` is for a repair, whose test rightly asks no more than that an error is gone. `effect_gone` is for one whose
+ * test asserts that something no longer happens, which holds for a hollow function by nature.
  */
 export async function checkHollow(
   runs: DepthRuns,
   files: readonly ChangedFile[],
   filler: Filler,
   without: CommandResult,
-): Promise<Reason | "error_gone" | null> {
+): Promise<Reason | "error_gone" | "effect_gone" | null> {
   const hollow = files
     .map((file) => ({ file, edits: hollowEdits(file, filler) }))
     .filter(({ edits }) => edits.length > 0);
@@ -42,6 +46,21 @@ export async function checkHollow(
     ).result;
   const result = await runWith(`gate with functions that ${FILLERS[filler]}`, hollow);
   if (!runs.passes(result)) return null;
+
+  if (refusesOldEffect(runs, files, without)) {
+    // A helper that the repair adds must still be needed.
+    const added = files
+      .map((file) => ({
+        file,
+        edits: hollowEdits(
+          { ...file, functions: file.functions.filter(({ isNew, isInner }) => isNew && !isInner) },
+          filler,
+        ),
+      }))
+      .filter(({ edits }) => edits.length > 0);
+    const purpose = `gate with new functions that ${FILLERS[filler]}`;
+    if (added.length === 0 || !runs.passes(await runWith(purpose, added))) return "effect_gone";
+  }
 
   // The witnesses ran on the old source and failed, and tests that passed there refuse each hollow function. Each by
   // itself, or else an edit to a tested function would vouch for a stub beside it.
@@ -64,6 +83,17 @@ export async function checkHollow(
       `The new tests still pass when the changed functions in ${some(hollow.map(({ file }) => file.path))} ${FILLERS[filler]}: ${namesOf(runs)}.\n` +
       "Assert the exact results or effects that the card asks for.",
   };
+}
+
+/** Whether a witness ran an old function that has changed, and an assertion of what it should do refused it. */
+function refusesOldEffect({ witnesses }: DepthRuns, files: readonly ChangedFile[], without: CommandResult): boolean {
+  const own = labelsOf(witnesses);
+  const isRefusal = (message: string): boolean =>
+    ASSERTION.test(message.slice(0, 300)) && !ACCEPTS_ANY_OTHER.test(message);
+  return (
+    files.some(({ functions }) => functions.some(({ isNew }) => !isNew)) &&
+    failedTests(without).some((test) => own.has(labelOf(test)) && isRefusal(test.message ?? ""))
+  );
 }
 
 /** Whether the change adds no function, and a witness ran on the old code and failed. After a panic, no other gets to run. */

@@ -5,8 +5,9 @@ import type { Reason } from "../../../shared/protocol/run.ts";
 import { grouped } from "../../../shared/util/lists.ts";
 import { some } from "../../../shared/util/text.ts";
 import type { ChangedFunction } from "../code/changed-code.ts";
+import { isGenerated } from "../code/changed-code.ts";
 import { type ProbeSite, withProbes } from "../code/probe-sites.ts";
-import { hasPassed, passedTests } from "../command-result.ts";
+import { hasPassed, passedTests, usesBrowser } from "../command-result.ts";
 import type { Alteration, DepthRuns } from "../depth-runs.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { sweepsOf } from "../sides.ts";
@@ -14,7 +15,6 @@ import { sweepsOf } from "../sides.ts";
 /** What is not the product, and what a program wrote. */
 const NOT_THE_PRODUCT =
   /(^|\/)(_?examples?|bench(es|marks?)?|perf\w*|docs?|scripts?|tools?|demos?|website|migrations?|fuzz\w*|dist|vendor|\.\w+)\/|\.config\.\w+$|\.min\.js$|(^|\/)(setup|noxfile|gulpfile|build)\.\w+$/;
-const GENERATED = /@generated|Code generated .* DO NOT EDIT/;
 const STUB = /not.?(yet.)?implemented|unimplemented|\btodo\b/i;
 
 export interface Reach {
@@ -30,7 +30,7 @@ export interface Reach {
 
 /** Null if the gate does not pass with probes in the source. */
 export async function checkReach(runs: DepthRuns, steps: readonly ProbeSite[]): Promise<Reach | null> {
-  const { runner, claim, sides } = runs.input;
+  const { runner, claim, sides, gate } = runs.input;
   const files = [...new Set(steps.map(({ file }) => file))];
   const probed: Alteration = (folder) =>
     files.map((file, index) => [file, withProbes(file, steps, { folder, file: index, count: steps.length })]);
@@ -46,8 +46,10 @@ export async function checkReach(runs: DepthRuns, steps: readonly ProbeSite[]): 
   const marks = new Set(first.marks);
   const ran = (): ProbeSite[] => steps.filter(({ id }) => marks.has(String(id)));
   const byWitnesses = ran();
-  // Code that runs in a browser, for one, can leave no mark.
-  const measured = steps.filter(({ file }) => byWitnesses.some((step) => step.file.language === file.language));
+  // Code that runs in a browser can leave no mark, although that of its server does.
+  const isMeasured = ({ file }: ProbeSite): boolean =>
+    byWitnesses.some((step) => (usesBrowser(gate) ? step.file === file : step.file.language === file.language));
+  const measured = steps.filter(isMeasured);
   const untested = (): ProbeSite[] => {
     const reached = new Set(ran().map(({ fn }) => fn));
     return [...grouped(measured, ({ fn }) => fn).values()].flatMap(([step]) =>
@@ -72,7 +74,7 @@ export async function checkReach(runs: DepthRuns, steps: readonly ProbeSite[]): 
 
 /** A function inside another is like a branch of it, unless it says that it is unfinished. */
 function needsTest({ file, fn }: ProbeSite): boolean {
-  if (NOT_THE_PRODUCT.test(file.path) || GENERATED.test(file.text.slice(0, 1000))) return false;
+  if (NOT_THE_PRODUCT.test(file.path) || isGenerated(file.path, file.text)) return false;
   return (!fn.isInner || isStub(fn)) && !file.language.needsNoTest(fn.node, file);
 }
 

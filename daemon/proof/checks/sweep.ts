@@ -5,22 +5,14 @@ import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import type { CommandResult } from "../command-result.ts";
-import {
-  describeFailures,
-  describeResult,
-  hasFailed,
-  labelOf,
-  labelsOf,
-  passedTests,
-  testsOf,
-} from "../command-result.ts";
+import { describeFailures, describeResult, labelOf, labelsOf, testsOf } from "../command-result.ts";
 import { isWorse, lostTests, newlyFailing, newlyUnloadable, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { unlessAccepted } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
-import { brokenStep, failedSteps } from "../steps.ts";
+import { brokenStep, differenceOf } from "../steps.ts";
 import { summarizeTests, type TestSummary } from "../test-changes.ts";
 import type { HeldGate, HeldResult } from "./held-gates.ts";
 import { checkRemovals, type Member, mayLose } from "./removals.ts";
@@ -49,6 +41,8 @@ export interface Sweep {
   tests?: TestSummary[];
   /** What has become of the landed cards' witnesses. */
   held?: HeldResult;
+  /** For each check that fails already and could hide a new failure: why. */
+  unheld?: string[];
 }
 
 export async function checkSweep(
@@ -61,6 +55,7 @@ export async function checkSweep(
   const results: CommandResult[] = [];
   const vet = async (): Promise<unknown> => batch.fromNothing || vetSweep(runner, batch.base, job);
   const before: TestResult[] = [];
+  const difference = await differenceOf(runner.repo, batch);
   await vet();
   for (const command of new Set(
     members.flatMap(({ claim, sides }) => suiteFor(runner, { ...claim, ...batch }, sides)),
@@ -70,14 +65,15 @@ export async function checkSweep(
     const first = await runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
     const { result, flaky } = await rerunIfWorse(runner, batch.commit, { baseline: known, first, own }, job);
     // Much may have changed on the machine since, so a remembered baseline blames nobody.
-    const anew = isWorse(known, result) || lostTests(known, result).length > 0 || brokenStep(known, result) !== null;
+    const anew =
+      isWorse(known, result) || lostTests(known, result).length > 0 || brokenStep(known, result, difference) !== null;
     const baseline = known.remembered && anew ? await runner.baseline(batch.base, command, job, { anew }) : known;
     if (baseline !== known) await vet();
     swept.flaky_tests.push(...flaky);
     const broken =
       regressionIn(baseline, result, batch.accepted) ??
       unlessAccepted(silencing(members, baseline, result), batch.accepted) ??
-      brokenStep(baseline, result, batch.accepted);
+      brokenStep(baseline, result, difference);
     if (broken) return { ...swept, findings: [broken], results };
     for (const member of members) {
       const others = members.filter((other) => other !== member);
@@ -126,45 +122,6 @@ export function suiteFor(runner: ProofRunner, claim: Claim, sides: Sides): reado
   return sweeps.length === 0 && amendedTests(sides).length > 0 ? [claim.gate] : sweeps;
 }
 
-type CheckOrder = Pick<Batch, "base" | "commit" | "accepted">;
-
-/** Runs build and lint commands, or a plan's extra sweep, until one fails. */
-export async function checkCommands(
-  runner: ProofRunner,
-  commands: readonly string[],
-  order: CheckOrder,
-  job: Job,
-): Promise<Finding | null> {
-  for (const command of commands) {
-    const { finding } = await checkCommand(runner, command, order, job);
-    if (finding) return finding;
-  }
-  return null;
-}
-
-/** What fails at the base is not held against the change. */
-export async function checkCommand(
-  runner: ProofRunner,
-  command: string,
-  { base, commit, accepted }: CheckOrder,
-  job: Job,
-): Promise<{ result: CommandResult; finding: Finding | null }> {
-  const result = await runner.run({ commit }, command, job, { purpose: "check" });
-  if (!hasFailed(result) && failedSteps(result).length === 0) return { result, finding: null };
-  const baseline = await runner.baseline(base, command, job);
-  const broken = brokenStep(baseline, result, accepted);
-  if (broken) return { result, finding: broken };
-  const isNew = (one: CommandResult): boolean =>
-    hasFailed(baseline) ? passedTests(baseline).length > 0 && newlyFailing(baseline, one).length > 0 : hasFailed(one);
-  if (!isNew(result)) return { result, finding: null };
-  // Tests may be flaky.
-  const again = result.report ? await runner.run({ commit }, command, job, { purpose: "check, once more" }) : result;
-  if (!isNew(again)) return { result: again, finding: null };
-  const message = `The check ${describeResult(result)}\nIt passed before this change.`;
-  const finding: Finding = { code: "regression", message, failing: newFailureNames(baseline, result) };
-  return { result, finding: unlessAccepted(finding, accepted) };
-}
-
 async function memberOf(runner: ProofRunner, given: Batch["members"][number]): Promise<Member> {
   const sides = await sidesOf(runner, given.claim);
   const touched = new Set(pathsOf(sides.all));
@@ -202,7 +159,7 @@ export function regressionIn(
   return unlessAccepted({ code: "regression", message, failing: newFailureNames(baseline, result) }, accepted);
 }
 
-function newFailureNames(baseline: CommandResult, result: CommandResult): string[] {
+export function newFailureNames(baseline: CommandResult, result: CommandResult): string[] {
   const names = [
     ...newlyFailing(baseline, result).map(labelOf),
     ...newlyUnloadable(baseline, result).map(({ file }) => file),

@@ -4,7 +4,7 @@ import type { SgNode } from "@ast-grep/napi";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { edited, field, kindOf, replacing } from "../../ecosystems/common/syntax.ts";
+import { edited, field, kindOf, nodeAt, replacing } from "../../ecosystems/common/syntax.ts";
 import type { ChangedFile } from "../code/changed-code.ts";
 import { isNotWorthATest } from "../code/mutations.ts";
 
@@ -106,11 +106,6 @@ function codeOf({ text, language }: ChangedFile, node: SgNode): string {
     inert(node).map((one) => replacing(one, one.text().replace(/[^\n]/g, " "))),
   );
   return node.parent() ? code.slice(node.range().start.index, node.range().end.index) : code;
-}
-
-function nodeAt(node: SgNode, index: number): SgNode {
-  const inner = node.children().find((child) => child.range().start.index <= index && index < child.range().end.index);
-  return inner ? nodeAt(inner, index) : node;
 }
 
 function holds(outer: SgNode | null, node: SgNode): boolean {

@@ -11,6 +11,7 @@ import type { Change, Entry, Overlay, Repo } from "../../git/repo.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import {
   type CommandResult,
+  describeSkipped,
   failedTests,
   hasFailed,
   hasPassed,
@@ -47,7 +48,7 @@ export async function findWitnesses(input: CheckInput): Promise<Showing> {
   const failsOutsideTests = sides.tests.length === 0 && newlyFailingSteps(gate, without).length > 0;
   if (gate.report === null) {
     const isShown = !hasPassed(without) || failsOutsideTests || typeWitnesses.length > 0;
-    return isShown ? { kind: "shown", witnesses: typeWitnesses, without, isOfTypes } : none(claim, overlay, gate);
+    return isShown ? { kind: "shown", witnesses: typeWitnesses, without, isOfTypes } : none(input, overlay);
   }
 
   // Other tests inside source files went away with the old source, so their absence says nothing. Nor does a lint.
@@ -75,7 +76,7 @@ export async function findWitnesses(input: CheckInput): Promise<Showing> {
   // With no test of the executor's making involved, a failure outside the runner is the gate's own word.
   if (failsOutsideTests || (sides.tests.length === 0 && hasFailed(without)))
     return { kind: "shown", witnesses: [], without };
-  return none(claim, overlay, gate);
+  return none(input, overlay);
 }
 
 /** The changed files of one language as they were, but with the tests inside them as they are. */
@@ -154,7 +155,7 @@ async function rewrittenAmong({ runner, claim, sides, job }: CheckInput, tests: 
   return tests.filter((test) => failed.has(labelOf(test)));
 }
 
-function none(claim: Claim, overlay: Overlay, gate: CommandResult): Showing {
+function none({ claim, sides, gate }: CheckInput, overlay: Overlay): Showing {
   const finding =
     overlay.size === 0
       ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
@@ -162,5 +163,7 @@ function none(claim: Claim, overlay: Overlay, gate: CommandResult): Showing {
         ? `No test in the gate fails once ${some([...overlay.keys()])} is put back as it was: ${some(passedTests(gate).map(labelOf))}.`
         : `The gate \`${claim.gate}\` also passes with ${some([...overlay.keys()])} put back as it was.`;
   const advice = "Write a test that uses the new behaviour and fails without it.";
-  return { kind: "none", reason: { code: "passes_without_change", message: `${finding}\n${advice}` } };
+  const written = pathsOf([...sides.tests, ...sides.inline]);
+  const skipped = describeSkipped(testsOf(gate).filter(({ file }) => written.includes(file ?? "")));
+  return { kind: "none", reason: { code: "passes_without_change", message: `${finding}${skipped}\n${advice}` } };
 }

@@ -17,6 +17,8 @@ export interface ChangedFunction {
   name: string;
   /** It is in another function, and so a part of that one. */
   isInner: boolean;
+  /** The file had no function of its name. */
+  isNew: boolean;
   /** The same code was in another of the changed files. */
   isMoved: boolean;
 }
@@ -69,7 +71,14 @@ export async function compare(versions: readonly Versions[]): Promise<ChangedFil
       const body = field(node, "body");
       if (known.has(identity) || !body || language.isTestCode?.(node)) return [];
       const name = field(node, "name")?.text() ?? (scope.split("/").at(-1) || "a function");
-      return { node, body, name, isInner: isInner(node), isMoved: anywhere.has(identity) };
+      return {
+        node,
+        body,
+        name,
+        isInner: isInner(node),
+        isNew: !old.some((one) => one.scope === scope),
+        isMoved: anywhere.has(identity),
+      };
     });
     const outerNames = (found: typeof all): string[] =>
       found.filter(({ node }) => !isInner(node) && !language.isTestCode?.(node)).map(({ scope }) => scope);
@@ -91,4 +100,13 @@ export async function overlayOf(repo: Repo, texts: readonly (readonly [ChangedFi
   for (const [{ path, mode, language }, text] of texts)
     overlay.set(path, await repo.store(language.unchecked?.(path, text) ?? text, mode));
   return overlay;
+}
+
+/** Whether a program wrote the file, by its name or by what it says at its start. */
+export function isGenerated(path: string, text: string): boolean {
+  const says =
+    /@generated|\b(auto(matically|-)? ?generated|code generated|generated (by|with|from|file))\b|do not edit/i;
+  return (
+    /(^|[/._])(_*generated_*|gen)[./]|\.min\.js$|(^|\/)(dist|vendor)\//.test(path) || says.test(text.slice(0, 1000))
+  );
 }

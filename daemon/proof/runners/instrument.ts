@@ -4,7 +4,7 @@ import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import { shellWord } from "../../../shared/util/text.ts";
 import { fromAll } from "../../ecosystems/all.ts";
-import { ORDERS_VARIABLE, type Orders, takeOrders } from "../../ecosystems/common/probes/orders.ts";
+import { ORDERS_FILE, ORDERS_VARIABLE, type Orders, takeOrders } from "../../ecosystems/common/probes/orders.ts";
 import { PACKAGE_FOLDERS } from "../../ecosystems/installs.ts";
 import { isReplaced } from "../../host/own-program.ts";
 import { programOnPath } from "../../host/programs.ts";
@@ -33,6 +33,8 @@ export async function instrument(given: Env, scratch: string, records: string, s
   const env = { ...given };
   takeOrders(env);
   for (const name of fromAll(({ runners }) => runners?.inherited)) delete env[name];
+  for (const withoutCaches of fromAll(({ runners }) => runners?.withoutCaches))
+    Object.assign(env, withoutCaches(env, scratch));
 
   // Coverage tools leave out whatever is among the packages. Anywhere else, a probe would count towards thresholds.
   const probes = path.join(scratch, ...PACKAGE_FOLDERS, "probes");
@@ -54,6 +56,7 @@ export async function instrument(given: Env, scratch: string, records: string, s
   for (const { variable, separator, text } of orders.added) {
     env[variable] = env[variable] ? text + separator + env[variable] : text;
   }
+  writeAt(path.join(probes, ORDERS_FILE), JSON.stringify(orders));
   return { ...env, [ORDERS_VARIABLE]: JSON.stringify(orders) };
 }
 

@@ -6,11 +6,12 @@ import { parseJson } from "../../../shared/util/json.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { fromAll } from "../../ecosystems/all.ts";
 import type { Findings, Reader, Worktree } from "../../ecosystems/common/reader.ts";
-import type { ScriptStep, TestReport, Unloadable } from "../../ecosystems/common/report.ts";
+import type { Diagnostic, ScriptStep, TestReport, Unloadable } from "../../ecosystems/common/report.ts";
 import { listFiles } from "../../ecosystems/list-files.ts";
 import { isTestSide } from "../../ecosystems/test-files.ts";
 import { isInside, readTail } from "../../host/files.ts";
 import { assemble } from "./assemble.ts";
+import { diagnosticsIn } from "./diagnostics.ts";
 import { instrument } from "./instrument.ts";
 import { watchJunit } from "./junit-files.ts";
 import { hasSteps, readSteps } from "./steps.ts";
@@ -27,6 +28,8 @@ export interface TestSite {
   scratch: string;
   command: string;
   env: Env;
+  /** Tell its steps apart although it calls no test script. */
+  hasSteps?: boolean;
 }
 
 export interface Observation {
@@ -36,6 +39,7 @@ export interface Observation {
   read(outputFile: string): Promise<TestReport | null>;
   /** The steps whose exit codes were kept from the command, so that it went on. */
   readSteps(): Promise<ScriptStep[]>;
+  readDiagnostics(outputFile: string): Promise<Diagnostic[]>;
 }
 
 const READERS: Record<string, Reader | undefined> = Object.fromEntries(
@@ -46,16 +50,19 @@ const READERS: Record<string, Reader | undefined> = Object.fromEntries(
 const Header = z.object({ runner: z.string(), cwd: z.string() });
 
 const OUTPUT_TAIL_BYTES = 256 * 1024;
+const DIAGNOSTICS_BYTES = 8 * 2 ** 20;
 
 /** Prepares to get results per test from whichever runners a command reaches. */
-export async function observeTests({ root, cwd, files, scratch, command, env }: TestSite): Promise<Observation> {
+export async function observeTests(site: TestSite): Promise<Observation> {
+  const { root, cwd = root, scratch, command, env } = site;
+  const files = site.files ?? (await listFiles(root));
   const records = path.join(scratch, "records");
   const junitTarget = path.join(scratch, "junit.xml");
   await mkdir(records, { recursive: true });
   const steps = path.join(scratch, "steps");
   await mkdir(steps);
-  const instrumented = await instrument(env, scratch, records, hasSteps(command) ? steps : undefined);
-  const readJunit = await watchJunit(files ?? (await listFiles(root)), junitTarget);
+  const instrumented = await instrument(env, scratch, records, site.hasSteps || hasSteps(command) ? steps : undefined);
+  const readJunit = await watchJunit(files, junitTarget);
 
   async function read(outputFile: string): Promise<TestReport | null> {
     const worktree: Worktree = { root, cwd, files: await listFiles(root) };
@@ -82,7 +89,16 @@ export async function observeTests({ root, cwd, files, scratch, command, env }: 
     };
   }
 
-  return { env: { ...instrumented, FOREMAN_JUNIT: junitTarget }, read, readSteps: () => readSteps(steps, root) };
+  const paths = files.map((file) => file.slice(root.length + 1));
+  return {
+    env: { ...instrumented, FOREMAN_JUNIT: junitTarget },
+    read,
+    readSteps: () => readSteps(steps, root, paths),
+    async readDiagnostics(outputFile) {
+      const output = await readTail(outputFile, DIAGNOSTICS_BYTES);
+      return diagnosticsIn(output.replaceAll(`${root}/`, ""), paths, path.relative(root, cwd));
+    },
+  };
 }
 
 async function readProbes(folder: string, worktree: Worktree): Promise<{ runner: string; findings: Findings }[]> {

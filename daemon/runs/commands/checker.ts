@@ -49,5 +49,11 @@ function holdoutOf({ home }: Host, { id, settings }: RunRecord): string | null {
 /** What would halt a run, such as a set-up that fails, is a reason to refuse the tree here. */
 function asFailure(error: unknown): TreeResult {
   if (!(error instanceof Halt)) throw error;
-  return { failures: [{ card: null, finding: error.reason }], witnesses: {}, failingBefore: [], cause: null };
+  return {
+    failures: [{ card: null, finding: error.reason }],
+    witnesses: {},
+    failingBefore: [],
+    unheld: [],
+    cause: null,
+  };
 }

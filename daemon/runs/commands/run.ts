@@ -147,6 +147,7 @@ export function resume(
       const { commands } = await tx.runs.get(runId);
       if (commands && options.setup !== undefined) commands.extra_setup = null;
       if (commands && options.sweep !== undefined) commands.extra_sweep = null;
+      if (commands && run.reason?.code === "needs_files" && !options.copy) commands.goes_without_files = true;
       await tx.runs.update(runId, { commands });
       // A person who was told that the rebase failed, and resumes, goes on from the old base.
       if (run.reason?.code === "rebase_failed") await tx.runs.update(runId, { rebase_failure: null });

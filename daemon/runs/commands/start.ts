@@ -24,7 +24,7 @@ import { readPlan } from "../../planning/file.ts";
 import { planFromGates } from "../../planning/make.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
-import { confinementNotes } from "../../workspaces/confinement.ts";
+import { projectNotes } from "../../workspaces/confinement.ts";
 import { projectOf } from "../../workspaces/project.ts";
 import { filesAt } from "../../workspaces/tree-files.ts";
 import { finishJob } from "../jobs/finish.ts";
@@ -80,7 +80,7 @@ export async function startRun(
   const repo = new Repo(location.repo_path, caller.env);
   const commands = plan && (await commandsOf(plan, byHand ? "plan" : "planner", repo, { ...location, settings }));
   const project = projectOf({ ...location, settings, commands }, caller.env);
-  const notes = settings.temporal ? [] : await confinementNotes(host, project, location.base_commit);
+  const notes = settings.temporal ? [] : await projectNotes(host, project, location.base_commit);
   const { holdout } = settings;
   if (holdout) await cp(holdout, runFolder(host.home, id).holdout, { recursive: true, dereference: true });
   await keepAccess(host.home, id, access);

@@ -20,6 +20,12 @@ const KINDS: Record<string, Finder> = {
     const named = [...(evidence?.tests?.removed ?? []), ...(evidence?.tests?.changed ?? [])];
     return listed(evidence?.amended_tests.filter((file) => !named.some((test) => test.startsWith(`${file}: `))));
   },
+  "Checks switched off": ({ evidence }) => listed(evidence?.silenced),
+  "The planner assumed": ({ assumptions = [] }) => assumptions.map(text),
+  "The verifier warns": ({ attempts, commit }) => {
+    const verdict = commit ? attempts.findLast((attempt) => attempt.verdict)?.verdict : null;
+    return [...new Set(verdict?.map(({ note }) => note.trim()))].flatMap((note) => (note ? text(note) : []));
+  },
   "Files outside the plan": (_, work) => listed(work?.unplanned),
   "Not examined": ({ evidence }) =>
     evidence?.examination?.outcome === "void" ? [text(evidence.examination.note)] : [],
@@ -28,11 +34,20 @@ const KINDS: Record<string, Finder> = {
     evidence?.message_refusal ? [text(oneLine(evidence.message_refusal, 300))] : [],
 };
 
+/** What was wrong with the project before any card was worked on. */
+export interface Inheritance {
+  failing: readonly string[];
+  /** Whether a check of the whole tree has seen them fail since. */
+  isConfirmed: boolean;
+  /** For each check that could hide a new failure: why. */
+  unheld: readonly string[];
+}
+
 /** Markdown bullets. */
 export function needingAttention(
   run: Run,
   work: ReadonlyMap<string, CardWork>,
-  failingBefore: readonly string[],
+  { failing, isConfirmed, unheld }: Inheritance,
 ): string[] {
   const cards = run.cards.filter((card) => isLive(card) || card.commit);
   const graded = (state: string, label: string): string[] => {
@@ -43,7 +58,8 @@ export function needingAttention(
     ...graded("open", "Not done"),
     ...graded("placeholder", "Not built"),
     ...graded("dropped", "Dropped"),
-    ...listed(failingBefore).map((names) => `- **Failing before the run, and still**: ${names}`),
+    ...listed(failing).map((names) => `- **Failing before the run${isConfirmed ? ", and still" : ""}**: ${names}`),
+    ...unheld.map((reason) => `- **Check not held**: ${text(reason)}`),
     ...Object.entries(KINDS).flatMap(([kind, find]) =>
       cards.flatMap((card) =>
         find(card, work.get(card.id)).map(

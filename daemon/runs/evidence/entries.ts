@@ -79,6 +79,7 @@ function withEarlierTests(evidence: Evidence, earlier: Evidence | undefined): Ev
     ...evidence,
     amended_tests: both(({ amended_tests }) => amended_tests),
     tests: { added: named("added"), changed: named("changed"), removed: named("removed") },
+    silenced: earlier.silenced ? both(({ silenced }) => silenced) : evidence.silenced,
     message_refusal: evidence.message_refusal ?? earlier.message_refusal,
   };
 }
@@ -98,6 +99,7 @@ export function checkAfterLanding(
     failures: [...failures, ...(seen?.failures ?? [])],
     witnesses: { ...Object.fromEntries(renamed), ...seen?.witnesses },
     failing_before: check?.failing_before ?? [],
+    unheld: check?.unheld,
   };
 }
 
@@ -109,6 +111,7 @@ export function checkOfTree(facts: RunFacts, commit: string, result: TreeResult)
     failures: failuresByCard(facts, result),
     witnesses: { ...facts.evidence.check?.witnesses, ...result.witnesses },
     failing_before: result.failingBefore,
+    unheld: result.unheld,
   };
 }
 

@@ -18,6 +18,7 @@ import { compose, lines } from "../../agents/prompt-text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { runView } from "../../ledger/views.ts";
 import { factsOf } from "../facts.ts";
+import type { Inheritance } from "./attention.ts";
 import { needingAttention } from "./attention.ts";
 import { block, code, codes, quote, text } from "./markdown.ts";
 import { type CardWork, workOf } from "./work.ts";
@@ -41,11 +42,14 @@ export async function reportOf(ledger: Ledger, runId: string): Promise<string> {
     const found = await factsOf(tx, runId);
     return { facts: found, run: await runView(tx, found.run) };
   });
-  return describeRun(run, await workOf(facts.run, facts.cards), facts.evidence.check?.failing_before ?? []);
+  const { failing_before: still = [], unheld } = facts.evidence.check ?? {};
+  const isConfirmed = still.length > 0 || (unheld !== undefined && run.head_commit !== run.base_commit);
+  const failing = isConfirmed ? still : (facts.run.commands?.failing_at_start ?? []);
+  return describeRun(run, await workOf(facts.run, facts.cards), { failing, isConfirmed, unheld: unheld ?? [] });
 }
 
-function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, failingBefore: readonly string[]): string {
-  const attention = needingAttention(run, work, failingBefore);
+function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, inheritance: Inheritance): string {
+  const attention = needingAttention(run, work, inheritance);
   const withGrade = (grade: string): Requirement[] =>
     run.requirements.filter((item) => stateOfRequirement(item) === grade);
   const dropped = run.requirements.filter((requirement) => requirement.dropped);
@@ -74,16 +78,18 @@ function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, failingBefor
     dropped.length > 0 &&
       compose("## Dropped", "A person took these out.", ...dropped.map((one) => describeRequirement(run, one, work))),
     "## Commands",
-    lines(
-      ...describeCommands(run).map(
-        ([kind, all]) =>
-          `- ${kind}: ${all.map(({ command, source }) => `${code(command)} (${source})`).join(", ") || "none known"}`,
-      ),
-    ),
+    lines(...describeCommands(run).flatMap(commandLines)),
     "## Cost",
     `${describeUsage(run.usage)}, with ${text(run.cast)}.`,
     roles.length > 0 && lines("| Role | Tokens in | Tokens out | Estimated cost |", "|---|--:|--:|--:|", ...roles),
   )}\n`;
+}
+
+function commandLines([kind, all]: ReturnType<typeof describeCommands>[number]): string[] {
+  const described = all.map(({ command, source }) => `${code(command)} (${text(source)})`);
+  return described.length > 1
+    ? [`- ${kind}:`, ...described.map((one) => `  - ${one}`)]
+    : [`- ${kind}: ${described[0] ?? "none known"}`];
 }
 
 function orderLine(order: Order): string {
@@ -139,6 +145,7 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     list("Tests removed", evidence?.tests?.removed),
     list("Amended tests", evidence?.amended_tests),
     list("Flaky tests", evidence?.flaky_tests),
+    list("Checks switched off", evidence?.silenced),
     ...(evidence?.left_out ?? []).map((sentence) => `- Left out of the commit. ${text(sentence)}`),
     evidence?.note ? `- ${text(evidence.note)}` : "",
     ...(evidence?.accepted ?? []).map(({ code, message }) => `- Overruled, ${code}: ${text(oneLine(message, 300))}`),

@@ -1,12 +1,14 @@
 // What is tried before any executor is paid for. It costs no attempt.
 
 import { count, some } from "../../../shared/util/text.ts";
+import type { Repo } from "../../git/repo.ts";
 import type { Clock } from "../../host/clock.ts";
 import { Halt } from "../../host/interruption.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import type { Worker } from "../../workers/worker.ts";
+import { lacksSettings } from "../../workspaces/ignored-files.ts";
 import { sweepOf } from "../../workspaces/project.ts";
 import { moveCard } from "../moves.ts";
 import { isRepair } from "../state/purpose.ts";
@@ -16,7 +18,7 @@ const HEAD_START_MS = 3000;
 
 /** Can the sweep see a regression, and what fails already? */
 export async function takeBaseline(
-  { ledger, clock, worker, job }: { ledger: Ledger; clock: Clock; worker: Worker; job: Job },
+  { ledger, clock, repo, worker, job }: { ledger: Ledger; clock: Clock; repo: Repo; worker: Worker; job: Job },
   run: RunRecord,
   letCardsStart: () => void,
 ): Promise<void> {
@@ -28,14 +30,26 @@ export async function takeBaseline(
   const cards = await ledger.transact((tx) => tx.cards.list(run.id));
   if (cards.some((card) => isRepair(card) && card.status !== "archived")) return letCardsStart();
   const tip = { commit: run.head_commit };
-  await worker.setUp(tip, job);
-  const cancel = clock.after(HEAD_START_MS, letCardsStart);
-  const failing = await worker.baseline(tip, job).finally(cancel);
-  if (failing.length > 0 && run.head_commit === run.base_commit) {
-    const message = `The sweep has ${count(failing.length, "failure")} already, which no card is blamed for: ${some(failing)}.`;
-    await ledger.notice(run.id, message);
-  }
+  const isStart = run.head_commit === run.base_commit;
+  // Another machine never gets the checkout's files, and once cards have landed, the tests are known to be of use.
+  const goesWithoutFiles = Boolean(run.commands?.goes_without_files || run.settings.temporal) || !isStart;
+  // The tests may well need that file, which only the whole baseline can tell.
+  const mustWait = !goesWithoutFiles && (await lacksSettings({ repo, copy: run.settings.copy }));
+  if (!mustWait) await worker.setUp(tip, job);
+  const cancel = mustWait ? undefined : clock.after(HEAD_START_MS, letCardsStart);
+  const failing = await worker.baseline({ ...tip, goesWithoutFiles }, job).finally(cancel);
+  if (isStart) await noteFailures(ledger, run, failing);
   letCardsStart();
+}
+
+async function noteFailures(ledger: Ledger, run: RunRecord, failing: string[]): Promise<void> {
+  if (failing.length === 0 && !run.commands?.failing_at_start) return;
+  await ledger.transact(async (tx) => {
+    const { commands } = await tx.runs.get(run.id);
+    if (commands) await tx.runs.update(run.id, { commands: { ...commands, failing_at_start: failing } });
+  });
+  const message = `The sweep has ${count(failing.length, "failure")} already, which no card is blamed for: ${some(failing)}.`;
+  if (failing.length > 0) await ledger.notice(run.id, message);
 }
 
 /** Before a card's first attempt: is its gate a real one? */

@@ -44,8 +44,8 @@ export function runJobs(services: Services): Jobs {
         plan({ ledger, repo, env, ask, redact: job.log.redact, finish: finishOf(run) }, run.id),
       ),
     baseline: (run, letCardsStart, signal) =>
-      start(run, WHOLE_RUN, signal, ({ worker, job }) =>
-        takeBaseline({ ledger, clock: host.clock, worker, job }, run, letCardsStart),
+      start(run, WHOLE_RUN, signal, ({ repo, worker, job }) =>
+        takeBaseline({ ledger, clock: host.clock, repo, worker, job }, run, letCardsStart),
       ),
     vet: (run, card, signal) =>
       start(run, ofCard(card), signal, ({ worker, job }) => vet(ledger, worker, run, card, job)),

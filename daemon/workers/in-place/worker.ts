@@ -67,7 +67,7 @@ export class InPlaceWorker implements Worker {
       const finding = gateFailure(await this.#run(gate, job));
       if (finding) failures.push({ card, finding });
     }
-    return { failures, witnesses: {}, failingBefore: [], cause: null };
+    return { failures, witnesses: {}, failingBefore: [], unheld: [], cause: null };
   }
 
   #run(gate: string, job: Job): Promise<CommandResult> {

@@ -6,7 +6,9 @@ import type { CheckResult } from "../../agents/backend.ts";
 import { compose } from "../../agents/prompt-text.ts";
 import type { Snapshot } from "../../git/work-tree.ts";
 import type { Job } from "../../host/work-log.ts";
-import { checkCommands } from "../../proof/checks/sweep.ts";
+import { checkMigrations } from "../../proof/checks/migrations.ts";
+import { checkJobs, jobsFor } from "../../proof/checks/project-checks.ts";
+
 import { standing } from "../../proof/findings.ts";
 import { formatted } from "../../proof/format.ts";
 import { failedBy, prove } from "../../proof/pipeline.ts";
@@ -28,7 +30,10 @@ export async function quickProof(
     const proof = await prove(runner, { ...claim, commit, earlierGates: [], mayAppeal: false }, job);
     const found = standing(proof.findings, claim.waivers);
     if (found.length > 0) return found;
-    const failed = await checkCommands(runner, runner.project.checks, { base: claim.base, commit }, job);
+    const order = { base: claim.base, commit };
+    const failed =
+      (await checkMigrations(runner.repo, order)) ??
+      (await checkJobs(runner, await jobsFor(runner, order), order, job)).finding;
     return failed ? [failed] : [];
   };
   const reasons = await findings().catch((error: unknown) => failedBy(error).reasons);

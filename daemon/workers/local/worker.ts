@@ -10,6 +10,7 @@ import type { Sweep } from "../../proof/checks/sweep.ts";
 import { vetGate, vetSweep } from "../../proof/checks/vet.ts";
 import { askHook, type HookAnswer, type MessageOrder } from "../../proof/commit-hook.ts";
 import { isAppealable } from "../../proof/findings.ts";
+import { vetSweepAndFiles } from "../../proof/needed-files.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
 import { batchOfOne, prove, sweep } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
@@ -40,8 +41,8 @@ export class LocalWorker implements Worker {
     return this.#runner.inside(order, job, async () => null);
   }
 
-  baseline({ commit }: { commit: string }, job: Job): Promise<string[]> {
-    return vetSweep(this.#runner, commit, job);
+  baseline({ commit, goesWithoutFiles }: Parameters<Worker["baseline"]>[0], job: Job): Promise<string[]> {
+    return (goesWithoutFiles ? vetSweep : vetSweepAndFiles)(this.#runner, commit, job);
   }
 
   vet(order: { base: string; gate: string }, job: Job): Promise<Reason | null> {

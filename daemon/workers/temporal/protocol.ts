@@ -1,8 +1,10 @@
 // All that passes through Temporal. A work request goes out as one activity. While it runs, its worker sends messages
 // to the run's inbox, as activities of their own. No secret and no environment is in either.
 // Temporal stores them across an upgrade, so the names of activities, and of what an executor sends back, cannot change.
+
 import { gunzipSync, gzipSync } from "node:zlib";
 import * as z from "zod";
+import { Bar } from "../../../shared/protocol/bar.ts";
 import { Handoff } from "../../../shared/protocol/handoff.ts";
 import { RunOptions } from "../../../shared/protocol/options.ts";
 import { Depth, Examination, Reason, ReasonCode, TestChanges } from "../../../shared/protocol/run.ts";
@@ -62,7 +64,10 @@ export type Failure = z.infer<typeof Failure>;
 
 /** The orders of `Worker`'s methods. */
 export const Work = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["setUp", "baseline"]), order: z.object({ commit: Commit }) }),
+  z.object({
+    kind: z.enum(["setUp", "baseline"]),
+    order: z.object({ commit: Commit, goesWithoutFiles: z.boolean().optional() }),
+  }),
   z.object({ kind: z.literal("vet"), order: z.object({ base: Commit, gate: z.string() }) }),
   z.object({
     kind: z.literal("execute"),
@@ -144,6 +149,7 @@ export const RESULTS = {
     amended_tests: Names,
     by_exit_code: z.boolean().optional(),
     excused_steps: Names.optional(),
+    silenced: Names.optional(),
     depth: Depth.optional(),
   }),
   examine: Examination.extend({ fault: z.string().optional() }),
@@ -153,10 +159,12 @@ export const RESULTS = {
     flaky_tests: Names,
     tests: z.array(TestChanges.extend({ amended: Names })).optional(),
     held: HeldResult.optional(),
+    unheld: Names.optional(),
   }),
   checkTree: HeldResult.extend({
     failures: z.array(TreeFailure.extend({ requirement: z.string().nullish(), examination: Examination.optional() })),
     failingBefore: Names,
+    unheld: Names.default([]),
     cause: z.object({ commit: Commit, finding: Finding }).nullable(),
   }),
 };
@@ -176,6 +184,7 @@ export const WorkRequest = z.object({
     setup: z.string().nullable(),
     sweep: z.string().nullable(),
     checks: Texts,
+    bar: Bar.nullish(),
     copy: Texts,
     extraSetup: z.string().nullish(),
     extraSweep: z.string().nullish(),

@@ -1,10 +1,10 @@
 // What the native executor may not run. It judges text alone, so it stops mistakes, not an adversary.
 
 import { oneLine } from "../../../../shared/util/text.ts";
-import { launchedBy, runsText, withBareProgram } from "../../../ecosystems/commands.ts";
+import { commandAmong, launchedBy, runsText, withBareProgram } from "../../../ecosystems/commands.ts";
 import { simpleCommands } from "../../../host/shell-words.ts";
 import { harmIn, type Place } from "./no-sandbox.ts";
-import { RULES, TAKES_A_VALUE } from "./rules.ts";
+import { RULES } from "./rules.ts";
 
 const DEEPEST = 8;
 
@@ -29,12 +29,8 @@ function callsIn(text: string, depth: number): string[][] {
 
 function byRule(call: readonly string[]): string | undefined {
   if (call.includes("--help") || call.includes("--dry-run")) return undefined;
-  const operands = call.filter((word, index) => !/^[-+]/.test(word) && !TAKES_A_VALUE.test(call[index - 1] ?? ""));
-  if (call[0] === "docker" && call.includes("--push")) operands[1] = "push";
   for (const { commands, reason } of RULES) {
-    const match = commands.find((one) =>
-      one.split(" ").every((word, index) => word === "*" || word === operands[index]),
-    );
+    const match = commandAmong(commands, call);
     if (match) return `\`${match}\` ${reason}`;
   }
   return undefined;

@@ -31,6 +31,3 @@ export const RULES: Rule[] = [
     reason: "acts on this machine's power or disks. Work with ordinary files in the worktree instead.",
   },
 ];
-
-/** Flags whose value must not be mistaken for a subcommand. */
-export const TAKES_A_VALUE = /^(-[CcRFwHt]|--(git-dir|work-tree|workspace|prefix|registry|filter|dir|cwd|repo|tag))$/;

@@ -1,6 +1,9 @@
 /** The variable that switches the probes on. Its value is `Orders`, as JSON. */
 export const ORDERS_VARIABLE = "FOREMAN_PROBE";
 
+/** Beside the probes, for a task runner that passes on what loads them, and drops the variable. */
+export const ORDERS_FILE = "orders.json";
+
 /** What the daemon tells the probes. */
 export interface Orders {
   /** The folder to write records to. */

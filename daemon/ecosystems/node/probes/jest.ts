@@ -26,7 +26,7 @@ let ours: string | undefined;
 function withReporter(jestConfig: JestConfig): JestConfig {
   const readConfigs: JestConfig["readConfigs"] = async (...args) => {
     const orders = takeOrders(process.env);
-    if (orders) ours = publishReporter("jest-reporter.cjs", jestReporter(openRecords(orders, "jest")));
+    if (orders) ours = publishReporter("reporter.cjs", jestReporter(openRecords(orders, "jest")));
     const configs = await jestConfig.readConfigs(...args);
     if (!ours) return configs;
     const reporters = [...(configs.globalConfig.reporters ?? [["default", {}]]), [ours, {}]];

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -8,17 +9,24 @@ interface Reporter {
 type ReporterClass = new (options: object) => Reporter;
 type Entry = string | [name: string, options?: object] | Reporter;
 
+interface ViteConfig {
+  configFile?: string;
+  mode?: string;
+  test?: { reporters?: Entry | Entry[] };
+}
+
 /** What the probe uses of a running Vitest. Some of it was renamed in version 3. */
 export interface Vitest {
   reporters: Reporter[];
-  vite?: { config: { test?: { reporters?: Entry | Entry[] } } };
+  config: object;
+  vite?: { config: ViteConfig };
   server?: Vitest["vite"];
   runner: Partial<Record<"import" | "executeId", (id: string) => Promise<{ default: ReporterClass }>>>;
 }
 
 /** Starts the reporters that the project's configuration names, which a `--reporter` flag switches off. */
 export async function restoreConfiguredReporters(vitest: Vitest): Promise<void> {
-  const configured = (vitest.vite ?? vitest.server)?.config.test?.reporters ?? [];
+  const configured = (await writtenConfig(vitest))?.test?.reporters ?? [];
   for (const entry of Array.isArray(configured) ? configured : [configured]) {
     const [source, options = {}] = Array.isArray(entry) ? entry : [entry];
     if (source === "default") continue;
@@ -27,6 +35,16 @@ export async function restoreConfiguredReporters(vitest: Vitest): Promise<void> 
     await reporter.onInit?.(vitest);
     vitest.reporters.push(reporter);
   }
+}
+
+/** From version 5 on, the resolved settings take the place of the written ones, and name the flag's reporters instead. */
+async function writtenConfig(vitest: Vitest): Promise<ViteConfig | undefined> {
+  const config = (vitest.vite ?? vitest.server)?.config;
+  if (config?.test !== vitest.config) return config;
+  if (!config.configFile) return undefined;
+  const vite = createRequire(realpathSync(process.argv[1] ?? "")).resolve("vite");
+  const { loadConfigFromFile } = await import(pathToFileURL(vite).href);
+  return (await loadConfigFromFile({ command: "serve", mode: config.mode }, config.configFile))?.config;
 }
 
 async function classOf(name: string, { runner }: Vitest): Promise<ReporterClass | undefined> {

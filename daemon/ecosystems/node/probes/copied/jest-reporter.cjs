@@ -1,2 +1,0 @@
-// Jest takes a reporter only as a module's path. The class comes from the preload.
-module.exports = globalThis[Symbol.for("foreman.reporter")];
