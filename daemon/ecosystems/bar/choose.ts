@@ -152,9 +152,10 @@ export class CheckChooser {
 
     const unwanted = leaves.filter((leaf) => !this.#isWanted(leaf, piece));
     const hasCheck = leaves.some(isCheck);
+    const hasNewCheck = leaves.some((leaf) => isCheck(leaf) && !this.#isHeld(leaf, draft));
     if (parts && hasCheck && (unwanted.length > 0 || piece.isReplaced)) {
       for (const part of parts) this.#sort(part, draft);
-    } else if (unwanted.length === 0 || (hasCheck && unwanted.every(({ kind }) => kind === "tests"))) {
+    } else if (unwanted.length === 0 || (hasNewCheck && unwanted.every(({ kind }) => kind === "tests"))) {
       this.#take(piece, draft, !isHeld);
     } else if (unwanted.every(({ kind }) => kind === "install" || kind === "machine") && !hasCheck) {
       this.#prepare(piece, draft);
@@ -218,6 +219,8 @@ export class CheckChooser {
 
   #leaveOut({ text, folder }: { text: string; folder: string }, cause: keyof typeof REASONS): void {
     const command = inFolder(folder, oneLine(text, 120));
-    if (!this.#leftOut.has(command)) this.#leftOut.set(command, { command, reason: REASONS[cause] ?? "" });
+    // One stands for the rows of a matrix, which differ in their later words.
+    const key = `${cause} ${folder} ${/^(case|if)\b|^(\S+\s*){1,3}/.exec(text)?.[0]}`;
+    if (!this.#leftOut.has(key)) this.#leftOut.set(key, { command, reason: REASONS[cause] ?? "" });
   }
 }

@@ -7,6 +7,7 @@ import type { ShellStatement } from "../../host/shell-words.ts";
 import { simpleCommands, statementsOf } from "../../host/shell-words.ts";
 import { isInterpreter, isPublishing, launchedBy, ownKindOf, scriptsCalledBy, withBareProgram } from "../commands.ts";
 import type { CommandKind, Script } from "../common/commands.ts";
+import { commandOf } from "../common/commands.ts";
 import type { ProjectFiles } from "../common/files.ts";
 import { resolvedIn } from "../common/folders.ts";
 import { kindOfName } from "./names.ts";
@@ -118,7 +119,8 @@ interface Followed {
   scripts: { runs: Script["runs"]; pieces: Piece[] }[];
 }
 
-async function follow(given: readonly string[], setting: Setting): Promise<Followed> {
+/** `launcher` are the words before `given`. */
+async function follow(given: readonly string[], setting: Setting, launcher: readonly string[] = []): Promise<Followed> {
   const { files, folder, variables, names, callers } = setting;
   // A script may keep the folder of its tools in a variable.
   const program = (given[0] ?? "").replace(/^\$(\{\w+\}|\w+\/)(?=.)/, "");
@@ -135,7 +137,9 @@ async function follow(given: readonly string[], setting: Setting): Promise<Follo
     const followed: Followed = { leaves: [], scripts: [] };
     for (const { name, folder: there, text, runs } of scripts) {
       const inner = { ...setting, folder: there, names: [...names, name], callers: [...callers, identity], programs };
-      const pieces = await piecesOf(text, inner);
+      // The parts of one command need its launcher as much as it does.
+      const isSplit = launcher.length > 0 && !name && runs !== "inside";
+      const pieces = await piecesOf(isSplit ? text.replace(/^/gm, () => `${commandOf(launcher)} `) : text, inner);
       const kinds = pieces.flatMap(({ leaves }) => leaves.map(({ kind }) => kind));
       // Whatever it is called, a script that only compares files changes nothing.
       const onlyCompares = kinds.includes("compare") && kinds.every((kind) => kind === "compare" || kind === "idle");
@@ -147,7 +151,8 @@ async function follow(given: readonly string[], setting: Setting): Promise<Follo
     return followed;
   }
   const launched = own ? null : launchedBy(words);
-  if (launched?.length) return follow(launched, { ...setting, programs });
+  if (launched?.length)
+    return follow(launched, { ...setting, programs }, [...launcher, ...given.slice(0, -launched.length)]);
   return { leaves: [leafOf(own ?? (await guessedKindOf(program, words, setting)))], scripts: [] };
 }
 

@@ -9,7 +9,7 @@ export const PYTHON_COMMANDS: Commands = {
     /^(--(group|only-group|no-group|extra|with|with-requirements|python|from|project|directory|spec|source)|-[WX])$/,
   interpreters: /^python[\d.]*$/,
   kinds: [
-    ["audit", /^(pip[-_]audit|safety)\b/],
+    ["audit", /^(pip[-_]audit|safety|sphinx\S* .*linkcheck)\b/],
     [
       "database",
       /^(alembic (upgrade|downgrade|stamp|check)|flask db|(python[\d.]* )?\S*manage\.py (migrate|flush|loaddata))\b/,

@@ -5,7 +5,7 @@ import { resolvedIn } from "../common/folders.ts";
 import { captures, wordsOf } from "../common/patterns.ts";
 
 export const SYSTEM_COMMANDS: Commands = {
-  launchers: wordsOf("sudo doas env exec time nice nohup timeout xargs find xvfb-run command"),
+  launchers: wordsOf("sudo doas env exec time nice nohup timeout xargs find xvfb-run"),
   interpreters: /^((ba|z|da)?sh|perl)$/,
   runsText: /^((ba|z|da|k)?sh|eval|trap)$/,
   kinds: [
