@@ -18,6 +18,11 @@ import { kindOfName } from "./names.ts";
 const Text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const Texts = z.record(z.string(), Text.catch("")).catch({});
 const Values = z.record(z.string(), z.unknown());
+/** `$/` is another way to name the repository's own files. */
+const Uses = z
+  .string()
+  .transform((name) => name.replace(/^\$\//, "./"))
+  .catch("");
 const Defaults = z.object({ run: Texts }).catch({ run: {} });
 const Inputs = z.record(z.string(), z.object({ default: z.unknown().optional() }).nullable()).catch({});
 
@@ -26,7 +31,7 @@ const Step = z.object({
   name: Text.catch(""),
   if: Text.catch("true"),
   run: Text.optional(),
-  uses: z.string().catch(""),
+  uses: Uses,
   with: Texts,
   env: Texts,
   shell: z.string().optional(),
@@ -40,10 +45,11 @@ const Job = z.object({
   "runs-on": z.unknown().optional(),
   "continue-on-error": Text.catch("false"),
   environment: z.unknown().optional(),
+  needs: z.preprocess((needs) => [needs].flat(), z.array(z.string())).catch([]),
   strategy: z.object({ matrix: Values }).catch({ matrix: {} }),
   defaults: Defaults,
   env: Texts,
-  uses: z.string().catch(""),
+  uses: Uses,
   with: Values.catch({}),
   steps: z.array(Step).catch([]),
 });
@@ -128,7 +134,11 @@ function workflowAt(files: ProjectFiles, file: string): Promise<Workflow | undef
 
 async function jobsOf(workflow: Workflow, outer: Scope): Promise<Omit<CiJob, "file">[]> {
   const jobs: Omit<CiJob, "file">[] = [];
+  const stepsByJob = new Map<string, CiStep[]>();
   for (const [name, job] of Object.entries(workflow.jobs)) {
+    // What it downloads from the jobs that it needs has to be built again here.
+    const downloads = job.steps.some((step) => /download/.test(`${step.uses} ${Object.keys(step.with)}`));
+    const earlier = downloads ? job.needs.flatMap((needed) => stepsByJob.get(needed) ?? []) : [];
     if (/bench|perf\b/.test(name)) continue;
     const variants = new Map<number, Set<string>>();
     for (const matrix of rowsOf(job.strategy.matrix)) {
@@ -137,8 +147,13 @@ async function jobsOf(workflow: Workflow, outer: Scope): Promise<Omit<CiJob, "fi
       const system = substituted(JSON.stringify(job["runs-on"] ?? ""), contexts);
       if (!mayHold(job.if, contexts) || OTHER_SYSTEM.test(system)) continue;
       const scope = { ...outer, contexts, defaults: { ...workflow.defaults.run, ...job.defaults.run } };
-      if (job.uses) jobs.push(...(await calledJobs(job, scope)));
-      else jobs.push({ env: contexts.env, steps: await stepsOfJob(job, scope, variants) });
+      if (job.uses) {
+        jobs.push(...(await calledJobs(job, scope)));
+        continue;
+      }
+      const steps = [...earlier, ...(await stepsOfJob(job, scope, variants))];
+      if (!stepsByJob.has(name)) stepsByJob.set(name, steps);
+      jobs.push({ env: contexts.env, steps });
     }
   }
   return jobs;

@@ -11,7 +11,7 @@ const KINDS: [CommandKind, RegExp][] = [
   ["machine", /^(docker|container)$/],
   ["serve", /^(start|dev|serve|watch|preview|bench\w*|perf|fuzz\w*|profile)$/],
   ["database", /^(migrate|seed|db|reset|drop)$/],
-  ["audit", /^(audit|vuln\w*|outdated|snyk|codeql|links?|linkcheck)$/],
+  ["audit", /^(audit|vuln\w*|outdated|snyk|codeql|zizmor|links?|linkcheck)$/],
   ["install", /^(install|setup|bootstrap|download|fetch)$/],
   ["types", /^(types|type-?check\w*|typing|typings|typescript)$/],
   ["lint", /^(\w*lint\w*|\w*check\w*|verify|validate|fmt|format\w*|style|vet|spell\w*|typos|analy[sz]e|tidy)$/],

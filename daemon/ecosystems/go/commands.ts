@@ -4,6 +4,7 @@ import type { Checks } from "../ecosystem.ts";
 
 const INSTALLERS: Record<string, string | undefined> = {
   "golangci-lint": "go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@latest",
+  buf: "go install github.com/bufbuild/buf/cmd/buf@latest",
   staticcheck: "go install honnef.co/go/tools/cmd/staticcheck@latest",
 };
 
@@ -28,6 +29,7 @@ export const GO_CHECKS: Checks = {
   actions: {
     "golangci/golangci-lint-action": ({ args = "", version = "" }) =>
       [...(/^v[12]\.\d+/.test(version) ? [linterInstall(version)] : []), `golangci-lint run ${args}`.trim()].join("\n"),
+    "bufbuild/buf-lint-action": ({ input = "" }) => `buf lint ${input}`.trim(),
     "dominikh/staticcheck-action": () => "staticcheck ./...",
   },
   // Only a module from elsewhere is a tool.

@@ -65,7 +65,9 @@ async function unittestCall(files: ProjectFiles): Promise<string | null> {
     if ((await files.read(file)).includes("pytest")) return null;
   for (const file of tests) {
     const source = await files.read(file);
-    if (!/unittest|TestCase/.test(source) || /\bpytest\b|^(async )?def test|^class Test\w*:/m.test(source)) return null;
+    if (/\bpytest\b|^(async )?def test|^class Test\w*:/m.test(source)) return null;
+    // Django's tests cannot run under plain pytest, and their base class may have any name.
+    if (!has("manage.py") && !/unittest|TestCase/.test(source)) return null;
   }
   if (has("manage.py")) return "manage.py test";
 
