@@ -11,6 +11,10 @@ export const SYSTEM_COMMANDS: Commands = {
   kinds: [
     ["publish", /^(git (.* )?(push|tag|commit|send-email)|codecov|coveralls|sonar-scanner)( |$)/],
     [
+      "publish",
+      /^(terraform|pulumi|kubectl|helm|aws|gcloud|az|fly(ctl)?) (.* )?(apply|up|upgrade|deploy|sync|destroy)( |$)/,
+    ],
+    [
       "machine",
       /^(sudo|doas|apt(-get)?|apk|yum|dnf|brew|choco|snap|nix\S*|systemctl|service|sysctl|mount|p?kill(all)?|chown|docker(-compose)?|podman|kubectl|kind|minikube|helm(?! lint| template)|terraform(?! fmt| validate)|pulumi|ansible(-playbook)?|aws|gcloud|gsutil|az|gh|fly(ctl)?|heroku|ssh\S*|scp|rsync|curl|wget|git (-\S+ )*(fetch|pull|clone|config|remote|submodule|lfs|checkout|reset|clean))( |$)/,
     ],

@@ -28,7 +28,7 @@ export const NUMBERED_MIGRATIONS: MigrationTool = {
   },
 };
 
-/** With all of its parts, as a date may be written with dashes. */
+/** With all of its parts: those of a version, or of a date and a time. */
 function numberOf(name: string): string {
-  return /^V?[\d._T-]*\d/.exec(name.replace(/__.*/, ""))?.[0] ?? name;
+  return /^(V[\d._]+(?=__)|\d{4}[-_.]?\d\d[-_.]?\d\d\d*([-_.T]\d+(?![a-z]))*|\d+(\.\d+)*)/i.exec(name)?.[0] ?? name;
 }

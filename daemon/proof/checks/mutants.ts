@@ -47,7 +47,7 @@ export async function checkHollow(
   const result = await runWith(`gate with functions that ${FILLERS[filler]}`, hollow);
   if (!runs.passes(result)) return null;
 
-  if (refusesOldEffect(runs, files, without)) {
+  if (filler === "nothing" && refusesOldEffect(runs, files, without)) {
     // A helper that the repair adds must still be needed.
     const added = files
       .map((file) => ({

@@ -14,6 +14,7 @@ import { pathsOf } from "../sides.ts";
 
 /** Only something else gives these a meaning: a browser, a database, or a program that Foreman cannot read. */
 const INTERPRETED = /\.(css|s[ac]ss|less|styl|html?|hbs|ejs|njk|jinja2?|erb|astro|sql)$/;
+const IMPORTED = /\b(import|from|require)\s*\(?\s*["'][^"'?]*["']/g;
 const USES_THE_TEXT = /getComputedStyle|toHaveCSS|\bpage\.|\b(JSDOM|render\w*|compile\w*|exec(ute\w*)?|query)\(/;
 const REPLACES_A_VALUE = /mock|patch|stub|spy|setattr|override|defineProperty|\w\.\w+\s*=[^=>]/i;
 
@@ -39,7 +40,7 @@ export async function checkWithoutFunctions(
 
   const code = pathsOf(sides.source).filter((file) => INTERPRETED.test(file) || isOtherCode(file) || languageOf(file));
   const namesAsFile = (line: string, file: string): boolean =>
-    line.includes(path.basename(file)) && !/\b(import|from|require)\b(?!.*\?raw)/.test(line);
+    line.replace(IMPORTED, "").includes(path.basename(file));
   const isRead = (file: string): boolean =>
     tests.some(
       ({ text, language }) =>

@@ -15,7 +15,7 @@ const LOCATION =
 const LISTED = /^\s*(?:\S\s+)?(?<place>\d+:\d+)\s+(?<message>.+)/;
 /** Before the place of a message that is on the line above, as rustc and Ruff print them. */
 const POINTER = /^\s*(-->|[,╭┌]-?─?\[?)\s*$/;
-const IGNORED = /^\s*(at |>?\s*\d*\s*[|│]|:::|\d+ {2,}|[+$>] |-(?!--? )|\+\+\+ |File ")/;
+const IGNORED = /^\s*(at |>?\s*\d*\s*[|│]|:::|\d+ {2,}|[+$>] |-(?!--? |-> )|\+\+\+ |File ")/;
 const NOTE = /^\W*(note|info|hint|help)\b|^\[(INFO|DEBUG)\]/i;
 const COMPLAINT = /\b(warn(ing)?|errors?|fail\w*|would|diff|incorrect\w*|missing|cannot|could not)\b|^--- |━/i;
 const TOTAL = /\bFound (\d+) errors?\b/;
