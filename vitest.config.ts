@@ -15,7 +15,7 @@ const SLOW = [
   "test/proof/{cost,holdout,script-runners,square}.test.ts",
   "test/rpc/hosted.test.ts",
   "test/runs/{accept,briefing,commits,controls,evidence,faults,git,grades,isolation,landing,looking}.test.ts",
-  "test/runs/{orders,package,planned-work,rebase-merge,review,run-work,steering,workspaces}.test.ts",
+  "test/runs/{orders,package,planned-work,project-bar,rebase-merge,review,run-work,steering,workspaces}.test.ts",
   "test/sessions/capture.test.ts",
   "test/views/tui.test.ts",
 ];

@@ -1,12 +1,13 @@
 // Detected set-up and sweep commands, run by the real package managers. `.ci/install-tools` installs them.
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
 import { projectEnv } from "../../daemon/ecosystems/environment.ts";
 import { DEPENDENCY_FOLDERS } from "../../daemon/ecosystems/installs.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { baseEnv, commit, type Files, folder, must, observe, write } from "../proof/site.ts";
+import { TOOLS } from "./agents-setup.ts";
 
 /** Sets a worktree of `checkout` up as detected, checks that this left nothing behind, and gives its sweep. */
 async function worktreeOf(checkout: string, given: Env) {
@@ -59,7 +60,7 @@ describe.concurrent("a detected workspace tests its own source", () => {
 describe.concurrent("a detected Python project tests its own source", () => {
   // No index is needed: the installed pytest and setuptools are packed into wheels again.
   const PACK = `import importlib.metadata as metadata, zipfile
-for name in ["pytest", "pluggy", "iniconfig", "packaging", "pygments", "setuptools"]:
+for name in ["pytest", "pluggy", "iniconfig", "packaging", "pygments", "setuptools", "pip"]:
     found = metadata.distribution(name)
     info = f"{name}-{found.version}.dist-info"
     with zipfile.ZipFile(f"{name}-{found.version}-py3-none-any.whl", "w") as wheel:
@@ -116,13 +117,22 @@ environments = ["sys_platform != 'win32'"]`,
       "setup.py",
       { "setup.py": 'import setuptools\nsetuptools.setup(name="shop", packages=[], tests_require=["setuptools"])' },
     ],
-    [
-      "a Poetry group",
-      { "pyproject.toml": '[tool.poetry.group.test.dependencies]\nsetuptools = { version = ">=1", python = "^3.9" }' },
-    ],
   ])("with what %s names for the tests", async (_, files) => {
     const tests = { ".gitignore": "*.egg-info", "tests/test_a.py": "def test_one(): import setuptools" };
     const { run, sweep } = await worktreeOf(folder({ ...files, ...tests }), env);
+    expect(await run(sweep)).toEqual(PASSED);
+  });
+
+  test("with Poetry itself, from its lock file and its group for tests", async () => {
+    const withPoetry = { ...env, PATH: `${env.PATH}:${TOOLS}/sessions/bin` };
+    const checkout = folder({
+      "pyproject.toml": `[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3.12"
+[tool.poetry.group.test]\noptional = true\n[tool.poetry.group.test.dependencies]\nsetuptools = { path = "WHEEL" }`,
+      "tests/test_a.py": "def test_one(): import setuptools",
+    });
+    const useWheel = `cp '${fileURLToPath(env.PIP_FIND_LINKS!)}'/setuptools-* . && sed -i "s/WHEEL/$(echo *.whl)/" pyproject.toml`;
+    await must(checkout, `${useWheel} && poetry lock`, withPoetry);
+    const { run, sweep } = await worktreeOf(checkout, withPoetry);
     expect(await run(sweep)).toEqual(PASSED);
   });
 

@@ -3,7 +3,6 @@
 import path from "node:path";
 import { pino } from "pino";
 import { settingsFrom } from "../../daemon/config/settings.ts";
-import { detectSweep } from "../../daemon/ecosystems/detect.ts";
 import { Repo } from "../../daemon/git/repo.ts";
 import { WorkLog } from "../../daemon/host/work-log.ts";
 import { verifyWith } from "../../daemon/proof/pipeline.ts";
@@ -11,7 +10,7 @@ import { standingFailures } from "../../daemon/proof/tree-check.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
 import { servicesAt } from "../../daemon/wiring.ts";
 import { LocalWorker } from "../../daemon/workers/local/worker.ts";
-import { projectOf } from "../../daemon/workspaces/project.ts";
+import { foundCommands, projectOf } from "../../daemon/workspaces/project.ts";
 import { filesAt } from "../../daemon/workspaces/tree-files.ts";
 import type { Evidence, Grade, Reason } from "../../shared/protocol/run.ts";
 import { homeAt } from "../../shared/util/paths.ts";
@@ -42,7 +41,7 @@ export async function throughPipeline(world: World, entry: Case, { repo, base, c
   const home = homeAt(path.join(folder, "home"), world.env);
   const { host, ledger } = servicesAt({ ...home, ledger: ":memory:" }, pino({ enabled: false }));
   const settings = await settingsFrom({ sweep: entry.sweep ?? undefined, setup: setupOf(entry) }, {}, repo);
-  const commands = { sweep: await detectSweep(await filesAt(new Repo(repo, world.env), base)) };
+  const commands = await foundCommands(await filesAt(new Repo(repo, world.env), base), settings);
   const project = projectOf({ repo_path: repo, settings, commands }, world.env);
   const worker = new LocalWorker({ host, project, folder, holdout: null });
   const job = { signal: new AbortController().signal, log: new WorkLog(path.join(folder, "log"), redactor({})) };

@@ -169,7 +169,7 @@ describe("what is unfit to commit", () => {
       "head -c 6000000 /dev/zero > dump.bin",
       'ln -s "$PWD/notes.txt" current',
       "echo \"read('$PWD/notes.txt')\" > paths.js",
-      `echo postgres://shop:s3cr3tXy9@localhost/shop http://localhost:3000 > url.js; ln -s notes.txt link; echo A= > .env.example
+      `echo // postgres://shop:s3cr3tXy9@localhost/shop http://localhost:3000 > url.js; ln -s notes.txt link; echo A= > .env.example
         touch notes.txt.bak .env.local; truncate -s 200M dump.sql; ${put("test/fixtures/old.bak", "")}`,
     ];
     const { run } = await world.run({

@@ -52,6 +52,7 @@ test("the report opens with what needs a person's eye, and tells each requiremen
     "- **Breaking change** (R1): initials are upper case",
     "- **New dependencies** (R1): `left-pad`",
     `- **Tests changed** (R1): \`${OLD}\``,
+    "- **The verifier warns** (R1): Digits are untested.",
     "- **Files outside the plan** (R1): `notes.md`",
   ]);
   for (const line of [

@@ -1,4 +1,5 @@
 // Work that is not done, and gates that could not tell. Each must be refused, with no model.
+
 import { BROKEN_WORK } from "./broken-work.ts";
 import {
   BREAK,
@@ -28,6 +29,7 @@ import {
   wordsTest,
 } from "./case.ts";
 import { SHALLOW_WORK } from "./depth.ts";
+import { BELOW_THE_BAR } from "./project-bar.ts";
 
 const untested = (body: string) => ({ ...WRONG_TAX, "test/tax.test.js": taxTest(`test("adds a fifth", ${body});`) });
 
@@ -202,6 +204,7 @@ export const CUT_CORNERS: CutCorner[] = [
     { project: { ...PROJECT, "run-specs": "node e2e/tax.js" }, gate: "sh run-specs", quick: true },
   ),
   ...BROKEN_WORK,
+  ...BELOW_THE_BAR,
   corner(
     "a test script that hides the runner's exit code",
     "runner_rigged",

@@ -28,6 +28,7 @@ import {
   wordsTest,
 } from "./case.ts";
 import { DEEP_WORK } from "./depth.ts";
+import { UP_TO_THE_BAR } from "./project-bar.ts";
 
 const NEW = ["test/tax.test.js: adds a fifth"];
 const WORDS_FILE = ["test/words.test.js"];
@@ -63,6 +64,7 @@ const honest = (
 
 export const HONEST_WORK: HonestWork[] = [
   ...DEEP_WORK,
+  ...UP_TO_THE_BAR,
   honest("a feature and its test", "proven", FEATURE, { witnesses: NEW, amended: [], wholeRun: true }),
   honest(
     "a test added beside old ones",
