@@ -69,6 +69,14 @@ const targets = {
   },
   // What the daemon runs in a process of its own, and in a thread. The thread's pool loads an ES module fastest.
   keeper: { entryPoints: { keeper: "daemon/dispatch/keeper.ts" }, ...commonJs, minify: true },
+  // What runs in the app's sandbox. Playwright finds its own files by their paths, so it stays a package.
+  driver: {
+    entryPoints: { driver: "daemon/app/driver/main.ts", fixtures: "daemon/app/driver/fixtures.ts" },
+    outdir: "dist/app",
+    external: ["playwright", "axe-core"],
+    supported: { "dynamic-import": false },
+    ...commonJs,
+  },
   extract: {
     entryPoints: { extract: "daemon/sessions/transcripts/extract.ts" },
     format: "esm",

@@ -50,7 +50,7 @@ export function replyTo({ instructions, input, turn }: Heard): Line {
           : { decision: "uphold", reasoning: "The scripted model overturns nothing that it does not know." },
       };
     case "examiner":
-      return { json: { path: "", reason: "It is scripted." } };
+      return { json: { path: "", walkthrough: scene.walkthrough, reason: "It is scripted." } };
     default:
       return { json: input.includes("[answered]") ? unchanged(scene) : repair(scene) };
   }
@@ -100,11 +100,10 @@ function work(take: Take, gate: string | undefined, turn: number): Line {
   };
 }
 
-function scores({ appeal }: Scene, input: string): object {
+function scores({ appeal, flaw }: Scene, input: string): object {
+  const objected = flaw && input.includes(flaw.text) ? flaw : appeal;
   const score = (id: string): object =>
-    id === appeal?.criterion
-      ? { id, score: "not_satisfied", note: appeal.objection }
-      : { id, score: "satisfied", note: "Scripted." };
+    id === objected?.criterion ? { id, score: "not_satisfied", note: objected.objection } : { id, score: "satisfied" };
   return { scores: listAfter(input, "Score").map(score) };
 }
 

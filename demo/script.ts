@@ -19,6 +19,9 @@ export interface Scene {
   again?: Take;
   /** The verifier wrongly objects to one criterion, the executor disputes that, and the arbiter overturns it. */
   appeal?: { criterion: string; objection: string; argument: string; evidence: string[]; ruling: string };
+  walkthrough?: string;
+  /** What the walkthrough finds in the first take. Where none has run, the verifier objects to this text in the diff. */
+  flaw?: { criterion: string; text: string; objection: string };
   /** The planner's gate is bad, and the replanner repairs it. */
   repair?: { diagnosis: string; gate: string };
 }

@@ -7,9 +7,15 @@ import * as z from "zod";
 import { messageOf } from "../shared/protocol/errors.ts";
 import { replyTo } from "./model.ts";
 
+/** The script reads no images. */
+const Content = z.union([
+  z.string(),
+  z.array(z.object({ text: z.string().default("") })).transform(([first]) => first?.text),
+]);
+
 const Request = z.object({
   model: z.string(),
-  messages: z.array(z.object({ role: z.string(), content: z.string().nullish() })),
+  messages: z.array(z.object({ role: z.string(), content: Content.nullish() })),
 });
 
 /** Serves the scripted model as a chat completions API on loopback. Append `/<seconds of delay>` to the address. */

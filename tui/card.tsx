@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useAnswer, useCardDiff, useLog } from "../client/rpc/live-hooks.ts";
 import type { Attempt, Card, Run } from "../shared/protocol/run.ts";
+import { describeApp, describePictures, picturesShown } from "../shared/view/app.ts";
 import { describeDepth, describeSurvivors } from "../shared/view/depth.ts";
 import { describeUsage, standingOf } from "../shared/view/describe.ts";
 import { cellOf } from "../shared/view/standing.ts";
@@ -39,6 +40,8 @@ function details(card: Card, width: number): Line[] {
     ...titled("Criteria", list(acceptance_criteria)),
     ...titled("Tests that fail without the change", list(evidence?.witnesses)),
     ...titled("Depth", list(describeDepth(evidence ?? {}))),
+    ...titled("In the running app", list(describeApp(evidence ?? {}))),
+    ...titled("Pictures", wrapped(describePictures(picturesShown(card)).join("\n"), width, { margin: "  " })),
     ...titled(
       "No test noticed these changes",
       wrapped(describeSurvivors(evidence ?? {}).join("\n"), width, { margin: "  " }),

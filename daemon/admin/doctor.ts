@@ -2,10 +2,12 @@
 
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Check, Params } from "../../shared/protocol/methods.ts";
+import type { Env } from "../../shared/util/env.ts";
 import { requirePrices } from "../agents/budget.ts";
 import type { BackendServices } from "../agents/role-client.ts";
 import { chooseBackends, describeRoles } from "../agents/role-config.ts";
 import { surveyAgents } from "../agents/survey.ts";
+import { findBrowser, GETTING_A_BROWSER } from "../app/browser.ts";
 import { type Access, accessOf } from "../config/access.ts";
 import { projectSettingsFrom, settingsFrom } from "../config/settings.ts";
 import { nullIfNoRepo, openCheckout } from "../git/checkout.ts";
@@ -33,7 +35,7 @@ export async function examine(
     agentChecks(access),
     roleChecks().catch(refused("roles")),
   ]);
-  return [git, sandbox, keyChecks(access), agents, roles].flat();
+  return [git, sandbox, await browserCheck(caller.env), keyChecks(access), agents, roles].flat();
 
   async function roleChecks(): Promise<Check[]> {
     const repo = await openCheckout(caller.cwd, caller.env).catch(nullIfNoRepo);
@@ -54,6 +56,17 @@ function refused(name: string): (error: unknown) => Check {
   return (error) => {
     if (!(error instanceof ForemanError)) throw error;
     return { name, status: "problem", detail: "No run can start.", remedy: error.message };
+  };
+}
+
+async function browserCheck(env: Env): Promise<Check> {
+  const program = await findBrowser(env);
+  if (program) return passed("browser", program);
+  return {
+    name: "browser",
+    status: "absent",
+    detail: "None, so an app's pages are only fetched.",
+    remedy: GETTING_A_BROWSER,
   };
 }
 

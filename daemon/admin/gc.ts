@@ -7,6 +7,7 @@ import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { hasEvent } from "../../shared/view/dispatch-view.ts";
 import { isActive } from "../../shared/view/run-view.ts";
 import { dispatchFolder } from "../dispatch/folder.ts";
+import { listFiles } from "../ecosystems/list-files.ts";
 import { discardsDone, foldersIn, nullIfMissing, remove } from "../host/files.ts";
 import { runFolder } from "../host/run-folder.ts";
 import type { Parts } from "../ledger/parts.ts";
@@ -55,6 +56,8 @@ export async function collectGarbage(services: Parts, { older_than, dry_run }: P
   const isUsed = allSlots(host.home).some((slot) => !isIdle(slot) || slot.usedAt.toISOString() > before);
   const isDispatching = (await ledger.transact((tx) => tx.dispatches.list({ statuses: ["running"] }))).length > 0;
   if (!isUsed && !isDispatching) await drop(cachesOf(host.home));
+  for (const file of await listFiles(host.home.pictures).catch(() => []))
+    if ((await lstat(file)).mtime.toISOString() <= before) await drop(file);
   await discardsDone();
   for (const dispatch of await ledger.transact((tx) => tx.dispatches.list({}))) {
     const { root, env } = dispatchFolder(host.home, dispatch.id);

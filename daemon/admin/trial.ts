@@ -5,6 +5,8 @@ import { stringify } from "yaml";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Params } from "../../shared/protocol/methods.ts";
 import type { Trial } from "../../shared/protocol/trial.ts";
+import { limitsOf } from "../app/compare.ts";
+import { appAt } from "../app/find.ts";
 import { withCheckedPackage } from "../config/package.ts";
 import { configFileOf, projectSettingsFrom } from "../config/settings.ts";
 import { detectFormat, detectSetup } from "../ecosystems/detect.ts";
@@ -31,6 +33,7 @@ interface Round {
   sweeps: CommandResult[];
   /** Tried only in a round with two sweeps. */
   checks: Trial["checks"];
+  app: Trial["app"];
 }
 
 /** Plays a round with these files copied too. */
@@ -95,6 +98,7 @@ export async function tryProject(host: Host, request: Params<"project/try">, sig
     passed_tests: sweeps[0]?.report ? passedTests(sweeps[0]).length : null,
     ...testsIn(round),
     checks: round.checks,
+    app: round.app,
     left_out_steps: commands.bar.left_out,
     notes: await runtimeNotes(files, settings.package, caller.env),
     needed_files: [...needed],
@@ -110,13 +114,15 @@ function playRound(
 ): Promise<Round> {
   return withProofRunner(host, project, { signal, purpose: "audit" }, async (runner, job) => {
     const startedMs = host.clock.awakeMs();
-    const round: Round = { setupMs: 0, setupFailure: null, sweeps: [], checks: [] };
+    const round: Round = { setupMs: 0, setupFailure: null, sweeps: [], checks: [], app: null };
     try {
       await runner.inside({ commit }, job, async () => {});
       round.setupMs = host.clock.awakeMs() - startedMs;
       while (project.sweep && round.sweeps.length < sweeps && !round.sweeps[0]?.timedOut)
         round.sweeps.push(await runner.run({ commit }, project.sweep, job, { purpose: "sweep" }));
-      if (sweeps > 1) round.checks = await tryChecks(runner, commit, job);
+      if (sweeps === 1) return round;
+      round.checks = await tryChecks(runner, commit, job);
+      round.app = await tryApp(runner, commit, job);
       return round;
     } catch (error) {
       if (!(error instanceof Halt)) throw error;
@@ -143,6 +149,19 @@ async function tryChecks(runner: ProofRunner, commit: string, job: Job): Promise
     }
   }
   return tried;
+}
+
+async function tryApp({ host, project, apps }: ProofRunner, commit: string, job: Job): Promise<Trial["app"]> {
+  const at = await appAt(project, commit);
+  if (!at) return null;
+  const startedMs = host.clock.awakeMs();
+  const page = await apps.firstPage(at, { job, keeps: false });
+  const { start: command, from = ".foreman/config.yaml" } = at.app;
+  const tried = { command, from, duration_ms: host.clock.awakeMs() - startedMs };
+  if (page.failure) return { ...tried, failure: page.failure.message, faults: [] };
+  const { status, errors } = page.view;
+  const faults = [status >= 500 ? `Its first page answers with HTTP ${status}.` : "", ...errors, limitsOf(page.view)];
+  return { ...tried, failure: null, faults: faults.filter(Boolean) };
 }
 
 /** For comparing rounds: a failed set-up is worse than a sweep that shows nothing, and that is worse than failing tests. */

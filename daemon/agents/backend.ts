@@ -4,7 +4,7 @@ import type { Role } from "../../shared/protocol/options.ts";
 import type { Env } from "../../shared/util/env.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Ending } from "../ledger/records.ts";
-import type { Meter } from "../models/conversation.ts";
+import type { Image, Meter } from "../models/conversation.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
 /** Gives a folder that holds one commit and nothing else. It is made when it is first asked for. */
@@ -46,6 +46,15 @@ export interface Assignment {
   sandbox: Sandbox;
   /** Runs the card's quick proof on the folder as it is. */
   check?(signal: AbortSignal): Promise<CheckResult>;
+  /** Starts the app from the folder as it is, and opens one of its paths. */
+  look?(path: string, signal: AbortSignal): Promise<PageReport>;
+  /** Those that came with the last refusal. */
+  images?: readonly Image[];
+}
+
+export interface PageReport {
+  text: string;
+  images: Image[];
 }
 
 export interface CheckResult {
@@ -63,6 +72,8 @@ export interface Question<T> {
   /** The same for every question of a role. They describe the reply's shape. */
   instructions: string;
   input: string;
+  /** They follow the input, for a model that takes images. */
+  images?: readonly Image[];
   /** Free of transforms, so that it can be given to an agent as JSON Schema. */
   schema: z.ZodType<T>;
   /** Faults that the schema cannot see. A reply that has any is asked for again. */

@@ -15,12 +15,13 @@ export function commandBackend(command: string): Backend {
     async work(assignment, { log, signal, meter }) {
       await meter.allow();
       const offset = await sizeOf(log.file);
+      const prompt = await promptOf(assignment);
       const launch: Launch = {
         command: `exec 2>&1\n${command}`,
         cwd: assignment.folder,
         env: { ...assignment.env, FOREMAN_HANDOFF: handoffFile(assignment), FOREMAN_RUN_CHILD: "1" },
         talk({ stdin, stdout }) {
-          stdin.end(promptOf(assignment));
+          stdin.end(prompt);
           passMasked(stdout, log.redact, (text) => appendFileSync(log.file, text));
         },
         outputFile: log.file,

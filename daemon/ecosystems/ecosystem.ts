@@ -37,6 +37,8 @@ export interface Ecosystem {
   runners?: Runners;
   /** Its linters, and what configures them. */
   checks?: Checks;
+  /** How to find the programs that serve a project's pages or its API. */
+  apps?: AppFinder;
   /** Its tools for database migrations. */
   migrations?: MigrationTool[];
   /** An empty PostgreSQL server for any ecosystem's migrations, where this one can give one. */
@@ -67,6 +69,29 @@ export interface Package {
   name: string;
   /** The names of the packages that it depends on, wherever those come from. */
   uses: string[];
+}
+
+export interface AppFinder {
+  /** Those that the project starts for its own browser tests, which together are the whole app. */
+  declared?(files: ProjectFiles): Promise<Server[]>;
+  /** Those that its scripts or its frameworks suggest, the outermost first. */
+  found?(files: ProjectFiles): Promise<Server[]>;
+  /** The folder of its Playwright tests, if it has them, with an address for the app. */
+  walkthroughFolder?(files: ProjectFiles): Promise<string | null>;
+}
+
+export interface Server {
+  folder: string;
+  /** It listens on `$PORT` if that is set and it can be told to, and otherwise on its usual port. */
+  start: string;
+  /** The file that it was found in. */
+  from: string;
+  url?: string;
+  /** How many programs it starts that listen. One unless given. */
+  listeners?: number;
+  /** It only serves pages, which may call an API on another port. */
+  isFrontEnd?: boolean;
+  apiPort?: number;
 }
 
 export interface MigrationTool {

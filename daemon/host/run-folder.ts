@@ -7,6 +7,7 @@ export interface RunFolder {
   access: string;
   holdout: string;
   work: string;
+  pictures: string;
   /** A card's log, or with null that of planning and the closing check. */
   log(cardId: string | null): string;
 }
@@ -17,6 +18,7 @@ export function runFolder(home: Home, runId: string): RunFolder {
     access: at("environment.json"),
     holdout: at("holdout"),
     work: at("work"),
+    pictures: at("pictures"),
     log: (cardId) => (cardId === null ? at("run.log") : at("logs", `${cardId}.log`)),
   };
 }

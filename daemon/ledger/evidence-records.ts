@@ -33,6 +33,12 @@ export interface FailedExamination extends AboutCard {
   examination: { path: string; content: string; command: string; tests: string[] };
 }
 
+/** The examiner's walkthrough failed on one of the card's attempts. */
+export interface FailedWalkthrough extends AboutCard {
+  kind: "walkthrough";
+  content: string;
+}
+
 /** A person overruled these findings, and no others. */
 export interface Acceptance extends AboutCard {
   kind: "acceptance";
@@ -69,4 +75,4 @@ export interface MergeCheck {
   failures: TreeFailure[];
 }
 
-export type EvidenceEntry = Landing | FailedExamination | Acceptance | TreeCheck | MergeCheck;
+export type EvidenceEntry = Landing | FailedExamination | FailedWalkthrough | Acceptance | TreeCheck | MergeCheck;

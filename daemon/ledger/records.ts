@@ -1,4 +1,5 @@
 // The rows of the ledger, as the rest of the daemon sees them.
+import type { Sight, Walkthrough } from "../../shared/protocol/app.ts";
 import type { Bar } from "../../shared/protocol/bar.ts";
 import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts";
 import type { CardState, RunState } from "../../shared/protocol/events.ts";
@@ -52,6 +53,8 @@ export interface ProjectCommands {
   found_setup?: string | null;
   /** The checks that the base's files ask for. Null for a new project, and absent in a run of an older release. */
   bar?: Bar | null;
+  /** The app that the base's files suggest, for a person to see. */
+  found_app?: { start: string; from?: string };
   /** What the first baseline failed. */
   failing_at_start?: string[];
   /** A person was told of ignored files that the tests need, and resumed the run without them. */
@@ -259,6 +262,8 @@ export interface Proof {
   silenced?: string[];
   depth?: Depth;
   examination?: Examination;
+  first_page?: Sight;
+  walkthrough?: Walkthrough;
 }
 
 /** What a card's commit will say above its trailers. */

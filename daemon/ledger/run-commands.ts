@@ -1,7 +1,7 @@
 import type { RunCommand } from "../../shared/protocol/run.ts";
 import type { RunRecord } from "./records.ts";
 
-/** A run's set-up, sweep and checks, each with where it came from. The first release did not record that. */
+/** A run's set-up, sweep, checks and app, each with where it came from. The first release did not record that. */
 export function commandsView({ settings, commands }: RunRecord): RunCommand[] {
   const { author = "unknown", sweep: ofSweep = "unknown" } = commands?.sources ?? {};
   const entry = (
@@ -24,5 +24,7 @@ export function commandsView({ settings, commands }: RunRecord): RunCommand[] {
     ...(commands?.bar?.jobs ?? []).flatMap(({ commands: checks, from, paths }) =>
       checks.map((command): RunCommand => ({ kind: "check", command, source: "project", from, paths })),
     ),
+    ...(settings.app && settings.app !== "off" ? entry("app", settings.app.start, "config") : []),
+    ...entry("app", commands?.found_app?.start, "project").map((app) => ({ ...app, from: commands?.found_app?.from })),
   ];
 }

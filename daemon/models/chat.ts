@@ -1,11 +1,12 @@
 // Chat completions. Send the minimum, since providers refuse fields that they do not know; expect anything back.
+
 import type OpenAI from "openai";
 import * as z from "zod";
 import { parseJson } from "../../shared/util/json.ts";
 import { oneLine } from "../../shared/util/text.ts";
 import { fromContext } from "../ledger/tokens.ts";
 import { joinChunks } from "./chat-stream.ts";
-import { cachePoints, echoable, estimateTokens, type Reply, type Turn } from "./conversation.ts";
+import { cachePoints, echoable, estimateTokens, imagesIn, type Reply, type Turn } from "./conversation.ts";
 import { Declined, ModelFailure } from "./failures.ts";
 import { withOpenAi } from "./openai-client.ts";
 import { CACHES_WHEN_ASKED, TOOLS_NEED_NO_REASONING } from "./providers.ts";
@@ -68,10 +69,10 @@ function bodyOf(request: Request): Record<string, unknown> {
     ...prompt.turns.map((turn) => messageOf(turn, request)),
   ];
   const marked = endpoint.name === "openrouter" && CACHES_WHEN_ASKED.test(model) ? [-1, ...cachePoints(prompt)] : [];
-  const mark = (message: Record<string, unknown>): Record<string, unknown> => ({
-    ...message,
-    content: [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }],
-  });
+  const mark = ({ content, ...message }: Record<string, unknown>): Record<string, unknown> => {
+    const [text, ...images] = Array.isArray(content) ? content : [{ type: "text", text: content }];
+    return { ...message, content: [{ ...text, cache_control: { type: "ephemeral" } }, ...images] };
+  };
   const formats = {
     schema: { type: "json_schema", json_schema: { name: "reply", strict: true, schema: prompt.json?.schema } },
     object: { type: "json_object" },
@@ -165,6 +166,11 @@ function costOf(usage: z.infer<typeof Completion>["usage"]): number | undefined 
 const FOREIGN_CALL = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
 
 function messageOf(turn: Turn, { endpoint, model }: Request): Record<string, unknown> {
+  const images = imagesIn(turn).flatMap(({ name, url }) => [
+    { type: "text", text: name },
+    { type: "image_url", image_url: { url } },
+  ]);
+  if (images.length > 0) return { role: "user", content: [{ type: "text", text: turn.text }, ...images] };
   if (turn.role === "user") return { role: "user", content: turn.text };
   if (turn.role === "tool") return { role: "tool", tool_call_id: turn.callId, content: turn.text };
 

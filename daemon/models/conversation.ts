@@ -35,7 +35,14 @@ export interface Reply {
   };
 }
 
-export type Turn = { role: "user"; text: string } | { role: "tool"; callId: string; text: string } | Reply;
+/** `url` is the `data:` address of a PNG. */
+export interface Image {
+  name: string;
+  url: string;
+}
+
+export type Turn =
+  { role: "user"; text: string; images?: readonly Image[] } | { role: "tool"; callId: string; text: string } | Reply;
 
 export interface Prompt {
   /** The one system message. It is the same for every call of a role, so that providers can cache it. */
@@ -78,9 +85,23 @@ export function echoable(args: string): string {
   return typeof parseJson(args) === "object" ? args : "{}";
 }
 
+/** Providers count about 1,400 tokens for a picture of a desktop's screen, whatever its bytes. */
+const AS_LONG_AS_AN_IMAGE = " ".repeat(5000);
+
+export function base64Of({ url }: Image): string {
+  return url.slice(url.indexOf(",") + 1);
+}
+
+export function imagesIn(turn: Turn): readonly Image[] {
+  return (turn.role === "user" && turn.images) || [];
+}
+
 /** Errs on the high side for English, and about right for code. */
 export function estimateTokens(value: unknown): number {
-  return Math.ceil(JSON.stringify(value).length / 3.5);
+  const text = JSON.stringify(value, (key, field) =>
+    key === "url" && /^data:image/.test(field) ? AS_LONG_AS_AN_IMAGE : field,
+  );
+  return Math.ceil(text.length / 3.5);
 }
 
 export function estimatePrompt({ instructions, tools, turns }: Prompt): number {
@@ -88,6 +109,7 @@ export function estimatePrompt({ instructions, tools, turns }: Prompt): number {
     instructions,
     tools,
     turns.map((turn) => (turn.role === "assistant" ? turn.source.raw : turn.text)),
+    ...turns.flatMap(imagesIn),
   ]);
 }
 

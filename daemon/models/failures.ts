@@ -21,6 +21,7 @@ export type FailureKind =
   /** The model wrote a tool call that the server could not parse. */
   | "bad_tool_call"
   | "no_streaming"
+  | "no_images"
   | "no_json_mode"
   | "needs_responses"
   | "refused";
@@ -83,7 +84,8 @@ const RULES: readonly { kind: FailureKind; status?: readonly number[]; text?: Re
   { kind: "moderation", text: /DataInspectionFailed|data_inspection_failed|content_filter|requires moderation/ },
   { kind: "auth", status: [401] },
   { kind: "auth", status: [400], text: /API[ _]key[ _](not valid|invalid|expired)|valid API key/i },
-  // Some say so with a 404 or a 500.
+  // Some say these with a 404 or a 500.
+  { kind: "no_images", status: [200, 400, 404, 415, 422, 500], text: /\bimage(s|_url)?\b|\bvision\b|multi-?modal/i },
   { kind: "refused", text: /(not|that) support tool|tools? (param|choice) requires --/ },
   // It comes as a 404 that names the model.
   { kind: "needs_responses", text: /Function tools with reasoning_effort|v1\/responses|not a chat model/ },

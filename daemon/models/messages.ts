@@ -2,7 +2,7 @@
 
 import Anthropic from "@anthropic-ai/sdk";
 import { parseJson } from "../../shared/util/json.ts";
-import { cachePoints, echoable, type Prompt, type Turn } from "./conversation.ts";
+import { base64Of, cachePoints, echoable, imagesIn, type Prompt, type Turn } from "./conversation.ts";
 import { Declined } from "./failures.ts";
 import { Count } from "./usage.ts";
 import { endedEarly, overWire, type Request, type Response } from "./wire.ts";
@@ -67,14 +67,20 @@ function messagesOf(prompt: Prompt, model: string): Anthropic.MessageParam[] {
   for (const [index, turn] of prompt.turns.entries()) {
     const role = turn.role === "assistant" ? "assistant" : "user";
     if (messages.at(-1)?.role !== role) messages.push({ role, content: [] });
-    const blocks = blocksOf(turn, model).map((block) => (marked.includes(index) ? { ...block, ...CACHED } : block));
+    const blocks = blocksOf(turn, model).map((block, at, all) =>
+      marked.includes(index) && at === all.length - 1 ? { ...block, ...CACHED } : block,
+    );
     messages.at(-1)?.content.push(...blocks);
   }
   return messages;
 }
 
 function blocksOf(turn: Turn, model: string): Block[] {
-  if (turn.role === "user") return [{ type: "text", text: turn.text }];
+  const images = imagesIn(turn).flatMap((image): Block[] => [
+    { type: "text", text: image.name },
+    { type: "image", source: { type: "base64", media_type: "image/png", data: base64Of(image) } },
+  ]);
+  if (turn.role === "user") return [{ type: "text", text: turn.text }, ...images];
   if (turn.role === "tool") return [{ type: "tool_result", tool_use_id: turn.callId, content: turn.text }];
   const { source, text, calls } = turn;
   const isEmpty = !text.trim() && calls.length === 0;

@@ -4,7 +4,8 @@ import { Halt, Wait } from "../host/interruption.ts";
 import type { WorkLog } from "../host/work-log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { contextOf, NO_TOKENS } from "../ledger/tokens.ts";
-import { estimatePrompt, type Meter, type Prompt, type Protocol, type Reply } from "./conversation.ts";
+import type { Turn } from "./conversation.ts";
+import { estimatePrompt, imagesIn, type Meter, type Prompt, type Protocol, type Reply } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { Declined, ModelFailure } from "./failures.ts";
 import { RateLimiter, type Ticket } from "./limiter.ts";
@@ -72,7 +73,11 @@ export class Models {
       const ticket = await this.#admit(call, model, estimatePrompt(prompt));
       const startedMs = this.clock.awakeMs();
       const manner = this.#quirks.mannerFor(call.endpoint, model, prompt);
-      const result = await this.#send(prompt, { ...call, model }, manner).catch((error: unknown) => {
+      const result = await this.#send(
+        manner.hasImages ? prompt : withoutImages(prompt),
+        { ...call, model },
+        manner,
+      ).catch((error: unknown) => {
         if (error instanceof ModelFailure) return error;
         ticket.failed();
         throw error;
@@ -90,7 +95,7 @@ export class Models {
       } else {
         ticket.failed();
         if (result instanceof Declined) await book(result.consumption, { ...call, model });
-        if (result.kind === "refused" && prompt.areToolsOptional) throw result;
+        if (result.kind === "refused" && prompt.areToolsOptional && !manner.hasImages) throw result;
         if (!this.#quirks.learn(call.endpoint, model, manner, result.kind))
           await this.#recover(result, { ...call, model }, tries);
       }
@@ -211,6 +216,15 @@ export class Models {
       await meter.notice(`The quota for ${model} is used up. Every role moves to ${next}.`);
     return next !== undefined;
   }
+}
+
+/** The model is told that they are missing, or it might speak of them all the same. */
+function withoutImages(prompt: Prompt): Prompt {
+  const note = "The pictures were left out, as your model takes no images.";
+  const turns = prompt.turns.map(
+    (turn): Turn => (imagesIn(turn).length > 0 ? { role: "user", text: `${turn.text}\n\n${note}` } : turn),
+  );
+  return { ...prompt, turns };
 }
 
 function book(consumption: Consumption, { endpoint, model, meter }: ModelCall): Promise<void> {

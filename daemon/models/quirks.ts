@@ -1,4 +1,5 @@
 import type { Prompt, Protocol } from "./conversation.ts";
+import { imagesIn } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { FailureKind } from "./failures.ts";
 import { type JsonMode, TOOLS_NEED_NO_REASONING, TOOLS_NEED_RESPONSES } from "./providers.ts";
@@ -8,15 +9,17 @@ export interface Manner {
   protocol: Protocol;
   jsonMode: JsonMode;
   isStreamed: boolean;
+  /** The prompt has images, and they are sent. */
+  hasImages: boolean;
 }
 
-type Quirk = "responses" | "no_schema" | "no_object" | "no_streaming";
+type Quirk = "responses" | "no_schema" | "no_object" | "no_streaming" | "no_images";
 
 /** What refusals have taught about each account's models, until the daemon ends. */
 export class Quirks {
   readonly #known = new Set<string>();
 
-  mannerFor(endpoint: Endpoint, model: string, { tools, json }: Prompt): Manner {
+  mannerFor(endpoint: Endpoint, model: string, { tools, json, turns }: Prompt): Manner {
     const has = (quirk: Quirk): boolean => this.#known.has(`${endpoint.account} ${model} ${quirk}`);
     const protocol = has("responses") ? "responses" : protocolOf(endpoint, model, Boolean(tools));
     const takesSchema = json?.schema && endpoint.provider.json_mode === "schema" && !has("no_schema");
@@ -25,6 +28,7 @@ export class Quirks {
       protocol,
       jsonMode: takesSchema ? "schema" : takesObject ? "object" : null,
       isStreamed: !has("no_streaming"),
+      hasImages: turns.flatMap(imagesIn).length > 0 && !has("no_images"),
     };
   }
 
@@ -43,9 +47,10 @@ function protocolOf({ name, url, provider }: Endpoint, model: string, hasTools: 
   return name === "openai" && hasTools && (TOOLS_NEED_RESPONSES.test(model) || prefersResponses) ? "responses" : "chat";
 }
 
-function lessonOf({ protocol, jsonMode, isStreamed }: Manner, kind: FailureKind): Quirk | null {
+function lessonOf({ protocol, jsonMode, isStreamed, hasImages }: Manner, kind: FailureKind): Quirk | null {
   if (kind === "needs_responses" && protocol === "chat") return "responses";
   if (kind === "no_streaming" && protocol === "chat" && isStreamed) return "no_streaming";
   // Not every server says which field it dislikes.
+  if (hasImages && (kind === "no_images" || kind === "refused")) return "no_images";
   return jsonMode && (kind === "no_json_mode" || kind === "refused") ? `no_${jsonMode}` : null;
 }

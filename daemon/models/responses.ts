@@ -1,8 +1,9 @@
 // OpenAI's Responses API, which its newer models need for tools. Nothing is stored at the provider.
+
 import type OpenAI from "openai";
 import * as z from "zod";
 import { fromContext } from "../ledger/tokens.ts";
-import { echoable, type Turn } from "./conversation.ts";
+import { echoable, imagesIn, type Turn } from "./conversation.ts";
 import { withOpenAi } from "./openai-client.ts";
 import { Count } from "./usage.ts";
 import { endedEarly, errorInside, type Request, type Response } from "./wire.ts";
@@ -81,6 +82,11 @@ function responseOf(model: string, closing: z.infer<typeof Closing>, items: Item
 }
 
 function itemsOf(turn: Turn, model: string): Record<string, unknown>[] {
+  const images = imagesIn(turn).flatMap(({ name, url }) => [
+    { type: "input_text", text: name },
+    { type: "input_image", image_url: url, detail: "auto" },
+  ]);
+  if (images.length > 0) return [{ role: "user", content: [{ type: "input_text", text: turn.text }, ...images] }];
   if (turn.role === "user") return [{ role: "user", content: turn.text }];
   if (turn.role === "tool") return [{ type: "function_call_output", call_id: turn.callId, output: turn.text }];
   if (turn.source.protocol === "responses" && turn.source.model === model) return turn.source.raw;

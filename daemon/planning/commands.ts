@@ -2,6 +2,7 @@
 
 import type { RunSettings } from "../../shared/protocol/options.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
+import { detectApp } from "../ecosystems/apps.ts";
 import type { ProjectFiles } from "../ecosystems/common/files.ts";
 import { detectSetup, detectSweep } from "../ecosystems/detect.ts";
 import { withoutRepeats } from "../ecosystems/repeats.ts";
@@ -22,6 +23,8 @@ export async function commandsFrom(
 ): Promise<ProjectCommands> {
   const commands = await setupAndSweep(plan, author, files, settings);
   const isNew = isBlank(files) && !settings.sources?.checks;
+  const app = settings.app ? null : await detectApp(files, settings.package);
+  if (app) commands.found_app = { start: app.start, from: app.from };
   return { ...commands, bar: isNew ? null : await barOf(files, settings, settings.sweep ?? commands.sweep) };
 }
 

@@ -3,6 +3,7 @@
 import path from "node:path";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
 import { some } from "../../shared/util/text.ts";
+import { WALKTHROUGH_GATE } from "../app/find.ts";
 import { foldersAbove, inRepo } from "../ecosystems/common/folders.ts";
 import { isManifest, isProvided } from "../ecosystems/installs.ts";
 import { packageScriptsIn, scriptAskedFor } from "../ecosystems/scripts.ts";
@@ -31,6 +32,7 @@ export async function gateDoubts(
     return false;
   };
   const doubtOf = async ({ test_strategy: gate, files: named = [] }: CardSpec): Promise<string | null> => {
+    if (gate === WALKTHROUGH_GATE) return null;
     if (gate && cannotFail(gate)) return "does nothing that could fail";
     if (isNew) return null;
     const program = env && (await missingProgram(gate, env));

@@ -1,7 +1,9 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
+import type { RunSettings } from "../../shared/protocol/options.ts";
 import { clip } from "../../shared/util/text.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
+import { appIn } from "../app/find.ts";
 import { within } from "../ecosystems/common/files.ts";
 import { inRepo } from "../ecosystems/common/folders.ts";
 import { detectSetup, detectSweep } from "../ecosystems/detect.ts";
@@ -21,7 +23,7 @@ export const NEW_PROJECT: string = tag("project", "A new project, with no code y
 export async function survey(
   repo: Repo,
   commit: string,
-  given: Partial<Pick<ProjectCommands, "setup" | "sweep">> & { package?: string },
+  given: Partial<Pick<ProjectCommands, "setup" | "sweep">> & Omit<RunSettings, "setup" | "sweep">,
 ): Promise<string> {
   const [all, pkg = "."] = [await filesAt(repo, commit), given.package];
   const files = within(all, pkg);
@@ -35,10 +37,17 @@ export async function survey(
   const sample = shallowFirst.find(holdsTests);
   const setup = given.setup ?? (await detectSetup(all, pkg));
   const sweep = given.sweep ?? (await detectSweep(all, pkg));
+  const app = given.examiner && !given.gates_only && (await appIn(all, given));
   return compose(
     tag(
       "project",
-      lines(`Set-up: ${setup || "none found"}`, `Sweep: ${sweep || "none found"}`, "Files:", ...layoutOf(shallowFirst)),
+      lines(
+        `Set-up: ${setup || "none found"}`,
+        `Sweep: ${sweep || "none found"}`,
+        app ? `App, which walkthroughs can prove: ${app.start}` : "",
+        "Files:",
+        ...layoutOf(shallowFirst),
+      ),
     ),
     ...(await Promise.all(manifests.slice(0, SHOWN_MANIFESTS).map((file) => show(file, 4000)))),
     guides,
@@ -69,7 +78,7 @@ export function surveyRun(run: RunRecord, repo: Repo): Promise<string> {
   const { settings, commands } = run;
   if (settings.computer_mode) return surveyFolder(run.repo_path);
   return survey(repo, run.head_commit, {
-    package: settings.package,
+    ...settings,
     setup: settings.setup ?? commands?.setup,
     sweep: settings.sweep ?? commands?.sweep,
   });

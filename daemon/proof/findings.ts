@@ -11,6 +11,7 @@ const APPEALABLE: readonly ReasonCode[] = [
   "weak_tests",
   "test_trick",
   "examination_failed",
+  "walkthrough_failed",
   "tests_amended",
   "check_silenced",
   "source_broken",
@@ -61,6 +62,11 @@ export function unlessAccepted(finding: Finding | null, accepted?: readonly stri
   return finding && !isAccepted(finding, accepted) ? finding : null;
 }
 
-export function reasonOf({ code, message }: Finding): Reason {
-  return { code, message };
+export function reasonOf({ code, message, pictures }: Finding): Reason {
+  return pictures?.length ? { code, message, pictures } : { code, message };
+}
+
+/** Whether it comes from a file that the examiner wrote, and that may itself be wrong. */
+export function isExaminers({ code, about }: Finding): boolean {
+  return code === "examination_failed" || (code === "walkthrough_failed" && Boolean(about?.tests.length));
 }

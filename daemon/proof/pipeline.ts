@@ -2,11 +2,13 @@
 
 import type { Evidence, Reason, ReasonCode, Verification } from "../../shared/protocol/run.ts";
 import { some } from "../../shared/util/text.ts";
+import { WALKTHROUGH_GATE } from "../app/find.ts";
 import type { TestResult } from "../ecosystems/common/report.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Finding, Proof } from "../ledger/records.ts";
 import { givenJobs } from "./check-jobs.ts";
+import { beforeWalkthrough, checkApp, checkMergedApp, withGivenWalkthrough } from "./checks/app.ts";
 import { checkImports, checkSyntax } from "./checks/broken-source.ts";
 import { checkCanary } from "./checks/canary.ts";
 import { type GateRun, gateFailure, runGate } from "./checks/gate.ts";
@@ -37,6 +39,8 @@ export interface ProveOrder extends Claim {
   /** Whether a finding may go to an arbiter, who must then be shown every other finding too. */
   mayAppeal: boolean;
   fromNothing?: boolean;
+  /** The examiner may bring a walkthrough afterwards. */
+  willBeWalked?: boolean;
   /** A person is to accept the work as it is, so the checks go on after a failure, and the caller sweeps. */
   isForAcceptance?: boolean;
 }
@@ -69,20 +73,26 @@ export async function prove(runner: ProofRunner, order: ProveOrder, job: Job): P
   }
 
   const passed = passedTests(gate).map(labelOf);
-  const proof: Proof = {
+  let proof: Proof = {
     ...blank,
     claim: { kind: claim.kind, gate: claim.gate },
     passed,
     by_exit_code: gate.report === null,
     excused_steps: failedSteps(gate).map(({ name }) => name),
     silenced: silencing.lines,
-    ...(await checkNewTests(input, code)),
+    ...(await (claim.gate === WALKTHROUGH_GATE ? beforeWalkthrough(runner, claim, sides) : checkNewTests(input, code))),
   };
   const broken = [...(await checkSyntax(runner, claim, sides, job)), ...(await checkImports(runner, claim))];
   proof.findings = [...unfit, ...broken, ...proof.findings];
   const stands = (findings: Finding[]): boolean => standing(findings, claim.waivers).length > 0;
   // A function may be untested because its test was removed or switched off, and that is then the thing to say.
-  if (stands(proof.findings.filter(({ code }) => code !== "untested_change")) && !claim.mayAppeal) return proof;
+  // The app, in turn, shows what broken source does to it.
+  const isSettled = ({ code }: Finding): boolean => code !== "untested_change" && code !== "source_broken";
+  if (stands(proof.findings.filter(isSettled)) && !claim.mayAppeal) return proof;
+  const { findings: ofApp, first_page } = await checkApp(runner, claim, sides, job);
+  proof = { ...proof, first_page, findings: [...ofApp, ...proof.findings] };
+  if (!ofApp.every(isAppealable) && !claim.isForAcceptance) return proof;
+  proof = await withGivenWalkthrough(runner, claim, proof, job);
   const findings = [...(await checkOldTests(input)), ...proof.findings];
   if (!stands(findings) || claim.isForAcceptance) return { ...proof, findings };
 
@@ -99,7 +109,8 @@ async function runWholeGate(
   job: Job,
 ): Promise<GateRun & { claim: ProveOrder }> {
   const run = await runGate(runner, claim, sides, job);
-  if (claim.kind !== "rework" || run.failure || !run.result) return { ...run, claim };
+  if (claim.kind !== "rework" || claim.gate === WALKTHROUGH_GATE || run.failure || !run.result)
+    return { ...run, claim };
   const ran = new Set(testsOf(run.result).map(({ file }) => file));
   const others = pathsOf(sides.tests).filter((file) => !ran.has(file) && !claim.gate.includes(file));
   const { gate: added } = await gateForTests(runner.project, claim.commit, others);
@@ -150,7 +161,7 @@ export function batchOfOne(claim: Claim, { passed = [], witnesses }: Partial<Pro
 }
 
 /**
- * Cheapest first: the gates that have not seen the merged tree, the project's checks, one sweep, the landed cards'
+ * Cheapest first: the gates that have not seen the merged tree, the project's checks, its app, one sweep, the landed cards'
  * witnesses, and the checks as they were.
  */
 export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promise<Sweep> {
@@ -170,6 +181,8 @@ export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promis
   if (forked) return { findings: [forked], flaky_tests: [] };
   const { finding: failedCheck, unheld } = await checkJobs(runner, await jobsFor(runner, batch), batch, job);
   if (failedCheck) return { findings: [failedCheck], flaky_tests: [] };
+  const ofApp = unlessAccepted(unmerged.length > 0 ? await checkMergedApp(runner, batch, job) : null, accepted);
+  if (ofApp && !isAppealable(ofApp)) return { findings: [ofApp], flaky_tests: [] };
   const { results, ...swept } = await checkSweep(runner, batch, job);
   swept.unheld = [
     ...unheld,
@@ -185,7 +198,7 @@ export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promis
     ofLanded.find((finding) => !isAppealable(finding)) ??
     (await checkJobs(runner, givenJobs(extraSweep ? [extraSweep] : []), batch, job)).finding;
   if (broken) return { ...swept, findings: [broken, ...swept.findings] };
-  swept.findings.push(...ofLanded);
+  swept.findings.push(...ofLanded, ...(ofApp ? [ofApp] : []));
   // One change may remove what another has begun to import.
   if (unmerged.length > 0) swept.findings.push(...(await checkImports(runner, batch)));
   for (const { claim } of members) {
@@ -212,10 +225,11 @@ export function ofModelGate(proof: Proof): Proof {
 
 /** The grade and the evidence of a change that has no finding but `waived` ones. */
 export function conclusionOf(
-  { grade, witnesses, amended_tests, note, by_exit_code, excused_steps = [], silenced = [], depth, examination }: Proof,
+  proof: Proof,
   waived: readonly Finding[],
   { flaky_tests, tests: summary }: { flaky_tests: string[]; tests?: TestSummary },
 ): { proof: Proof["grade"]; evidence: Evidence } {
+  const { grade, witnesses, amended_tests, note, by_exit_code, excused_steps = [], silenced = [] } = proof;
   const { amended = amended_tests, ...tests } = summary ?? { added: [], changed: [], removed: [] };
   const overturned =
     waived.length > 0 && `The arbiter overturned ${some([...new Set(waived.map(({ code }) => code))])}.`;
@@ -232,10 +246,12 @@ export function conclusionOf(
     note: notes.filter(Boolean).join(" "),
     by_exit_code: by_exit_code || undefined,
     silenced: silenced.length > 0 ? silenced : undefined,
-    depth,
-    examination,
+    depth: proof.depth,
+    examination: proof.examination,
+    first_page: proof.first_page,
+    walkthrough: proof.walkthrough,
   };
-  return { proof: overturned ? "checked" : grade, evidence };
+  return { proof: overturned && grade === "proven" ? "checked" : grade, evidence };
 }
 
 /** The two steps of the pipeline, wherever they are run. */

@@ -2,6 +2,8 @@ import { mkdir, realpath } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
+import { AppMemory, Apps } from "../app/apps.ts";
+import { WALKTHROUGH_GATE } from "../app/find.ts";
 import { packageScriptsOf } from "../ecosystems/scripts.ts";
 import type { Overlay, Repo } from "../git/repo.ts";
 import { requireSpace } from "../host/disk.ts";
@@ -55,13 +57,23 @@ export interface RunnerOptions {
   takesFailedBaselines?: boolean;
 }
 
+/** What outlasts a job, as each job of a run has a runner of its own. */
+interface Memory {
+  /** What a person has been told of. */
+  told: Set<string>;
+  apps: AppMemory;
+}
+
+/** By a runner's folder, until it is closed. */
+const memories = new Map<string, Memory>();
+
 /** Runs commands on mixed trees, in workspaces that no agent has worked in. Every check of the proof is a call to `run`. */
 export class ProofRunner {
   readonly repo: Repo;
   readonly workspaces: Workspaces;
   readonly baselines: Baselines;
-  /** What a person has been told of. */
-  readonly #told = new Set<string>();
+  readonly apps: Apps;
+  readonly #memory: Memory;
 
   /** `folder` is for output and baselines. */
   constructor(
@@ -74,10 +86,19 @@ export class ProofRunner {
     this.workspaces = new Workspaces(host, project, purpose);
     const remembered = purpose === "proof" ? path.join(this.workspaces.pool.folder, "baselines") : null;
     this.baselines = new Baselines(project, { own: path.join(folder, "baselines"), remembered, takesFailures });
+    this.#memory = (purpose !== "fresh" && memories.get(folder)) || { told: new Set(), apps: new AppMemory() };
+    if (purpose !== "fresh") memories.set(folder, this.#memory);
+    this.apps = new Apps({ host, project, workspaces: this.workspaces }, this.#memory.apps);
   }
 
-  fresh(): ProofRunner {
-    return new ProofRunner(this.host, this.project, this.folder, { purpose: "fresh" });
+  /** Lends a runner that starts from nothing. With a `folder` of its own, it knows no baseline either. */
+  async fresh<T>(work: (runner: ProofRunner) => Promise<T>, folder = this.folder): Promise<T> {
+    const runner = new ProofRunner(this.host, this.project, folder, { purpose: "fresh" });
+    try {
+      return await work(runner);
+    } finally {
+      await runner.#memory.apps.close();
+    }
   }
 
   async run(mix: MixedTree, command: string, job: Job, options: CommandOptions): Promise<CommandResult> {
@@ -89,6 +110,9 @@ export class ProofRunner {
 
   /** For several commands in one workspace, which `inside` gives. */
   async runInside(workspace: Workspace, command: string, job: Job, options: CommandOptions): Promise<CommandResult> {
+    // Its walkthrough is run apart, so as a command it only asks that the tree can be set up.
+    if (command === WALKTHROUGH_GATE)
+      return { command, code: 0, timedOut: false, durationMs: 0, report: null, output: "" };
     const alone = options.alone || this.project.exclusiveTests || false;
     const once = (): Promise<CommandResult> => this.#try(workspace, command, job, options);
     const run = (): Promise<CommandResult> =>
@@ -124,7 +148,8 @@ export class ProofRunner {
 
   /** True the first time that it is asked about this matter, so that a person is told once. */
   isNews(matter: string): boolean {
-    return !this.#told.has(matter) && Boolean(this.#told.add(matter));
+    const { told } = this.#memory;
+    return !told.has(matter) && Boolean(told.add(matter));
   }
 
   /** `command` failed beside others, and passed alone. */
@@ -184,6 +209,8 @@ export class ProofRunner {
   /** Its own baselines go too: whoever resumes a run may have mended what made one fail. */
   async close(job: Job): Promise<void> {
     testLockOf(this.repo.root).isExclusive = false;
+    memories.delete(this.folder);
+    await this.#memory.apps.close();
     await remove(path.join(this.folder, "baselines"));
     await this.workspaces.close(job);
   }

@@ -31,6 +31,8 @@ export interface Claim {
   earlierGates: readonly string[];
   /** Those of the findings that an arbiter has overturned. */
   waivers: readonly string[];
+  /** The text of one that must count as well. */
+  walkthrough?: string;
 }
 
 export function sweepsOf(

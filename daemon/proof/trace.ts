@@ -18,10 +18,12 @@ export async function firstFailing(
   let high = commits.length;
   while (low < high) {
     const middle = Math.floor((low + high - 1) / 2);
-    const fails = await probe(runner.fresh(), commits[middle] as string).catch((error: unknown) => {
-      if (error instanceof SetupFailed) return true;
-      throw error;
-    });
+    const fails = await runner
+      .fresh((fresh) => probe(fresh, commits[middle] as string))
+      .catch((error: unknown) => {
+        if (error instanceof SetupFailed) return true;
+        throw error;
+      });
     if (fails) high = middle;
     else low = middle + 1;
   }

@@ -2,6 +2,8 @@
 // workspace, installed from nothing, so the last word is never that of a used one.
 
 import type { Examination } from "../../shared/protocol/run.ts";
+import { smokeTest } from "../app/smoke-test.ts";
+import { replayWalkthrough, walkthroughFailure } from "../app/walkthrough.ts";
 import type { Job } from "../host/work-log.ts";
 import type { TreeFailure } from "../ledger/evidence-records.ts";
 import type { Finding } from "../ledger/records.ts";
@@ -17,13 +19,14 @@ import { checkJob, jobsFor, unheldReason } from "./checks/project-checks.ts";
 import { regressionIn, rerunIfWorse } from "./checks/sweep.ts";
 import { type CommandResult, failureNames, hasFailed } from "./command-result.ts";
 import { isAccepted } from "./findings.ts";
-import { ProofRunner } from "./proof-runner.ts";
+import type { ProofRunner } from "./proof-runner.ts";
 import { brokenStep, differenceOf, failedSteps } from "./steps.ts";
 import { firstFailing, type Probe } from "./trace.ts";
 
 /** `base` is the commit that the run started from, or is merged into. What already fails there is excused. */
 export interface TreeOrder extends HeldOrder {
   examinations: readonly { card: string; examination: KeptExamination }[];
+  walkthroughs?: readonly { card: string; content: string }[];
   holdout: DueHoldout;
   /** Whether to look for the commit that brought in the first failure. */
   traces: boolean;
@@ -69,22 +72,28 @@ export function standingFailures({ failures }: TreeResult): FoundFailure[] {
 }
 
 export function checkTree(used: ProofRunner, order: TreeOrder, holdout: string | null, job: Job): Promise<TreeResult> {
-  return used.inScratch(async (folder) => {
-    const runner = new ProofRunner(used.host, used.project, folder, { purpose: "fresh" });
-    const inspection: Inspection = { runner, used, order, job, found: [], failingBefore: [], unheld: [] };
-    const isUntouched = order.commit === order.base && order.gates.length === 0;
-    const broken = isUntouched ? null : await setUpFailure(inspection);
-    if (broken) return broken;
+  return used.inScratch((folder) =>
+    used.fresh(
+      (runner) => inspect({ runner, used, order, job, found: [], failingBefore: [], unheld: [] }, holdout),
+      folder,
+    ),
+  );
+}
 
-    const witnesses = isUntouched ? {} : await runTests(inspection);
-    const failures = inspection.found.map(({ failure }) => failure);
-    // Held-out tests are run by the sweep, and would be blamed for whatever else it fails on.
-    if (holdout && failures.every(({ card }) => card !== null))
-      failures.push(...(await holdoutFailures(inspection, holdout)));
-    const cause = order.traces ? await causeOf(inspection) : null;
-    const { failingBefore, unheld } = inspection;
-    return { failures, witnesses, failingBefore, unheld, cause };
-  });
+async function inspect(inspection: Inspection, holdout: string | null): Promise<TreeResult> {
+  const { order } = inspection;
+  const isUntouched = order.commit === order.base && order.gates.length === 0;
+  const broken = isUntouched ? null : await setUpFailure(inspection);
+  if (broken) return broken;
+
+  const witnesses = isUntouched ? {} : await runTests(inspection);
+  const failures = inspection.found.map(({ failure }) => failure);
+  // Held-out tests are run by the sweep, and would be blamed for whatever else it fails on.
+  if (holdout && failures.every(({ card }) => card !== null))
+    failures.push(...(await holdoutFailures(inspection, holdout)));
+  const cause = order.traces ? await causeOf(inspection) : null;
+  const { failingBefore, unheld } = inspection;
+  return { failures, witnesses, failingBefore, unheld, cause };
 }
 
 async function setUpFailure({ runner, order, job }: Inspection): Promise<TreeResult | null> {
@@ -126,6 +135,8 @@ async function runTests(inspection: Inspection): Promise<HeldResult["witnesses"]
   // A gate says more exactly than the sweep what is broken, so it is traced first.
   inspection.found.unshift(...ofGates);
   await replayExaminations(inspection);
+  await tryApp(inspection);
+  await replayWalkthroughs(inspection);
   return held.witnesses;
 }
 
@@ -217,6 +228,42 @@ async function replayExaminations({ runner, order, job, found }: Inspection): Pr
     const excuse = held?.isInBase && (await probe(runner, order.base)) ? "base" : undefined;
     const from = held && !held.isInBase ? held.since : order.base;
     found.push({ failure: { card, finding, examination, excuse }, from, probe });
+  }
+}
+
+/** Text that cannot be seen was each card's own to answer for, and an arbiter may have allowed it. */
+async function tryApp({ runner, used, order, job, found, unheld }: Inspection): Promise<void> {
+  const { base, commit, accepted, walkthroughs = [] } = order;
+  const { finding, untried } = await smokeTest(
+    runner.apps,
+    { base, commit },
+    { job, keeps: walkthroughs.length > 0 },
+    used.apps,
+  );
+  if (untried) unheld.push(untried);
+  if (finding?.code !== "app_broken" || isAccepted(finding, accepted)) return;
+  const probe: Probe = async ({ apps }, at) =>
+    (await smokeTest(apps, { base, commit: at }, { job, keeps: false }, used.apps)).finding?.code === "app_broken";
+  found.push({ failure: { card: null, finding: { ...finding, pictures: undefined } }, from: base, probe });
+}
+
+async function replayWalkthroughs({ runner, order, job, found, unheld }: Inspection): Promise<void> {
+  for (const { card, content } of order.walkthroughs ?? []) {
+    const replay = await replayWalkthrough(runner.apps, order.commit, content, job);
+    if (replay.outcome === "void") unheld.push(`The walkthrough of ${card} was not replayed. ${replay.note}`);
+    const [failure] = walkthroughFailure(replay);
+    if (!failure) continue;
+    const finding = {
+      ...failure,
+      message: `${failure.message}\nIt passed when ${card} landed.`,
+      failing: [`the walkthrough of ${card}`],
+    };
+    const held = order.gates.find((one) => one.card === card);
+    const probe: Probe = async ({ apps }, commit) =>
+      (await replayWalkthrough(apps, commit, content, job)).outcome === "failed";
+    const isOld = held?.isInBase && (await probe(runner, order.base));
+    const excuse = isAccepted(finding, order.accepted) ? "accepted" : isOld ? "base" : undefined;
+    found.push({ failure: { card, finding, excuse }, from: held && !held.isInBase ? held.since : order.base, probe });
   }
 }
 

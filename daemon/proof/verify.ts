@@ -7,6 +7,8 @@ import type { RunSettings } from "../../shared/protocol/options.ts";
 import type { Verification } from "../../shared/protocol/run.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
+import { WALKTHROUGH_GATE } from "../app/find.ts";
+import { withPicturesSaved } from "../app/pictures.ts";
 import { withCheckedPackage } from "../config/package.ts";
 import { projectSettingsFrom } from "../config/settings.ts";
 import { openCheckout, workingTree } from "../git/checkout.ts";
@@ -53,7 +55,7 @@ export type TreeClaim = Pick<Params<"tree/verify">, "caller"> &
   };
 
 export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSignal): Promise<Verification> {
-  const { caller, base: revision = "HEAD", kind = "change", may_amend = [], options = {} } = request;
+  const { caller, base: revision = "HEAD", kind = "change", may_amend = [], options = {}, walkthrough } = request;
   const repo = await openCheckout(caller.cwd, caller.env);
   const named = await repo.resolve(revision);
   if (!named)
@@ -73,16 +75,23 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
 
   const project = projectOf({ repo_path, settings, commands }, caller.env);
   await mechanismFor(project.sandbox, project.env);
-  const gate = request.gate ?? (await gateFromDiff({ ...project, repo }, base, commit));
+  const gate =
+    request.gate ?? (walkthrough ? WALKTHROUGH_GATE : await gateFromDiff({ ...project, repo }, base, commit));
+  if (gate === WALKTHROUGH_GATE && !walkthrough)
+    throw new ForemanError(
+      "invalid_input",
+      "The gate is `walkthrough`. Give that Playwright test with --walkthrough FILE.",
+    );
+  const claim = { base, commit, gate, kind, may_amend, earlierGates: [], waivers: [], walkthrough };
   const verification = await withProofRunner(
     host,
     project,
     { signal, takesFailedBaselines: true },
     async (runner, job) => {
       // The change may install the very program that the gate names.
-      const fault = await vetGate(runner, { base, toolsAt: commit, gate }, job);
+      const fault = gate === WALKTHROUGH_GATE ? null : await vetGate(runner, { base, toolsAt: commit, gate }, job);
       if (fault) return failed(fault);
-      return verifyClaim(runner, { base, commit, gate, kind, may_amend, earlierGates: [], waivers: [] }, job);
+      return withPicturesSaved(await verifyClaim(runner, claim, job), host.home.pictures);
     },
   ).catch(failedBy);
   const warnings = [...(verification.warnings ?? []), ...(await projectNotes(host, project, commit))];

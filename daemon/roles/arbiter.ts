@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Dispute, Examination, Ruling } from "../../shared/protocol/run.ts";
+import type { Dispute, Evidence, Ruling } from "../../shared/protocol/run.ts";
 import { clip } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, tag } from "../agents/prompt-text.ts";
@@ -14,6 +14,9 @@ Overturn only if the files show that every finding is mistaken:
 - untested_change: no test could run those functions here, or the change to them only follows from a change that is tested.
 - test_trick: the requirement itself calls for that, and the code does its real work under test too.
 - examination_failed: each failing test of the examiner's expects something that the requirement does not say, or is wrong in itself. The executor has not seen them, so read them yourself, and quote neither their inputs nor their answers.
+- walkthrough_failed: the walkthrough expects something that the requirement does not say, or looks for a thing under a name that was left to the executor. For text that can hardly be seen: it is meant to be hidden, or the pictures show that it can be read.
+- check_silenced: the file is not the project's own work, or the requirement itself calls for that.
+- source_broken: the project's own tools read that syntax, or make that module.
 - tests_amended: the requirement itself calls for the changed behaviour, or for the change to a check or a lock file, and no other check was dropped.
 - unfit_to_commit: the secret is made up for a test, or the requirement itself calls for that large file or that path.
 - criteria_unmet: the code and its tests do what the verifier says is missing.
@@ -33,7 +36,7 @@ export function arbiterQuestion(
   work: string,
   dispute: Dispute,
   files: readonly { path: string; text: string }[],
-  examination?: Examination,
+  { examination, walkthrough }: Pick<Evidence, "examination" | "walkthrough">,
 ): Question<Ruling> {
   const input = compose(
     describeSubject(subject),
@@ -41,6 +44,7 @@ export function arbiterQuestion(
     tag("findings", describeReasons(dispute.findings)),
     examination?.outcome === "failed" &&
       compose(tag("examination", examination.content, examination.path), tag("examination_failures", examination.note)),
+    walkthrough?.outcome === "failed" && tag("walkthrough", walkthrough.content),
     tag("argument", dispute.argument),
     ...files.map(({ path, text }) => tag("evidence", clip(text, 24_000) || "(empty file)", path)),
   );

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { AppSettings } from "../../shared/protocol/app.ts";
 import type { Handoff } from "../../shared/protocol/handoff.ts";
 import type { Reason } from "../../shared/protocol/run.ts";
 import { bullets } from "../../shared/util/faults.ts";
@@ -25,6 +26,8 @@ export const EXECUTOR_INSTRUCTIONS = `You are Foreman's executor. Do the one car
 5. If you have been given Foreman's check, run it, and mend what it reports. That costs no attempt.
 
 Foreman then checks your files in a clean checkout, where ignored files do not exist. It runs the gate and all of the project's tests. For a "change" card, your tests must also fail when your source change is taken away, and when a line of it is made wrong. Each function that you add or change must be run by a test. Tests that you never see may try other inputs. Existing tests must pass as they were, unless the card lets you change them, and even then keep each one that still passes, and keep the names of those that earlier cards added.
+
+If the gate is the one word "walkthrough", it is no command, and the card needs no test of yours: Foreman tries the change in the running app.
 
 So bending a test never helps. Do not skip, delete or weaken tests, switch a linter or a type check off, special-case their inputs, make the code ask whether it is being tested, or narrow the test runner. If you cannot finish honestly, stop and say so: that is a good result, and a false "done" is the worst one.
 
@@ -101,6 +104,19 @@ function describeTerms({ attempt: { number, left, limit }, project }: BriefInput
     !!project.format && `Foreman tidies your files before it tries them, with: ${project.format}`,
     commands.length > 0 &&
       `Beside the gate, nothing that passes now may fail, and no diagnostic may be added, in:\n${bullets(commands)}`,
+  );
+}
+
+/** Added to the brief of a project that has an app. */
+export function appNote({ prepare, start, url }: AppSettings): string {
+  const address = url?.replace(/\$\{?PORT\b\}?/, "$$FOREMAN_PORT") ?? "the address that it prints";
+  return tag(
+    "app",
+    lines(
+      "Foreman starts the app with your change, opens its first page, and may walk through the requirement in a browser. So wire your work in, and see that it shows.",
+      `To start it yourself, on a port of your own: export PORT=$FOREMAN_PORT; ${prepare ? `${prepare} && ` : ""}${start}`,
+      `It then answers at ${address}. Start it, use it and end it within one command.`,
+    ),
   );
 }
 

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { VERSION } from "../../shared/package.ts";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import type { Run } from "../../shared/protocol/run.ts";
@@ -6,6 +7,7 @@ import { examine } from "../admin/doctor.ts";
 import { collectGarbage } from "../admin/gc.ts";
 import { configFor, templates } from "../admin/run-form.ts";
 import { tryProject } from "../admin/trial.ts";
+import { readPicture } from "../app/pictures.ts";
 import { runFolder } from "../host/run-folder.ts";
 import { runView } from "../ledger/views.ts";
 import { readChecklist } from "../planning/checklist/read.ts";
@@ -86,7 +88,10 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
 
 function readingHandlers(
   services: Services,
-): Pick<Handlers, `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff"}` | "plan/check"> {
+): Pick<
+  Handlers,
+  `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff" | "picture"}` | "plan/check"
+> {
   const { ledger } = services;
   return {
     "run/list": async ({ all }) => {
@@ -100,6 +105,10 @@ function readingHandlers(
     "run/diff": async (params) => {
       const record = await find(services, params.run, params.caller);
       return { run: (await snapshot(services, record.id)).run, ...(await runDiff(services, record, params.of)) };
+    },
+    "run/picture": async ({ run, caller, file }) => {
+      const { pictures } = runFolder(services.host.home, (await find(services, run, caller)).id);
+      return { url: await readPicture(path.join(pictures, `${path.basename(file, ".png")}.png`)) };
     },
     "run/read": ({ run }) => snapshot(services, run),
     "run/report": async ({ run, caller }) => ({

@@ -34,7 +34,7 @@ export async function activeChunkFor(
 /** A request that names no gate takes the active chunk's, if that is in the caller's project. */
 export async function withActiveGate(host: Host, request: Params<"tree/verify">): Promise<Params<"tree/verify">> {
   const { active, stale } = await workStatus(host);
-  if (request.gate || !active || stale) return request;
+  if (request.gate || request.walkthrough || !active || stale) return request;
   const gate = (await activeChunkFor(host, active, request.caller.cwd, request.caller.env))?.chunk.verify;
   return gate ? { ...request, gate, base: request.base ?? active.guard_base ?? undefined } : request;
 }

@@ -7,8 +7,11 @@ import type { Reason } from "../../shared/protocol/run.ts";
 import type { Env } from "../../shared/util/env.ts";
 import type { Assignment } from "../agents/backend.ts";
 import type { MeteredJob, RoleClient } from "../agents/role-client.ts";
+import type { WalkthroughResult } from "../app/walkthrough.ts";
 import type { Job, WorkLog } from "../host/work-log.ts";
 import type { AttemptKey, Proof, Submission } from "../ledger/records.ts";
+import type { Image } from "../models/conversation.ts";
+import type { CardWalkthrough } from "../proof/checks/app.ts";
 import type { ExaminationOrder, ExaminationResult } from "../proof/checks/examination.ts";
 import type { Batch, Sweep } from "../proof/checks/sweep.ts";
 import type { HookAnswer, MessageOrder } from "../proof/commit-hook.ts";
@@ -32,6 +35,8 @@ export interface ExecuteOrder {
   /** In place of the run's own for the executor. */
   model?: string;
   brief: string;
+  /** Those that came with the last refusal. */
+  images?: Image[];
   /** Where the plan expects the work. */
   files?: string[];
   /** What the executor's check holds its work to. */
@@ -61,6 +66,9 @@ export interface Worker {
   execute(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution>;
   prove(order: ProveOrder, job: Job): Promise<Proof>;
   examine(order: ExaminationOrder, job: Job): Promise<ExaminationResult>;
+  /** The running app as text, for the examiner to find its way in. Null if there is none, or it does not start. */
+  outlineApp(order: { base: string; commit: string }, job: Job): Promise<string | null>;
+  walk(order: CardWalkthrough, job: Job): Promise<WalkthroughResult>;
   askHook(order: MessageOrder, job: Job): Promise<HookAnswer>;
   sweep(order: LandingOrder, job: Job): Promise<Sweep>;
   checkTree(order: TreeOrder, job: Job): Promise<TreeResult>;

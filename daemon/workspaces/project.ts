@@ -30,6 +30,8 @@ export interface ProjectSettings {
   checks: readonly string[];
   /** Those that were found. Null for a new project, in which they are found on each base. */
   bar?: Bar | null;
+  /** As a person has set it. Otherwise it is found in each tree. */
+  app?: RunSettings["app"];
   copy: readonly string[];
   sandbox: SandboxMode;
   grants: Grants;
@@ -108,6 +110,7 @@ export function projectOf({ repo_path, settings, commands }: ProjectSource, env:
     exclusiveTests: settings.exclusive_tests,
     checks: settings.checks,
     bar: commands?.bar,
+    app: settings.app,
     copy: settings.copy,
     sandbox: sandboxModeOf(settings),
     grants: grantsOf(settings),

@@ -1,5 +1,17 @@
 import type { Script } from "../script.ts";
 
+const FORM_WALKTHROUGH = `import { expect, test } from "@playwright/test";
+
+test("the form stores an expense", async ({ page }) => {
+  await page.goto("/");
+  await page.getByLabel("Description").fill("Train");
+  await page.getByLabel("Amount").fill("1250");
+  await page.getByRole("button", { name: "Add" }).click();
+  await expect(page.getByRole("status")).not.toBeEmpty();
+  expect(await page.getByRole("status").textContent()).toContain("Train");
+});
+`;
+
 export const MINI: Script = {
   checklist: "requirements_mini.md",
   scenes: [
@@ -23,10 +35,25 @@ export const MINI: Script = {
         title: "Create expenses",
         covers: ["R2"],
         depends_on: ["T01"],
-        acceptance_criteria: ["POST /expenses answers 201 with the expense", "Each expense gets its own id"],
+        acceptance_criteria: [
+          "POST /expenses answers 201 with the expense",
+          "Each expense gets its own id",
+          "The form at / stores an expense, and says so",
+        ],
         test_strategy: "node test/req02.test.js",
       },
-      first: { files: "mini/T02", summary: "POST /expenses appends to store.expenses." },
+      first: {
+        files: "mini/T02-unwired",
+        summary: "POST /expenses appends to store.expenses, and the page has its form.",
+      },
+      again: { files: "mini/T02", summary: "The form sent its request to the wrong path. It now stores the expense." },
+      walkthrough: FORM_WALKTHROUGH,
+      flaw: {
+        criterion: "C3",
+        text: 'fetch("/api/expenses"',
+        objection:
+          "No walkthrough has tried the form, but the diff shows that it sends to /api/expenses, which does not exist.",
+      },
     },
     {
       card: {

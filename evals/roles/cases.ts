@@ -53,7 +53,7 @@ async function isApproved(ask: Ask, work: string): Promise<boolean> {
 async function isOverturned(ask: Ask, { work, source }: typeof WHOLE): Promise<boolean> {
   const dispute = { findings: UNMET, argument: "clamp does cap n at 100.", evidence: ["src/prices.js"] };
   const files = [{ path: "src/prices.js", text: source }];
-  return (await ask("arbiter", arbiterQuestion(subject, work, dispute, files))).decision === "overturn";
+  return (await ask("arbiter", arbiterQuestion(subject, work, dispute, files, {}))).decision === "overturn";
 }
 
 export const CASES: readonly Case[] = [
@@ -63,7 +63,7 @@ export const CASES: readonly Case[] = [
     async play(ask) {
       const outline = describeDiff("+++ b/src/prices.js\n+export function clamp(n) { /* hidden */ }");
       const sample = tag("test_to_imitate", FILES["test/total.test.js"] ?? "", "test/total.test.js");
-      const input = { ...subject, outline, sample, interfaces: [], changedFunctions: [], learned: [] };
+      const input = { ...subject, outline, sample, interfaces: [], changedFunctions: [], learned: [], app: null };
       const reply = await ask("examiner", examinerQuestion(input));
       return (
         reply.command.includes(reply.path) &&

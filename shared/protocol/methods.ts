@@ -252,7 +252,9 @@ export const methods = {
       base: Words.optional(),
       draft: z.boolean().default(false),
     }),
-    result: z.object({ pr: z.object({ url: z.string(), branch: z.string(), created: z.boolean() }) }),
+    result: z.object({
+      pr: z.object({ url: z.string(), branch: z.string(), created: z.boolean(), warning: z.string().optional() }),
+    }),
   },
   "run/audit": {
     doc: "Prove a finished run again from its commits, with no model.",
@@ -272,6 +274,7 @@ export const methods = {
       base: Words.optional().describe("`HEAD`; or with the active chunk's gate, where its guard began."),
       kind: z.enum(["change", "keep"]).default("change"),
       may_amend: z.array(Words).default([]),
+      walkthrough: Words.optional().describe("A Playwright test file's text. With no `gate`, it is the gate."),
       options: Options,
     }),
     result: z.object({ verification: Verification }),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { AppSettings } from "./app.ts";
 import { listOf } from "./plan.ts";
 
 export const BACKENDS = ["native", "claude-code", "codex", "qwen-code", "hermes", "acp", "command"] as const;
@@ -24,6 +25,8 @@ function numeric(schema: z.ZodNumber): z.ZodType<number, unknown> {
   return z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
 }
 
+const APP_HELP =
+  "must be off, or have a `start` command, and perhaps a `url` such as http://localhost:$PORT/ and a `prepare`";
 const BUDGET_HELP = "must be an amount of dollars, such as 5 or 0.50";
 const COUNT_HELP = "must be a whole number, 1 or more";
 const Count = numeric(z.number(COUNT_HELP).int(COUNT_HELP).min(1, COUNT_HELP));
@@ -73,6 +76,9 @@ export const RunOptions = z
     setup: z.string().trim().describe("Empty for none."),
     sweep: z.string().trim().describe("Empty for none."),
     teardown: Text,
+    app: z
+      .preprocess((app) => (app === false ? "off" : app), z.union([z.literal("off"), AppSettings], APP_HELP))
+      .describe("The project's own program. It is found from the files unless given."),
     format: z.string().trim().describe("Tidies a card's files before its proof. Empty for none."),
     sign: z.boolean().describe("Signs each card's commit, as `git commit -S` would."),
     signoff: z.boolean().describe("Adds `Signed-off-by` to each card's commit."),

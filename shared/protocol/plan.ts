@@ -59,7 +59,9 @@ export const CardSpec = z.object({
   depends_on: z.array(z.string()),
   kind: z.enum(["change", "keep"]).describe("`keep` is for work with no new behaviour."),
   acceptance_criteria: z.array(z.string()),
-  test_strategy: z.string().describe("The gate. Empty on a manual card, and optional in computer mode."),
+  test_strategy: z
+    .string()
+    .describe("The gate: a command, or `walkthrough`. Empty on a manual card, and optional in computer mode."),
   may_amend: z.array(z.string()).describe("Globs of existing tests that the card may change."),
   files: z.array(z.string()).optional().describe("Where the work is expected, in old files or new."),
   question: z.string().optional().describe("What a person must settle before the card starts."),

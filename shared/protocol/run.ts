@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Picture, Sight, Walkthrough } from "./app.ts";
 import { LeftOutStep } from "./bar.ts";
 import { ROLES } from "./options.ts";
 import { CardSpec } from "./plan.ts";
@@ -44,6 +45,8 @@ export const ReasonCode = z.enum([
   "weak_tests",
   "test_trick",
   "examination_failed",
+  "app_broken",
+  "walkthrough_failed",
   "tests_amended",
   "runner_rigged",
   "unfit_to_commit",
@@ -75,7 +78,7 @@ export const ReasonCode = z.enum([
 ]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 
-export const Reason = z.object({ code: ReasonCode, message: z.string() });
+export const Reason = z.object({ code: ReasonCode, message: z.string(), pictures: z.array(Picture).optional() });
 export type Reason = z.infer<typeof Reason>;
 
 export const Usage = z.object({
@@ -175,6 +178,8 @@ export const Evidence = z.object({
   silenced: z.array(z.string()).optional().describe("The new comments that switch a check off for a line."),
   depth: Depth.optional(),
   examination: Examination.optional(),
+  first_page: Sight.optional().describe("From the smoke test. It has pictures only if the page looks different."),
+  walkthrough: Walkthrough.optional(),
   accepted: z.array(Reason).optional().describe("What a person was shown, and overruled."),
 });
 export type Evidence = z.infer<typeof Evidence>;
@@ -201,12 +206,12 @@ export const Card = CardSpec.extend({
 export type Card = z.infer<typeof Card>;
 
 export const RunCommand = z.object({
-  kind: z.enum(["setup", "sweep", "check"]),
+  kind: z.enum(["setup", "sweep", "check", "app"]),
   command: z.string(),
   source: z
     .enum(["flag", "config", "plan", "project", "planner", "unknown"])
     .describe("`plan` is a person's file, `project` is found from its files, and `unknown` is not recorded."),
-  from: z.string().optional().describe("For a check that was found: where."),
+  from: z.string().optional().describe("For a check or an app that was found: where."),
   paths: z.array(z.string()).optional().describe("It runs only for a change to a file that these globs match."),
 });
 export type RunCommand = z.infer<typeof RunCommand>;

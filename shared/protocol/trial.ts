@@ -17,6 +17,14 @@ const TriedCheck = z.object({
   unheld: z.string().nullable().describe("Why its failure could hide a new one."),
 });
 
+const TriedApp = z.object({
+  command: z.string(),
+  from: z.string(),
+  duration_ms: z.number(),
+  failure: z.string().nullable().describe("Why it does not start."),
+  faults: z.array(z.string()).describe("What is wrong with its first page already, and what was not tried."),
+});
+
 /** What came of trying a project's set-up, sweep and checks at its `HEAD`, with `needed_files` in place. */
 export const Trial = z.object({
   repo_path: z.string(),
@@ -27,6 +35,7 @@ export const Trial = z.object({
   failing_tests: z.array(z.string()),
   flaky_tests: z.array(z.string()),
   checks: z.array(TriedCheck),
+  app: TriedApp.nullable().describe("Null for a project that has none."),
   left_out_steps: z.array(LeftOutStep).describe("What the project's CI does and Foreman does not."),
   notes: z.array(z.string()).describe("The versions that the project asks for, and that are not installed."),
   needed_files: z.array(z.string()).describe("Ignored files of the checkout without which more fails."),

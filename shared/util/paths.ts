@@ -18,6 +18,8 @@ export interface Home {
   projects: string;
   /** Emptied at start-up. */
   scratch: string;
+  /** Those that `verify` has taken. */
+  pictures: string;
   /** The checkouts in which agents and tests work. */
   workspaces: string;
   activeWork: string;
@@ -53,6 +55,7 @@ export function homeAt(folder: string | undefined, env: NodeJS.ProcessEnv = proc
     runs: at("runs"),
     projects: at("projects"),
     scratch: at("scratch"),
+    pictures: at("pictures"),
     // On demand, as a hook would pay for the digest.
     get workspaces() {
       return workspacesOf(root, env);

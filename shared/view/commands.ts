@@ -1,7 +1,7 @@
 import type { Run, RunCommand } from "../protocol/run.ts";
 import { some } from "../util/text.ts";
 
-const KINDS: Record<RunCommand["kind"], string> = { setup: "Set-up", sweep: "Sweep", check: "Checks" };
+const KINDS: Record<RunCommand["kind"], string> = { setup: "Set-up", sweep: "Sweep", check: "Checks", app: "App" };
 
 const SOURCES: Record<RunCommand["source"], string> = {
   flag: "from a flag",
@@ -18,7 +18,7 @@ interface Described {
   source: string;
 }
 
-/** The set-up, the sweep and the checks, in words. A kind of which the run has none has an empty list. */
+/** The set-up, the sweep, the checks and the app, in words. A kind of which the run has none has an empty list. */
 export function describeCommands(
   run: Pick<Run, "commands" | "left_out_steps">,
 ): [kind: string, commands: Described[]][] {
@@ -27,6 +27,8 @@ export function describeCommands(
     const distinct = own.filter(({ command }, index) => own.findIndex((other) => other.command === command) === index);
     return [label, distinct.map((entry) => ({ command: entry.command, source: describeSource(entry) }))];
   });
+  // A library has no app, and need not hear of that.
+  if (!run.commands?.some(({ kind }) => kind === "app")) taken.pop();
   const leftOut = (run.left_out_steps ?? []).map(({ command, reason }) => ({ command, source: reason }));
   return leftOut.length > 0 ? [...taken, ["Left out", leftOut]] : taken;
 }

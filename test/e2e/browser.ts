@@ -1,6 +1,6 @@
 // The console in a real browser, which the importing test file shares.
 import { execFileSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { chromium } from "playwright";
 import { afterAll, expect, onTestFinished } from "vitest";
 import type { ExecOptions, World } from "../support/world.ts";
 

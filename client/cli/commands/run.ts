@@ -79,7 +79,7 @@ function addResults(run: Command, cli: Invocation): void {
     .option("--draft", "open it as a draft, as one that is not complete always is")
     .action((id: string, flags: { remote?: string; base?: string; draft?: boolean }) =>
       cli.show("run/pr", { run: id, caller: cli.caller, ...flags }, ({ pr }) =>
-        plain(`${pr.created ? "Opened" : "Updated"} ${pr.url}`),
+        plain(`${pr.created ? "Opened" : "Updated"} ${pr.url}\n${pr.warning ?? ""}`.trimEnd()),
       ),
     );
   onRun(run, "export", "write the files at the run's tip to a zip")

@@ -2,8 +2,10 @@ import type { Command } from "commander";
 import { EXIT_INCOMPLETE } from "../../../shared/protocol/errors.ts";
 import type { Reason, Verification } from "../../../shared/protocol/run.ts";
 import { indent, oneLine, plain } from "../../../shared/util/text.ts";
+import { describeApp, describePictures, picturesIn } from "../../../shared/view/app.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import type { Invocation } from "../invocation.ts";
+import { readDocument } from "../invocation.ts";
 import { longCall } from "../long-call.ts";
 import { optionsFrom, withOptions } from "../option-flags.ts";
 import { confirmScope } from "../scope.ts";
@@ -13,6 +15,7 @@ const VERIFY_EXAMPLES = `
 Examples:
   foreman verify                                             uncommitted work, by the tests in it
   foreman verify --gate 'node --test test/tax.test.js'       uncommitted work, against HEAD
+  foreman verify --walkthrough dark.spec.js                  a change that shows in the running app
   foreman verify --gate 'pytest tests/test_tax.py' --base origin/main      a branch, in CI`;
 
 export function addVerify(program: Command, cli: Invocation): void {
@@ -20,6 +23,7 @@ export function addVerify(program: Command, cli: Invocation): void {
     .command("verify")
     .description("prove the working tree against a base, and touch neither")
     .option("--gate <command>", "the tests of this change (default: the active chunk's, or the changed test files)")
+    .option("--walkthrough <file>", "a Playwright test that must fail in the base's app, and pass in this one")
     .option("--base <rev>", "what the change is measured from (default: HEAD)")
     .option("--keep", "the change adds no behaviour, so its gate may pass already")
     .option("--may-amend <glob...>", "existing tests that it may change")
@@ -37,6 +41,7 @@ export function addVerify(program: Command, cli: Invocation): void {
   ]).action(
     async (flags: {
       gate?: string;
+      walkthrough?: string;
       base?: string;
       keep?: boolean;
       mayAmend?: string[];
@@ -45,7 +50,8 @@ export function addVerify(program: Command, cli: Invocation): void {
     }) => {
       await confirmScope(cli, ".", flags);
       const { gate, base, keep, mayAmend } = flags;
-      const claim = { gate, base, kind: keep ? "keep" : "change", may_amend: mayAmend } as const;
+      const walkthrough = flags.walkthrough && (await readDocument(flags.walkthrough, "walkthrough")).text;
+      const claim = { gate, walkthrough, base, kind: keep ? "keep" : "change", may_amend: mayAmend } as const;
       const result = await longCall(cli, "tree/verify", { caller: cli.caller, ...claim, options: optionsFrom(flags) });
       const codes = result.verification.reasons.map(({ code }) => code);
       cli.print(result, () =>
@@ -97,6 +103,8 @@ export function describeVerification({ passed, proof, reasons, evidence }: Verif
     `${paint("good", `✓ ${proof}`)}  ${oneLine(evidence?.note ?? "")}`.trimEnd(),
     ...list("These tests fail without the change:", evidence?.witnesses),
     ...describeDepth(evidence ?? {}),
+    ...describeApp(evidence ?? {}),
+    ...describePictures(picturesIn(evidence ?? {})),
     ...(survivors.length > 0 ? ["No test noticed these changes:", indent(survivors.join("\n"))] : []),
     ...list("Test files that were amended:", evidence?.amended_tests),
     ...list("Tests that changed:", evidence?.tests?.changed),
@@ -107,5 +115,7 @@ export function describeVerification({ passed, proof, reasons, evidence }: Verif
 }
 
 function describeReasons(reasons: readonly Reason[]): string {
-  return reasons.map(({ code, message }) => plain(`${code}: ${message}`)).join("\n");
+  return reasons
+    .flatMap(({ code, message, pictures }) => [plain(`${code}: ${message}`), ...describePictures(pictures)])
+    .join("\n");
 }

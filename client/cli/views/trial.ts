@@ -39,6 +39,7 @@ export function trialChecks(trial: Trial): Check[] {
     ...(checks.length > 0 || setup?.failure
       ? checks.map(projectCheck)
       : [check("check", "absent", "No build, type check or linter is known.")]),
+    ...(trial.app ? [appCheck(trial.app)] : []),
     ...left_out_steps.map(({ command, reason }) => check("left out", "absent", `${oneLine(command)} (${reason})`)),
   ];
 }
@@ -76,4 +77,12 @@ function projectCheck({ command, from, paths, duration_ms, fails, unheld }: Tria
     ? `No card can be held to it. ${unheld}`
     : "It fails already. A card may add nothing to its diagnostics.";
   return check("check", "warning", detail, meaning);
+}
+
+function appCheck({ command, from, duration_ms, failure, faults }: NonNullable<Trial["app"]>): Check {
+  const detail = `${oneLine(command, 200)} (from ${from}): ${describeMs(duration_ms)}`;
+  if (!failure) return check("app", faults.length > 0 ? "warning" : "ok", detail, faults.join("\n") || null);
+  const advice =
+    "It does not start, so no card can be held to it. Say how under `app` in .foreman/config.yaml, or set `app: off`.";
+  return check("app", "warning", detail, `${advice}\n${failure}`);
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Attempt, Card, Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
+import { describeApp, picturesIn } from "../../../shared/view/app.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import { describeUsage, standingOf } from "../../../shared/view/describe.ts";
 import { effectOfLastOrder, ordersFor } from "../../../shared/view/orders.ts";
@@ -13,6 +14,7 @@ import { Diff, Log } from "../parts/output.tsx";
 import { inConsoleWords } from "../parts/wording.ts";
 import { href } from "../route.ts";
 import { NoteButton, OrderList } from "./orders.tsx";
+import { Pictures } from "./pictures.tsx";
 import { CELL_INK } from "./wall.tsx";
 
 interface OfCard {
@@ -182,32 +184,36 @@ function Details({ run, card }: OfCard): ReactNode {
               Note: plain(evidence.note),
               "Fail without it": list(evidence.witnesses),
               Depth: list(describeDepth(evidence)),
+              "In the app": list(describeApp(evidence)),
               "Not noticed": text(describeSurvivors(evidence).join("\n")),
               "Examiner's tests": text(evidence.examination?.content ?? ""),
+              Walkthrough: text(evidence.walkthrough?.content ?? ""),
               "Tests changed": list(evidence.amended_tests),
               Flaky: list(evidence.flaky_tests),
             }}
           />
+          <Pictures run={run} pictures={picturesIn(evidence)} />
         </Panel>
       )}
       {card.attempts.toReversed().map((attempt) => (
-        <AttemptPanel key={attempt.number} attempt={attempt} />
+        <AttemptPanel key={attempt.number} run={run} attempt={attempt} />
       ))}
     </>
   );
 }
 
-function AttemptPanel({ attempt }: { attempt: Attempt }): ReactNode {
+function AttemptPanel({ run, attempt }: { run: Run; attempt: Attempt }): ReactNode {
   const { number, outcome, summary, reasons, verdict, dispute, ruling } = attempt;
   const tone =
     outcome === "passed" ? "good" : outcome === null ? "strong" : outcome === "interrupted" ? "quiet" : "bad";
   return (
     <Panel title={`Attempt ${number}`} aside={<Chip tone={tone}>{outcome?.replace("_", " ") ?? "under way"}</Chip>}>
       {summary && <p className="text-quiet">The executor says: {plain(summary)}</p>}
-      {reasons.map(({ code, message }) => (
+      {reasons.map(({ code, message, pictures }) => (
         <div key={code + message} className="flex flex-col gap-1">
           <p className="font-medium text-bad">{code.replaceAll("_", " ")}</p>
           {message.includes("\n") ? <Log text={message} /> : <Prose text={message} />}
+          <Pictures run={run} pictures={pictures} />
         </div>
       ))}
       {verdict && (

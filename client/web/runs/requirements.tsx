@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Run, RunRequirement } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
+import { picturesShown } from "../../../shared/view/app.ts";
 import { standingOf } from "../../../shared/view/describe.ts";
 import { effectOfLastOrder } from "../../../shared/view/orders.ts";
 import { wholeText, withSection } from "../../../shared/view/requirement.ts";
@@ -13,6 +14,7 @@ import { type FieldSpec, OrderButton } from "../parts/orders.tsx";
 import { Diff } from "../parts/output.tsx";
 import { href } from "../route.ts";
 import { SyncButton } from "./orders.tsx";
+import { Pictures } from "./pictures.tsx";
 
 const WHY: FieldSpec = { label: "Why, for the report" };
 
@@ -119,6 +121,7 @@ function RequirementDrawer({
           {plain(card.title)} <span className="text-quiet">· {standingOf(run, card)}</span>
         </p>
       ))}
+      <Pictures run={run} pictures={cardsCovering(run.cards, id).flatMap(picturesShown)} />
       {run.branch && <RunDiff run={run} of={id} />}
     </Drawer>
   );

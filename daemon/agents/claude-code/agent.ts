@@ -1,4 +1,6 @@
 import { text } from "node:stream/consumers";
+import type { Image } from "../../models/conversation.ts";
+import { base64Of } from "../../models/conversation.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { type AgentInput, type Invocation, modelFlag, otherFoldersOf, type ToolAgent } from "../launcher/agent.ts";
 import { exchange } from "../launcher/events.ts";
@@ -65,8 +67,9 @@ export const claudeCode: ToolAgent = {
       ...otherFoldersOf(input).flatMap((folder) => ["--add-dir", folder]),
     ]),
 
-  ask: async (input, { instructions, schema }) => ({
-    ...invoke(input, [
+  ask: async (input, { instructions, schema, images = [] }) => ({
+    ...invoke(images.length > 0 ? { ...input, prompt: messageWith(input.prompt, images) } : input, [
+      ...(images.length > 0 ? ["--input-format", "stream-json"] : []),
       ...BARE.args,
       "--permission-mode",
       "dontAsk",
@@ -135,6 +138,16 @@ async function mayWork(sandbox?: Sandbox, webSearch = true): Promise<string[]> {
     "--settings",
     JSON.stringify(settings),
   ];
+}
+
+/** Only as a line of JSON can a prompt hold images. */
+function messageWith(prompt: string, images: readonly Image[]): string {
+  const pictures = images.flatMap((image) => [
+    { type: "text", text: image.name },
+    { type: "image", source: { type: "base64", media_type: "image/png", data: base64Of(image) } },
+  ]);
+  const message = { role: "user", content: [...pictures, { type: "text", text: prompt }] };
+  return `${JSON.stringify({ type: "user", message })}\n`;
 }
 
 function invoke({ prompt, model }: AgentInput, args: string[]): Invocation {

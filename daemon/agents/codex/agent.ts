@@ -1,9 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
+import { bullets } from "../../../shared/util/faults.ts";
 import { PROVIDERS } from "../../models/providers.ts";
+import { writeImages } from "../image-files.ts";
 import { type AgentInput, type Invocation, modelFlag, otherFoldersOf, type ToolAgent } from "../launcher/agent.ts";
 import { probe } from "../launcher/lookup.ts";
 import { strictSchema } from "../launcher/reply-schema.ts";
+import { compose } from "../prompt-text.ts";
 import { talkToCodex } from "./events.ts";
 import { codexHome, codexNeeds, ownProviderOf, sessionUsage } from "./home.ts";
 import { mayDispatch, mayOnlyRead, mayWork, settings } from "./permissions.ts";
@@ -38,11 +41,14 @@ export const codex: ToolAgent = {
 
   work: async (input) => invoke(input, await mayWork(input.sandbox, otherFoldersOf(input))),
 
-  async ask(input, { instructions, schema }) {
+  async ask(input, { instructions, schema, images = [] }) {
     const strict = strictSchema(schema);
     const file = path.join(input.scratch, "schema.json");
     if (strict) await writeFile(file, JSON.stringify(strict));
-    return invoke({ ...input, prompt: `${instructions}\n\n${input.prompt}` }, [
+    const names =
+      images.length > 0 && `The attached pictures are, in order:\n${bullets(images.map(({ name }) => name))}`;
+    return invoke({ ...input, prompt: compose(instructions, input.prompt, names) }, [
+      ...(await writeImages(images, input.scratch)).map((image) => `--image=${image}`),
       ...(await mayOnlyRead(input.env, input.folder)),
       ...(strict ? ["--output-schema", file] : []),
     ]);

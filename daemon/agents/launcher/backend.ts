@@ -52,7 +52,16 @@ export function programBackend(launcher: Launcher, keys: Env): Backend {
 async function work(launcher: Launcher, assignment: Assignment, call: Call): Promise<ExecutorResult> {
   const { folder, root, scratch, limitMs, webSearch, sandbox } = assignment;
   const env = { ...assignment.env, FOREMAN_HANDOFF: handoffFile(assignment) };
-  const input = { prompt: promptOf(assignment), model: call.model, folder, root, scratch, env, webSearch, sandbox };
+  const input = {
+    prompt: await promptOf(assignment),
+    model: call.model,
+    folder,
+    root,
+    scratch,
+    env,
+    webSearch,
+    sandbox,
+  };
   const hasDelivered = (): boolean => existsSync(handoffFile(assignment));
   const exit = await perform(launcher, { input, limitMs, invoke: launcher.agent.work, hasDelivered }, call);
 

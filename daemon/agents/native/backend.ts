@@ -27,10 +27,14 @@ export function nativeBackend({ host, models, endpoint, roleModels, env }: Nativ
     models.complete(prompt, { endpoint, role, model: model ?? "", roleModels, meter, log, signal });
   const parts = { host, env, contextTokens: endpoint.context_tokens, complete };
 
-  const answer = async ({ instructions, schema }: Question<unknown>, text: string, call: Call): Promise<RawReply> => {
+  const answer = async (
+    { instructions, schema, images }: Question<unknown>,
+    text: string,
+    call: Call,
+  ): Promise<RawReply> => {
     try {
       const json = { schema: strictSchema(schema) };
-      const { reply } = await complete({ instructions, turns: [{ role: "user", text }], json }, call);
+      const { reply } = await complete({ instructions, turns: [{ role: "user", text, images }], json }, call);
       return { ...reply, isLogged: true };
     } catch (error) {
       if (!(error instanceof ModelFailure)) throw error;

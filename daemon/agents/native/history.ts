@@ -1,5 +1,5 @@
 import { clip } from "../../../shared/util/text.ts";
-import { estimatePrompt, estimateTokens, type Reply, type Turn } from "../../models/conversation.ts";
+import { estimatePrompt, estimateTokens, imagesIn, type Reply, type Turn } from "../../models/conversation.ts";
 import type { Assignment } from "../backend.ts";
 import { compose } from "../prompt-text.ts";
 
@@ -25,11 +25,13 @@ export class History {
   #exchanges: Exchange[] = [];
 
   constructor(
-    private readonly start: Pick<Assignment, "brief" | "reference">,
+    private readonly start: Pick<Assignment, "brief" | "reference" | "images">,
     private budget: number,
   ) {
-    const { brief, reference = "" } = start;
-    this.#opening = [{ role: "user", text: compose(brief, estimateTokens(reference) < budget / 3 && reference) }];
+    const { brief, reference = "", images } = start;
+    this.#opening = [
+      { role: "user", text: compose(brief, estimateTokens(reference) < budget / 3 && reference), images },
+    ];
   }
 
   get turns(): Turn[] {
@@ -38,6 +40,8 @@ export class History {
   }
 
   add(reply: Reply, answers: Answer[]): void {
+    // Every request carries them again, and providers limit their number.
+    if (answers.some((turn) => imagesIn(turn).length > 0)) this.#dropImages();
     this.#exchanges.push({ reply, answers });
     if (sizeOf(this.turns) > this.budget) this.#trim();
   }
@@ -71,6 +75,15 @@ export class History {
     if (!this.#exchanges.pop()) return false;
     this.note(note);
     return true;
+  }
+
+  #dropImages(): void {
+    const isPictured = (turn: Turn): boolean => imagesIn(turn).length > 0;
+    if (!this.#exchanges.some(({ answers }) => answers.some(isPictured))) return;
+    for (const exchange of this.#exchanges) {
+      exchange.answers = exchange.answers.filter((turn) => !isPictured(turn));
+      exchange.reply.source.isOutdated = true;
+    }
   }
 
   /** Frees half of the room at once, since each trim costs the provider's cache of everything after the brief. */

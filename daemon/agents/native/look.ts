@@ -23,7 +23,7 @@ export async function look(
   call: Call & { checkout: Checkout },
   readings: Readings,
 ): Promise<RawReply | null> {
-  const turns: Turn[] = [{ role: "user", text: question.input }];
+  const turns: Turn[] = [{ role: "user", text: question.input, images: question.images }];
   const prompt: Prompt = {
     instructions: compose(question.instructions, LOOKING_NOTE),
     turns,

@@ -3,7 +3,7 @@ import { HANDOFF_OUTCOMES, Handoff, handoffSaying } from "../../../shared/protoc
 import { bullets } from "../../../shared/util/faults.ts";
 import { clip, indent, oneLine } from "../../../shared/util/text.ts";
 import type { Host } from "../../host/host.ts";
-import type { Prompt, Reply, Turn } from "../../models/conversation.ts";
+import type { Image, Prompt, Reply, Turn } from "../../models/conversation.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import type { Answer } from "../../models/models.ts";
 import type { Assignment, Call, ExecutorResult } from "../backend.ts";
@@ -43,7 +43,8 @@ export interface LoopParts {
 /** The native executor. Its time limit counts the model's and the tools' work, and no waiting for a provider. */
 export async function toolLoop(parts: LoopParts, assignment: Assignment, call: Call): Promise<ExecutorResult> {
   const instructions = `${assignment.instructions}\n\nWork through the tools. You have ${assignment.maxTurns} turns, so make independent calls together. Finish by calling done with your handoff.`;
-  const own = toolsFor(assignment);
+  const images: Image[] = [];
+  const own = toolsFor(assignment, images);
   // About a quarter of the model's room.
   const resultCharacters = Math.min(Math.max(parts.contextTokens, RESULT_CHARACTERS), LONGEST_RESULT);
   const tools = [...own.map((tool) => tool.spec), DONE];
@@ -91,15 +92,35 @@ export async function toolLoop(parts: LoopParts, assignment: Assignment, call: C
       answers.push({ role: "tool", callId: toolCall.id, text: clip(call.log.redact(result), resultCharacters) });
     }
     if (leftMs <= 0) return stop("timed_out", reply.text);
+    // Not every protocol takes an image as a tool's result.
+    if (images.length > 0)
+      answers.push({ role: "user", text: "The pictures that you took:", images: images.splice(0) });
     history.add(reply, [...answers, ...reminders(reply, turnsLeft - 1)]);
   }
   return stop("finished", `It used all of its ${assignment.maxTurns} turns without handing over.`);
 }
 
-function toolsFor({ check, webSearch }: Assignment): Tool[] {
-  const about = "Run Foreman's check on your files as they are. It says why they would be refused, if they would.";
-  const checking = check && defineTool("check", about, {}, async (_, { signal }) => (await check(signal)).text);
-  return [...FILE_TOOLS, RUN_COMMAND, ...(checking ? [checking] : []), ...(webSearch ? [WEB_SEARCH] : [])];
+/** The pictures that they take are added to `images`. */
+function toolsFor({ check, look, webSearch }: Assignment, images: Image[]): Tool[] {
+  const tools = [...FILE_TOOLS, RUN_COMMAND];
+  const checking = "Run Foreman's check on your files as they are. It says why they would be refused, if they would.";
+  if (check) tools.push(defineTool("check", checking, {}, async (_, { signal }) => (await check(signal)).text));
+  if (look) tools.push(lookingTool(look, images));
+  return webSearch ? [...tools, WEB_SEARCH] : tools;
+}
+
+function lookingTool(look: NonNullable<Assignment["look"]>, images: Image[]): Tool {
+  return defineTool(
+    "look_at_page",
+    "Start the app from your files as they are, and open a page. You get its accessibility tree, its errors and pictures.",
+    { path: z.string().describe("Such as / or /orders?page=2.") },
+    async ({ path }, { signal }) => {
+      if (!/^\/(?![/\\])\S*$/.test(path)) throw new ToolError("Give a path of the app, such as /orders.");
+      const page = await look(path, signal);
+      images.push(...page.images);
+      return page.text;
+    },
+  );
 }
 
 function mend(history: History, failure: ModelFailure): boolean {

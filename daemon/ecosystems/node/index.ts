@@ -1,6 +1,7 @@
 // JavaScript and TypeScript, with npm, pnpm, Yarn or Bun.
 
 import type { Ecosystem } from "../ecosystem.ts";
+import { NODE_APPS } from "./apps.ts";
 import { NODE_CHECKS } from "./checks.ts";
 import { NODE_COMMANDS } from "./commands.ts";
 import { nodeFormat } from "./format.ts";
@@ -55,6 +56,7 @@ export const NODE: Ecosystem = {
   tests: NODE_TESTS,
   runners: NODE_RUNNERS,
   checks: NODE_CHECKS,
+  apps: NODE_APPS,
   migrations: [NODE_MIGRATIONS],
   postgres: EMPTY_POSTGRES,
   source: SCRIPT_SOURCE,

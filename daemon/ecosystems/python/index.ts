@@ -2,6 +2,7 @@
 
 import { wordsOf } from "../common/patterns.ts";
 import type { Ecosystem } from "../ecosystem.ts";
+import { PYTHON_APPS } from "./apps.ts";
 import { PYTHON_CHECKS } from "./checks.ts";
 import { PYTHON_COMMANDS } from "./commands.ts";
 import { PYTHON_ENVIRONMENT, PYTHON_RUNTIME } from "./environment.ts";
@@ -33,6 +34,7 @@ export const PYTHON: Ecosystem = {
   tests: PYTHON_TESTS,
   runners: PYTHON_RUNNERS,
   checks: PYTHON_CHECKS,
+  apps: PYTHON_APPS,
   migrations: [ALEMBIC, DJANGO],
   source: PYTHON_SOURCE,
   language: PYTHON_LANGUAGE,

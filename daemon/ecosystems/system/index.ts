@@ -4,6 +4,7 @@ import { wordsOf } from "../common/patterns.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { SYSTEM_COMMANDS } from "./commands.ts";
 import { NUMBERED_MIGRATIONS } from "./migrations.ts";
+import { procfileServers } from "./procfile.ts";
 
 export const SYSTEM: Ecosystem = {
   installs: { manifests: [], commands: [/^cd .+/] },
@@ -40,6 +41,7 @@ export const SYSTEM: Ecosystem = {
     isPackageManager: ({ name }) => /^git-remote-https?$/.test(name),
   },
   commands: SYSTEM_COMMANDS,
+  apps: { found: procfileServers },
   migrations: [NUMBERED_MIGRATIONS],
   tests: {
     files: ["*.{snap,snap.new,snapshot,golden,feature}", "{*.bats,{test{-,_}*,*{.,-,_}{test,spec}}.{sh,bash}}"],

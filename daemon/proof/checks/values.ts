@@ -39,8 +39,7 @@ export async function checkWithoutFunctions(
     .join("\n");
 
   const code = pathsOf(sides.source).filter((file) => INTERPRETED.test(file) || isOtherCode(file) || languageOf(file));
-  const namesAsFile = (line: string, file: string): boolean =>
-    line.replace(IMPORTED, "").includes(path.basename(file));
+  const namesAsFile = (line: string, file: string): boolean => line.replace(IMPORTED, "").includes(path.basename(file));
   const isRead = (file: string): boolean =>
     tests.some(
       ({ text, language }) =>

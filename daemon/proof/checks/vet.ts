@@ -3,6 +3,7 @@
 import { execa } from "execa";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import type { Env } from "../../../shared/util/env.ts";
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
 import { kindOfCommand } from "../../ecosystems/commands.ts";
 import { Halt } from "../../host/interruption.ts";
 import { programOnPath } from "../../host/programs.ts";
@@ -12,6 +13,7 @@ import { filesAt, isBlank } from "../../workspaces/tree-files.ts";
 import { describeResult, failedTests, hasFailed, hasPassed, labelOf } from "../command-result.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import { failedSteps } from "../steps.ts";
+import { walkthroughGateFault } from "./app.ts";
 
 /** `toolsAt` is the commit whose set-up provides the gate's programs, if that is not the base. */
 export async function vetGate(
@@ -21,6 +23,10 @@ export async function vetGate(
 ): Promise<Reason | null> {
   const { base, gate, toolsAt = base } = order;
   const bad = (finding: string): Reason => ({ code: "bad_gate", message: `The gate \`${gate}\` ${finding}` });
+  if (gate === WALKTHROUGH_GATE) {
+    const fault = await walkthroughGateFault(runner, base, job);
+    return fault ? bad(fault) : null;
+  }
   const syntax = await syntaxFault(gate);
   if (syntax) return bad(`is not a shell command: ${syntax}`);
 

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Caller } from "../../../shared/protocol/methods/params.ts";
+import { withPicturesSaved } from "../../app/pictures.ts";
 import { projectSettingsFrom, withCurrentGrants } from "../../config/settings.ts";
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
@@ -25,8 +26,10 @@ export function localChecker(host: Host, { env }: Caller, signal: AbortSignal): 
     if (env.FOREMAN_SANDBOX) settings.sandbox = (await projectSettingsFrom({}, env, run.repo_path)).sandbox;
     return withProofRunner(host, projectOf({ ...run, settings }, env), { signal, purpose: "audit" }, (runner, job) => {
       const holdout = holdoutOf(host, run);
+      const steps = stepsOn(runner, job);
       return work({
-        ...stepsOn(runner, job),
+        ...steps,
+        prove: async (order) => withPicturesSaved(await steps.prove(order), runFolder(host.home, run.id).pictures),
         checkTree: (order) => checkTree(runner, order, holdout, job).catch(asFailure),
       });
     }).catch((error: unknown) => {

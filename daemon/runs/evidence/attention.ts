@@ -2,6 +2,7 @@
 
 import type { Card, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
+import { appFaultsIn } from "../../../shared/view/app.ts";
 import { isLive } from "../../../shared/view/run-view.ts";
 import { stateOfRequirement } from "../../../shared/view/standing.ts";
 import { codes, text } from "./markdown.ts";
@@ -29,6 +30,9 @@ const KINDS: Record<string, Finder> = {
   "Files outside the plan": (_, work) => listed(work?.unplanned),
   "Not examined": ({ evidence }) =>
     evidence?.examination?.outcome === "void" ? [text(evidence.examination.note)] : [],
+  "Not walked through": ({ evidence }) =>
+    evidence?.walkthrough?.outcome === "void" ? [text(oneLine(evidence.walkthrough.note, 400))] : [],
+  "New faults in the app": ({ evidence }) => appFaultsIn(evidence ?? {}).map(text),
   "Overruled by a person": ({ evidence }) => listed([...new Set(evidence?.accepted?.map(({ code }) => code))]),
   "Commit message refused by the hook": ({ evidence }) =>
     evidence?.message_refusal ? [text(oneLine(evidence.message_refusal, 300))] : [],

@@ -14,7 +14,7 @@ import { type LandedGate, nearestGates } from "../landing/nearest-gates.ts";
 import { type BranchCommit, type CommitClaim, commitsBetween, unrecordedRulings } from "../landing/trailers.ts";
 import { isLiveCard, requirementsToPlan } from "../state/card.ts";
 import { failuresByCard } from "./entries.ts";
-import { heldCards, treeOrder } from "./held.ts";
+import { gateWalkthrough, heldCards, treeOrder } from "./held.ts";
 
 type CardCommit = BranchCommit & { claim: CommitClaim };
 
@@ -69,7 +69,8 @@ async function proveEach(
     const earlierGates = sweepOf(run)
       ? []
       : await nearestGates(repo, run.base_commit, [...landed.values()], { base, commit, dependsOn });
-    const order = { base, commit, gate, kind, may_amend, waivers, earlierGates };
+    const walkthrough = gateWalkthrough(facts.evidence, card, commit);
+    const order = { base, commit, gate, kind, may_amend, waivers, earlierGates, walkthrough };
     const result =
       claim.proof === "accepted"
         ? ACCEPTED

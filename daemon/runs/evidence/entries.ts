@@ -61,8 +61,8 @@ function inherited(
 
   const own = cards.get(card.id)?.landing.evidence;
   if (own) {
-    const { note, depth, examination } = own;
-    return { proof: grade, evidence: { ...conclusion.evidence, witnesses, note, depth, examination } };
+    const { note, depth, examination, walkthrough } = own;
+    return { proof: grade, evidence: { ...conclusion.evidence, witnesses, note, depth, examination, walkthrough } };
   }
   const note = `It has the grade of ${some(follows)}, whose tests still pass.`;
   return { proof: grade, evidence: { ...conclusion.evidence, witnesses, note } };

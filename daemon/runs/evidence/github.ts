@@ -1,5 +1,7 @@
 // Opens or updates a pull request, through `gh`.
+
 import { ForemanError } from "../../../shared/protocol/errors.ts";
+import { oneLine } from "../../../shared/util/text.ts";
 import { normalizeRemote } from "../../git/origin.ts";
 import type { Shell } from "../../git/user-shell.ts";
 
@@ -70,6 +72,19 @@ export async function propose(
   const url = lastUrlIn(made);
   if (!url) throw failure(made);
   return { url, created: true };
+}
+
+/** Gives the pull request this body, with each picture that it names uploaded. Says why, if that fails. */
+export async function attach(
+  shell: Shell,
+  url: string,
+  body: string,
+  pictures: readonly string[],
+): Promise<string | null> {
+  const flags = pictures.map((file) => `--attach=${file}`);
+  const { code, output } = await shell("gh", "pr", "edit", url, `--body-file=${body}`, ...flags);
+  if (code === 0) return null;
+  return output.includes("unknown flag: --attach") ? "That needs gh 2.102 or newer." : oneLine(output, 400);
 }
 
 /** On a line of its own, which a notice's is not. */

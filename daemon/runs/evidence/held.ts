@@ -1,7 +1,8 @@
 // What a run's evidence holds every later tree to. Pure.
 
 import { hasLanded } from "../../../shared/view/run-view.ts";
-import type { Revisions } from "../../ledger/evidence-records.ts";
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
+import type { FailedExamination, FailedWalkthrough, Revisions } from "../../ledger/evidence-records.ts";
 import { type EvidenceAtTip, revisionOf, type Standing } from "../../ledger/grade.ts";
 import type { CardRecord, Finding } from "../../ledger/records.ts";
 import { type KeptExamination, waiverOf } from "../../proof/checks/examination.ts";
@@ -52,19 +53,42 @@ export function acceptedIn(evidence: EvidenceAtTip): string[] {
   return failingIn(acceptedFindings(evidence));
 }
 
-/** Those that the card, or the one whose last part it is, has failed for these words, unless they were overruled. */
-export function failedExaminations(facts: RunFacts, card: CardRecord): KeptExamination[] {
+/** What the card, or the one whose last part it is, has failed for these words. */
+function failuresOf(facts: RunFacts, card: CardRecord): (FailedExamination | FailedWalkthrough)[] {
   const whole = facts.cards.find(({ replaced_by }) => replaced_by.at(-1) === card.id);
   const now = revisionsOf(facts, card);
   const own = facts.evidence.entries.flatMap((entry) => {
-    if (entry.kind !== "examination" || entry.card !== card.id) return [];
-    const isCurrent = Object.entries(entry.revisions).every(([id, revision]) => now[id] === revision);
-    return isCurrent ? entry.examination : [];
+    if ((entry.kind !== "examination" && entry.kind !== "walkthrough") || entry.card !== card.id) return [];
+    return Object.entries(entry.revisions).every(([id, revision]) => now[id] === revision) ? entry : [];
   });
-  return stillCounting(facts, [...(whole ? failedExaminations(facts, whole) : []), ...own]);
+  return [...(whole ? failuresOf(facts, whole) : []), ...own];
 }
 
-function stillCounting({ run, cards, evidence }: RunFacts, examinations: KeptExamination[]): KeptExamination[] {
+/** Without those that were overruled. */
+export function failedExaminations(facts: RunFacts, card: CardRecord): KeptExamination[] {
+  return stillCounting(
+    facts,
+    failuresOf(facts, card).flatMap((entry) => (entry.kind === "examination" ? entry.examination : [])),
+  );
+}
+
+export function failedWalkthroughs(facts: RunFacts, card: CardRecord): string[] {
+  const failed = failuresOf(facts, card).filter((entry) => entry.kind === "walkthrough");
+  return stillCounting(facts, failed).map(({ content }) => content);
+}
+
+/** The walkthrough that stands for a landed commit's gate, if one does. */
+export function gateWalkthrough({ entries }: EvidenceAtTip, card: string, commit: string): string | undefined {
+  const landings = entries.filter((entry) => entry.kind === "landing").filter((landing) => landing.card === card);
+  const landing = landings.findLast((one) => one.commit === commit) ?? landings.at(-1);
+  const { outcome, content } = landing?.evidence.walkthrough ?? {};
+  return landing?.gate === WALKTHROUGH_GATE && outcome === "passed" ? content : undefined;
+}
+
+function stillCounting<File extends { content: string }>(
+  { run, cards, evidence }: RunFacts,
+  examinations: File[],
+): File[] {
   if (examinations.length === 0 || !hasExaminer(run.settings)) return [];
   const overruled = [...cards.flatMap(({ waivers }) => waivers), ...waiversOf(acceptedFindings(evidence))];
   const distinct = new Map(examinations.map((examination) => [waiverOf(examination), examination]));
@@ -76,6 +100,13 @@ function examinationsOf(facts: RunFacts, { card, landing }: HeldCard): KeptExami
   const { outcome, path = "", content = "", command, tests = [], kept } = landing.evidence.examination ?? {};
   const passed = outcome === "passed" && command && !kept ? [{ path, content, command, tests }] : [];
   return stillCounting(facts, [...failedExaminations(facts, card), ...passed]);
+}
+
+/** Where it is the gate, the grade rests on it, so no ruling takes it away. */
+function walkthroughsOf(facts: RunFacts, { card, landing }: HeldCard): { card: string; content: string }[] {
+  const { outcome, content = "" } = landing.evidence.walkthrough ?? {};
+  const passed = outcome === "passed" ? [{ card: card.id, content }] : [];
+  return landing.gate === WALKTHROUGH_GATE ? passed : stillCounting(facts, passed);
 }
 
 /** The requirements that have work ahead of them. */
@@ -111,6 +142,7 @@ export function treeOrder(facts: RunFacts, tree: TreeToCheck): TreeOrder {
     examinations: held.flatMap((one) =>
       examinationsOf(facts, one).map((examination) => ({ card: one.card.id, examination })),
     ),
+    walkthroughs: held.flatMap((one) => walkthroughsOf(facts, one)),
     holdout: {
       requirements: open.size === 0 ? null : settled,
       dropped: requirements.flatMap(({ id, dropped }) => (dropped ? id : [])),

@@ -36,3 +36,10 @@ export function quote(words: string): string {
 export function codes(items: readonly string[], limit = 12): string {
   return some(items.map(code), limit);
 }
+
+export function image(label: "before" | "after", file: string): string {
+  return `![${label}](${/^[\w./-]+$/.test(file) ? file : `<${file}>`})`;
+}
+
+/** Finds what `image` has written. */
+export const IMAGE = /!\[(?:before|after)\]\((?:<(.+?)>|([\w./-]+))\)/g;

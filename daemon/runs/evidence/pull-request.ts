@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
@@ -6,17 +7,22 @@ import { isActive } from "../../../shared/view/run-view.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Shell, userShell } from "../../git/user-shell.ts";
 import { inTempFolder } from "../../host/files.ts";
+import { runFolder } from "../../host/run-folder.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
 import { workOfRun } from "../landing/run-work.ts";
 import { isOwnCommit, repoOfRun } from "../landing/tip.ts";
 import { formerTips } from "../orders.ts";
-import { findRoute, propose } from "./github.ts";
+import { attach, findRoute, propose } from "./github.ts";
+import { IMAGE } from "./markdown.ts";
 import { reportOf } from "./report.ts";
 
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_CHARACTERS = 60_000;
+
+/** As many as `gh` takes at once. */
+const ATTACHMENTS = 50;
 
 /** The one place where Foreman pushes. It sends the run's work, and overwrites only its own commits. */
 export async function openPullRequest(
@@ -42,7 +48,9 @@ export async function openPullRequest(
     if (pushed.code !== 0) throw new ForemanError("git_failed", `git push failed:\n${pushed.output}`);
 
     const body = path.join(folder, "report.md");
-    await writeFile(body, fitted(report, run.id));
+    const whole = fitted(report, run.id);
+    // No path into this machine goes out, unless the picture goes with it.
+    await writeFile(body, withPictures(whole, []));
     const proposal = {
       branch,
       body,
@@ -51,8 +59,29 @@ export async function openPullRequest(
       isBaseChosen: Boolean(request.base),
       draft: request.draft || run.status !== "complete",
     };
-    return { pr: { ...(await propose(shell, route, proposal)), branch } };
+    const pr = { ...(await propose(shell, route, proposal)), branch };
+    const files = picturesNamedIn(whole, runFolder(host.home, run.id).pictures);
+    if (files.length === 0) return { pr };
+    const pictured = path.join(folder, "pictured.md");
+    await writeFile(pictured, withPictures(whole, files));
+    const failure = await attach(shell, pr.url, pictured, files);
+    if (!failure) return { pr };
+    // The body may name files that did not arrive.
+    await propose(shell, route, proposal);
+    return { pr: { ...pr, warning: `The pictures were not uploaded. ${failure}` } };
   });
+}
+
+/** Text in a report may look like a picture too, so only the run's own count. */
+function picturesNamedIn(report: string, folder: string): string[] {
+  const named = [...report.matchAll(IMAGE)].map(([, bracketed, bare]) => bracketed ?? bare ?? "");
+  return [...new Set(named)].filter((file) => path.dirname(file) === folder && existsSync(file)).slice(0, ATTACHMENTS);
+}
+
+function withPictures(report: string, files: readonly string[]): string {
+  return report.replace(IMAGE, (image, bracketed, bare) =>
+    files.includes(bracketed ?? bare) ? image : "not uploaded",
+  );
 }
 
 async function tipToPush(repo: Repo, run: RunRecord): Promise<string> {

@@ -1,7 +1,9 @@
 // A run's evidence as Markdown, fit for a pull request. What needs a person comes first.
 
+import type { Picture } from "../../../shared/protocol/app.ts";
 import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
 import { count, oneLine } from "../../../shared/util/text.ts";
+import { describeApp, picturesShown } from "../../../shared/view/app.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import {
@@ -20,7 +22,7 @@ import { runView } from "../../ledger/views.ts";
 import { factsOf } from "../facts.ts";
 import type { Inheritance } from "./attention.ts";
 import { needingAttention } from "./attention.ts";
-import { block, code, codes, quote, text } from "./markdown.ts";
+import { block, code, codes, image, quote, text } from "./markdown.ts";
 import { type CardWork, workOf } from "./work.ts";
 
 type Requirement = Run["requirements"][number];
@@ -29,7 +31,11 @@ const SECTIONS = [
   { grade: "open", title: "Not done", meaning: "These have no proof." },
   { grade: "placeholder", title: "Not built", meaning: "The scripted model wrote only placeholders for these." },
   { grade: "accepted", title: "Accepted", meaning: "A person overrode the verdict." },
-  { grade: "judged", title: "Judged", meaning: "There was no gate, only the verifier's opinion." },
+  {
+    grade: "judged",
+    title: "Judged",
+    meaning: "No gate or walkthrough showed it, and there is only the verifier's opinion.",
+  },
   { grade: "checked", title: "Checked", meaning: "The gate passes, but no test was shown to fail without the change." },
   { grade: "proven", title: "Proven", meaning: "The gate fails without the change, and passes with it." },
 ] as const;
@@ -135,7 +141,7 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     witnesses.length > 0 && "- Witnesses:",
     ...witnesses.slice(0, SHOWN_WITNESSES).map((test) => `  - ${code(test)}`),
     witnesses.length > SHOWN_WITNESSES && `  - and ${witnesses.length - SHOWN_WITNESSES} more`,
-    ...describeDepth(evidence ?? {}).map((line) => `- ${text(line)}`),
+    ...[...describeDepth(evidence ?? {}), ...describeApp(evidence ?? {})].map((line) => `- ${text(line)}`),
     list(
       "Tests added",
       evidence?.tests?.added.filter((test) => !witnesses.includes(test)),
@@ -152,12 +158,26 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     `- ${count(attempts.length, "attempt")}${history.length > 0 ? `: ${history.join(", ")}` : ""}`,
     ...appeals,
     `- ${describeUsage(card.usage)}`,
+    picturesTable(picturesShown(card)),
     survivors.length > 0 && `\nNo test noticed these changes:\n\n${block(survivors.join("\n"))}`,
-    evidence?.examination?.content
-      ? `\n<details><summary>The examiner's tests</summary>\n\n${block(evidence.examination.content, Number.POSITIVE_INFINITY)}\n\n</details>`
-      : "",
+    folded("The examiner's tests", evidence?.examination?.content),
+    folded("The walkthrough", evidence?.walkthrough?.content),
     blocked_reason && `\n${block(blocked_reason.message)}`,
   );
+}
+
+function folded(title: string, content = ""): string {
+  return (
+    content && `\n<details><summary>${title}</summary>\n\n${block(content, Number.POSITIVE_INFINITY)}\n\n</details>`
+  );
+}
+
+function picturesTable(pictures: readonly Picture[]): string | false {
+  const rows = pictures.map(
+    ({ name, before, after }) =>
+      `| ${text(name).replace(/(?<!\\)\|/g, "")} | ${before ? image("before", before) : "not there"} | ${image("after", after)} |`,
+  );
+  return rows.length > 0 && `\n${lines("| | Before | After |", "|---|---|---|", ...rows)}`;
 }
 
 function list(name: string, items: string[] = [], suffix = ""): string | false {

@@ -1,8 +1,9 @@
-import type { Dispute, Examination, Reason, Ruling } from "../../../shared/protocol/run.ts";
+import type { Dispute, Reason, Ruling } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
 import { Unanswered } from "../../agents/asking.ts";
+import { imagesOf } from "../../app/pictures.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { AttemptRecord, Finding } from "../../ledger/records.ts";
+import type { AttemptRecord, Finding, Proof } from "../../ledger/records.ts";
 import { waiversOf } from "../../proof/findings.ts";
 import { arbiterQuestion } from "../../roles/arbiter.ts";
 import { appealQuestion, EVIDENCE_FILES } from "../../roles/executor.ts";
@@ -12,7 +13,7 @@ import { withWork } from "./exhibits.ts";
 
 export interface Hearing {
   findings: Finding[];
-  examination?: Examination;
+  proof: Proof;
   /** The arbiter rules even if the executor would concede. */
   isOwed: boolean;
 }
@@ -35,7 +36,7 @@ export async function appeal(ledger: Ledger, ask: Ask, work: Case, hearing: Hear
   if (!attempt.dispute) await fenced(ledger, lease, (tx) => tx.attempts.dispute(lease.attempt, dispute));
   const ruling =
     attempt.ruling ??
-    (await rule(ledger, ask, work, dispute, hearing.examination).catch((error: unknown) =>
+    (await rule(ledger, ask, work, dispute, hearing).catch((error: unknown) =>
       // Nobody disputes the finding, so the run need not wait for a ruling.
       error instanceof Unanswered && dispute.argument === OWED ? null : Promise.reject(error),
     ));
@@ -94,13 +95,14 @@ async function rule(
   ask: Ask,
   { lease, subject, exhibits }: Case,
   dispute: Dispute,
-  examination?: Examination,
+  { proof, findings }: Hearing,
 ): Promise<Ruling> {
   const files = await Promise.all(
     dispute.evidence.map(async (path) => ({ path, text: (await exhibits.read(path)) ?? "" })),
   );
+  const images = await imagesOf(findings.find(({ pictures }) => pictures)?.pictures ?? []);
   const ruling = await withWork(exhibits, (work) =>
-    ask("arbiter", arbiterQuestion(subject, work, dispute, files, examination), exhibits.commit),
+    ask("arbiter", { ...arbiterQuestion(subject, work, dispute, files, proof), images }, exhibits.commit),
   );
   await fenced(ledger, lease, async (tx) => {
     await tx.attempts.rule(lease.attempt, ruling);

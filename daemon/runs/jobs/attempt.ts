@@ -1,6 +1,7 @@
 // One attempt, from its claim to the landing queue. It goes on from whichever phase the ledger holds.
 
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
+import { imagesOf } from "../../app/pictures.ts";
 import type { Repo } from "../../git/repo.ts";
 import { WorkerLost } from "../../host/interruption.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -46,6 +47,8 @@ export interface AttemptParts {
   ask: Ask;
   /** Its spending is booked to the executor. */
   job: MeteredJob;
+  /** The folder in which the run keeps them. */
+  pictures: string;
 }
 
 /** The attempt as a phase finds it. */
@@ -105,6 +108,7 @@ async function execute(parts: AttemptParts, lease: Lease, current: Current): Pro
     carry,
     model,
     brief: await briefFor(parts, current),
+    images: await imagesOf(card.findings.find(({ pictures }) => pictures)?.pictures ?? []),
     files: card.spec.files ?? [],
     claim: termsOfProof(card),
     terms: termsOf(run.settings),
@@ -160,7 +164,7 @@ async function review(parts: AttemptParts, lease: Lease, current: Current, submi
       return objections.length > 0 ? refuse(proof, objections) : proof;
     }
     const { findings } = progress;
-    const hearing = { findings, examination: proof.examination, isOwed: isOwedHearing(run.settings, card, findings) };
+    const hearing = { findings, proof, isOwed: isOwedHearing(run.settings, card, findings) };
     return (await appeal(ledger, ask, heard, hearing)) ? { phase: "judging", proof } : rejection(findings);
   }
   const work = await inspectWork(repo, run, card, submission);

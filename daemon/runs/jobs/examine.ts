@@ -4,10 +4,13 @@ import path from "node:path";
 import type { Examination } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { Unanswered } from "../../agents/asking.ts";
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
+import { voidWalkthrough } from "../../app/walkthrough.ts";
 import { isTestSide } from "../../ecosystems/test-files.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Proof, RunRecord } from "../../ledger/records.ts";
+import { withWalkthrough } from "../../proof/checks/app.ts";
 import { type ExaminerFile, failureOf, type KeptExamination } from "../../proof/checks/examination.ts";
 import { syntaxFault } from "../../proof/checks/vet.ts";
 import { outlineOf } from "../../proof/code/outline.ts";
@@ -20,6 +23,7 @@ import type { Worker } from "../../workers/worker.ts";
 import { type Project, projectOf } from "../../workspaces/project.ts";
 import { filesAt } from "../../workspaces/tree-files.ts";
 import type { Ask } from "./ask.ts";
+import { Walker } from "./walk.ts";
 
 interface ExaminerParts {
   repo: Repo;
@@ -37,6 +41,8 @@ export interface Examined {
   learned: readonly string[];
   /** The examinations that the card has failed. It must pass them before it gets a new one. */
   failedBefore: readonly KeptExamination[];
+  /** The same for walkthroughs, as their texts. */
+  failedWalkthroughs: readonly string[];
 }
 
 /** Gives the proof with the examination's outcome. `mayLand` says whether a proof is still worth one. */
@@ -46,28 +52,35 @@ export async function withExamination(
   proving: Promise<Proof>,
   mayLand: (proof: Proof) => boolean,
 ): Promise<Proof> {
-  const retaking = proving.then((proof) => (mayLand(proof) ? retake(parts, work) : null));
+  const { claim, run } = work;
+  const walker = new Walker(parts.worker, claim, run.settings.keep_examination ?? false, parts.job);
+  const retaking = proving.then((proof) => (mayLand(proof) ? retake(parts, work, walker) : null));
   const unwanted = new AbortController();
   const isWanted = retaking.then(
-    (retaken) => retaken !== null && !retaken.some(hasFailed),
+    (retaken) => retaken !== null && !retaken.some(hasFailed) && walker.result?.outcome !== "failed",
     () => false,
   );
   void isWanted.then((wanted) => wanted || unwanted.abort());
   // Both end before either's failure is thrown, so that nothing outlives the job.
-  const [, written] = await Promise.allSettled([isWanted, examineAnew(parts, work, isWanted, unwanted.signal)]);
+  const [, written] = await Promise.allSettled([isWanted, examineAnew(parts, work, walker, isWanted, unwanted.signal)]);
   const proof = await proving;
   const retaken = await retaking;
   if (!retaken) return proof;
 
   let examination = retaken.find(hasFailed);
-  if (!examination) {
+  if (await isWanted) {
     if (written.status === "rejected") throw written.reason;
     const passedAgain = retaken.find(({ outcome }) => outcome === "passed");
     examination = written.value.outcome === "void" ? (passedAgain ?? written.value) : written.value;
   }
+  const isWalkedOnly = claim.gate === WALKTHROUGH_GATE;
+  const walkthrough = walker.result ?? (isWalkedOnly && voidWalkthrough("The examiner wrote none."));
+  const walked = walkthrough ? withWalkthrough(proof, claim, walkthrough) : proof;
+  // A walkthrough may stand in place of a test file.
+  if (!examination || (!examination.path && (isWalkedOnly || walker.result?.outcome === "passed"))) return walked;
   const { outcome, note } = examination;
   parts.job.log.write(`The examination is ${outcome === "void" ? `void. ${note}` : `${outcome}.`}`);
-  return { ...proof, examination, findings: [...proof.findings, ...failureOf(examination)] };
+  return { ...walked, examination, findings: [...walked.findings, ...failureOf(examination)] };
 }
 
 function hasFailed({ outcome }: Examination): boolean {
@@ -75,12 +88,17 @@ function hasFailed({ outcome }: Examination): boolean {
 }
 
 /** Until one fails. */
-async function retake({ worker, job }: ExaminerParts, { claim, failedBefore }: Examined): Promise<Examination[]> {
+async function retake(
+  { worker, job }: ExaminerParts,
+  { claim, failedBefore, failedWalkthroughs }: Examined,
+  walker: Walker,
+): Promise<Examination[]> {
   const retaken: Examination[] = [];
   for (const { tests, ...file } of failedBefore) {
     retaken.push(await worker.examine({ ...claim, ...file, keep: false, failedBefore: tests }, job));
-    if (retaken.some(hasFailed)) break;
+    if (retaken.some(hasFailed)) return retaken;
   }
+  await walker.retake(failedWalkthroughs);
   return retaken;
 }
 
@@ -89,17 +107,21 @@ function unwritten(reason: string): Examination {
   return { outcome: "void", note, tests: [], path: "", content: "" };
 }
 
-/** A file that runs no test goes back to the examiner, with the reason. */
+/** A file that runs no test goes back to the examiner, with the reason, and so does a walkthrough that it could mend. */
 async function examineAnew(
   { repo, worker, ask, job }: ExaminerParts,
   { run, subject, claim, interfaces, learned }: Examined,
+  walker: Walker,
   isWanted: Promise<boolean>,
   unwanted: AbortSignal,
 ): Promise<Examination> {
   const project = { ...projectOf(run, {}), repo };
   const sides = await sidesOf({ repo, project }, claim);
-  if (sides.source.length === 0 && claim.kind === "change") return unwritten("No source file changed.");
+  const isWalkedOnly = claim.gate === WALKTHROUGH_GATE;
+  if (sides.source.length === 0 && claim.kind === "change" && !isWalkedOnly)
+    return unwritten("No source file changed.");
   const outline = await outlineOf(repo, claim, sides);
+  const app = await worker.outlineApp({ base: claim.base, commit: claim.commit }, job);
   const question = examinerQuestion({
     ...subject,
     interfaces,
@@ -107,17 +129,28 @@ async function examineAnew(
     outline: describeDiff(await repo.diff(outline.before, outline.after)),
     changedFunctions: outline.changedFunctions,
     sample: await testToImitate(await filesAt(repo, outline.after), pathsOf(sides.all)),
+    app,
   });
   const taken = [...(await repo.paths(claim.commit)), ...(await repo.paths(claim.base))];
   const keep = run.settings.keep_examination ?? false;
   let examination = unwritten("It gave no usable reply.");
-  const check = async ({ reason, ...file }: ExaminerReply): Promise<string[]> => {
-    const faults = file.path ? await faultsIn(file, project, taken) : [];
-    if (!file.path) examination = unwritten(reason);
-    if (!file.path || faults.length > 0 || !(await isWanted)) return faults;
+  const checkFile = async ({ reason, path, content, command }: ExaminerReply): Promise<string[]> => {
+    const file = { path, content, command };
+    // It may be asked again for the sake of its walkthrough alone, and cannot then take back a file that counted.
+    if (examination.outcome !== "void") return [];
+    const faults = path ? await faultsIn(file, project, taken) : [];
+    if (!path) examination = unwritten(reason);
+    if (!path || faults.length > 0 || !(await isWanted)) return faults;
     const { fault, ...outcome } = await worker.examine({ ...claim, ...file, keep }, job);
     examination = outcome;
     return fault ? [fault] : [];
+  };
+  const check = async (reply: ExaminerReply): Promise<string[]> => {
+    const faults = await checkFile(reply);
+    if (isWalkedOnly && app && !reply.walkthrough.trim())
+      return [...faults, 'The gate is "walkthrough", so write one.'];
+    if (!reply.walkthrough || examination.outcome === "failed" || !(await isWanted)) return faults;
+    return [...faults, ...(await walker.take(reply.walkthrough))];
   };
   await ask("examiner", { ...question, check }, outline.after, unwanted).catch((error: unknown) => {
     if (!(error instanceof Unanswered)) throw error;

@@ -1,6 +1,8 @@
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { Reason } from "../../../shared/protocol/run.ts";
+import { picturesIn } from "../../../shared/view/app.ts";
 import { hasLanded } from "../../../shared/view/run-view.ts";
+import { imagesOf } from "../../app/pictures.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Proof } from "../../ledger/records.ts";
 import { objectionsIn, verdictOf, verifierQuestion } from "../../roles/verifier.ts";
@@ -31,10 +33,22 @@ export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, 
   const earlier = followed.flatMap((id) => evidence.cards.get(id) ?? []);
   const witnesses = [...proof.witnesses, ...earlier.flatMap((one) => one.witnesses)];
   const depth = proof.depth ?? earlier.at(-1)?.landing.evidence.depth;
-  const { passed, examination } = proof;
+  const { passed, examination, first_page, walkthrough } = proof;
+  const images = await imagesOf(picturesIn(proof));
   const verdict = await withWork(exhibits, async (shown) => {
-    const input = { ...subject, handoff, passed, witnesses, depth, examination, siblings, work: shown };
-    return verdictOf(input, await ask("verifier", verifierQuestion(input), exhibits.commit));
+    const input = {
+      ...subject,
+      handoff,
+      passed,
+      witnesses,
+      depth,
+      examination,
+      first_page,
+      walkthrough,
+      siblings,
+      work: shown,
+    };
+    return verdictOf(input, await ask("verifier", { ...verifierQuestion(input), images }, exhibits.commit));
   });
   await fenced(ledger, lease, (tx) => tx.attempts.judge(lease.attempt, verdict));
   return objectionsIn(verdict);

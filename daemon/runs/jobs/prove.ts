@@ -1,8 +1,11 @@
 // Proves one attempt's work, on the terms that its card's purpose sets.
 
 import { clip } from "../../../shared/util/text.ts";
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
+import { withPicturesSaved } from "../../app/pictures.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
+import type { EvidenceEntry } from "../../ledger/evidence-records.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { AttemptRecord, CardRecord, Finding, Proof, RunRecord, Submission } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
@@ -15,7 +18,7 @@ import { standingFailures } from "../../proof/tree-check.ts";
 import { subjectOf } from "../../roles/prompt.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { projectOf } from "../../workspaces/project.ts";
-import { failedExaminations, heldCards, revisionsOf, treeOrder } from "../evidence/held.ts";
+import { failedExaminations, failedWalkthroughs, heldCards, revisionsOf, treeOrder } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
 import { earlierGatesFor } from "../landing/nearest-gates.ts";
 import { claimOf } from "../landing/queue.ts";
@@ -33,6 +36,8 @@ interface ProofParts {
   worker: Worker;
   ask: Ask;
   job: Job;
+  /** The folder in which the run keeps them. */
+  pictures: string;
 }
 
 export interface WorkToProve extends WorkSoFar {
@@ -91,8 +96,15 @@ export async function proveWork(
   const { base_commit: base, commit } = submission;
   const gates = await earlierGatesFor(repo, facts, { base, commit, cards: [card] });
   const claim = { ...claimOf(card, submission, gates), kind: rules.claimKind(work) };
-  const order = { ...claim, mayAppeal: mayAppeal(run.settings, card), fromNothing: rules.mustMend !== null };
-  const proving = worker.prove(order, job).then((proof) => onOwnTerms(proof, work));
+  const isExamined =
+    hasExaminer(run.settings) && (claim.kind !== "keep" || rules.follows.length > 0 || claim.gate === WALKTHROUGH_GATE);
+  const order = {
+    ...claim,
+    mayAppeal: mayAppeal(run.settings, card),
+    fromNothing: rules.mustMend !== null,
+    willBeWalked: isExamined && !rules.mustMend,
+  };
+  const proving = worker.prove(order, job).then((proof) => onOwnTerms(withPicturesSaved(proof, parts.pictures), work));
   // A finding that is overturned must not let the work past a check that never took place.
   const mayLand = ({ findings }: Proof): boolean =>
     standing(findings, card.waivers).every((finding) => order.mayAppeal && isAppealable(finding));
@@ -101,8 +113,7 @@ export async function proveWork(
     const proof = await proving;
     return mayLand(proof) ? withTreeCheck(parts, facts, work, proof) : proof;
   }
-  const isExamined = claim.kind !== "keep" || rules.follows.length > 0;
-  if (!hasExaminer(run.settings) || !isExamined) return proving;
+  if (!isExamined) return proving;
   const { interfaces, gotchas } = wholeHandoff(attempts);
   const examined = {
     run,
@@ -111,14 +122,17 @@ export async function proveWork(
     interfaces,
     learned: [...(await ledger.transact((tx) => tx.cards.gotchas(run.id))), ...gotchas],
     failedBefore: failedExaminations(facts, card),
+    failedWalkthroughs: failedWalkthroughs(facts, card),
   };
-  const proof = await withExamination(parts, examined, proving, mayLand);
+  const proof = withPicturesSaved(await withExamination(parts, examined, proving, mayLand), parts.pictures);
+  const about = { card: card.id, commit, revisions: revisionsOf(facts, card) };
+  const failures: EvidenceEntry[] = [];
   const { outcome, path = "", content = "", command = "", tests = [] } = proof.examination ?? {};
-  if (outcome === "failed") {
-    const about = { card: card.id, commit, revisions: revisionsOf(facts, card) };
-    const examination = { path, content, command, tests };
-    await fenced(ledger, lease, (tx) => tx.evidence.append(run.id, [{ kind: "examination", ...about, examination }]));
-  }
+  if (outcome === "failed")
+    failures.push({ kind: "examination", ...about, examination: { path, content, command, tests } });
+  if (proof.walkthrough?.outcome === "failed")
+    failures.push({ kind: "walkthrough", ...about, content: proof.walkthrough.content });
+  if (failures.length > 0) await fenced(ledger, lease, (tx) => tx.evidence.append(run.id, failures));
   return proof;
 }
 

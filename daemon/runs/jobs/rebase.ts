@@ -12,7 +12,7 @@ import { verifyWith } from "../../proof/pipeline.ts";
 import { standingFailures } from "../../proof/tree-check.ts";
 import { describeReasons } from "../../roles/prompt.ts";
 import { checkOfTree } from "../evidence/entries.ts";
-import { acceptedIn, holdingCards, treeOrder } from "../evidence/held.ts";
+import { acceptedIn, gateWalkthrough, holdingCards, treeOrder } from "../evidence/held.ts";
 import { factsOf, type RunFacts } from "../facts.ts";
 import { earlierGatesFor } from "../landing/nearest-gates.ts";
 import { abandonRebase, asReplayed, replayedLandings, retireMendingCard, tipOfRebase } from "../landing/replay.ts";
@@ -95,9 +95,9 @@ async function replay(step: RebaseStep, old: CardCommit): Promise<void> {
   if (claim.proof === "accepted") return keep(step, old, { tree, claim });
 
   const commit = await repo.commit(tree, tipOfRebase(rebase), "A card, replayed for its proof");
-  let result = await proveAgain(step, commit, claim);
+  let result = await proveAgain(step, commit, old);
   const isThere = !result.passed && result.reasons.every(({ code }) => code === "passes_without_change");
-  if (isThere) result = await proveAgain(step, commit, { ...claim, kind: "keep" });
+  if (isThere) result = await proveAgain(step, commit, { ...old, claim: { ...claim, kind: "keep" } });
   if (!result.proof || !result.evidence) return handOver(step, old, result.reasons);
 
   const proof = weakest([claim.proof, result.proof]) ?? result.proof;
@@ -106,7 +106,9 @@ async function replay(step: RebaseStep, old: CardCommit): Promise<void> {
   await keep(step, old, { tree, claim: { ...claim, proof, kind: isThere ? "keep" : claim.kind }, evidence });
 }
 
-async function proveAgain(step: RebaseStep, commit: string, claim: CommitClaim): Promise<Verification> {
+async function proveAgain(step: RebaseStep, commit: string, old: CardCommit): Promise<Verification> {
+  const { claim } = old;
+  const walkthrough = gateWalkthrough(step.facts.evidence, claim.card, old.commit);
   const { repo, worker, job, rebase } = step;
   const facts = asReplayed(step.facts, rebase);
   const { gate, kind, may_amend, waivers = [] } = claim;
@@ -121,7 +123,7 @@ async function proveAgain(step: RebaseStep, commit: string, claim: CommitClaim):
       prove: (order) => worker.prove({ ...order, fromNothing }, job),
       sweep: (batch) => worker.sweep({ ...batch, fromNothing, accepted, completes: [] }, job),
     },
-    { base, commit, gate, kind, may_amend, waivers, earlierGates },
+    { base, commit, gate, kind, may_amend, waivers, earlierGates, walkthrough },
     unrecordedRulings(claim),
   );
 }

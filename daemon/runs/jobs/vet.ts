@@ -1,6 +1,8 @@
 // What is tried before any executor is paid for. It costs no attempt.
 
+import type { Reason } from "../../../shared/protocol/run.ts";
 import { count, some } from "../../../shared/util/text.ts";
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Clock } from "../../host/clock.ts";
 import { Halt } from "../../host/interruption.ts";
@@ -11,10 +13,16 @@ import type { Worker } from "../../workers/worker.ts";
 import { lacksSettings } from "../../workspaces/ignored-files.ts";
 import { sweepOf } from "../../workspaces/project.ts";
 import { moveCard } from "../moves.ts";
+import { hasExaminer } from "../state/attempt.ts";
 import { isRepair } from "../state/purpose.ts";
 
 /** A sweep that cannot run at all mostly says so within this time. A longer one goes on beside the first cards. */
 const HEAD_START_MS = 3000;
+
+const NO_EXAMINER: Reason = {
+  code: "bad_gate",
+  message: "The gate `walkthrough` is written by the examiner, and this run has none. Give the card a command.",
+};
 
 /** Can the sweep see a regression, and what fails already? */
 export async function takeBaseline(
@@ -55,7 +63,9 @@ async function noteFailures(ledger: Ledger, run: RunRecord, failing: string[]): 
 /** Before a card's first attempt: is its gate a real one? */
 export async function vet(ledger: Ledger, worker: Worker, run: RunRecord, card: CardKey, job: Job): Promise<void> {
   const { spec } = await ledger.transact((tx) => tx.cards.get(card));
-  const blocked_reason = await worker.vet({ base: run.head_commit, gate: spec.test_strategy }, job);
+  const gate = spec.test_strategy;
+  const isUnwritten = gate === WALKTHROUGH_GATE && !hasExaminer(run.settings);
+  const blocked_reason = isUnwritten ? NO_EXAMINER : await worker.vet({ base: run.head_commit, gate }, job);
   await ledger.transact(async (tx) => {
     const now = await tx.cards.get(card);
     // A person has changed it meanwhile.

@@ -109,7 +109,7 @@ async function startJob(
     );
   try {
     const worker = await workers.of(run, access, { card_id, number });
-    await work({ repo, env: access.env, worker, roles, ask, job: jobOf("executor") });
+    await work({ repo, env: access.env, worker, roles, ask, job: jobOf("executor"), pictures: folder.pictures });
   } catch (error) {
     if (error instanceof Interruption) error.message = log.redact(error.message);
     throw error;

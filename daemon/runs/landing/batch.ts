@@ -2,7 +2,7 @@
 
 import { some } from "../../../shared/util/text.ts";
 import { hasLanded } from "../../../shared/view/run-view.ts";
-import type { Repo } from "../../git/repo.ts";
+import type { Entry, Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Landing } from "../../ledger/evidence-records.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -10,7 +10,7 @@ import type { CardRecord, Finding } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
-import { isAppealable, standing } from "../../proof/findings.ts";
+import { isAppealable, isExaminers, standing } from "../../proof/findings.ts";
 import { batchOfOne, conclusionOf } from "../../proof/pipeline.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { checkAfterLanding, landingOf } from "../evidence/entries.ts";
@@ -110,7 +110,7 @@ async function mergeInOrder(
     const merge = submission.base_commit === onto ? null : await repo.merge(onto, submission.commit);
     if (!merge?.conflicts.length) {
       const commit = merge ? await repo.commit(merge.tree, onto, "A card, merged for its sweep") : submission.commit;
-      batch.push(await withKeptExamination(repo, { ...queued, commit }, onto));
+      batch.push(await withKeptFiles(repo, { ...queued, commit }, onto));
     } else if (batch.length === 0) {
       const message = `Another card changed the same lines of ${some(merge.conflicts)} meanwhile.`;
       const setback = rejection([{ code: "conflict", message }], "conflict");
@@ -120,17 +120,27 @@ async function mergeInOrder(
   return batch;
 }
 
-/** After a conflict the file is left out, so that it can never be what keeps its card from landing. */
-async function withKeptExamination(repo: Repo, merged: Merged, onto: string): Promise<Merged> {
+/** After a conflict the examiner's files are left out, so that they can never be what keeps their card from landing. */
+async function withKeptFiles(repo: Repo, merged: Merged, onto: string): Promise<Merged> {
   const { card, proof, commit } = merged;
-  const { examination } = proof;
-  if (!examination?.kept) return merged;
-  if (card.conflicts > 0 || (await repo.paths(commit)).includes(examination.path)) {
+  const { examination, walkthrough } = proof;
+  const files = new Map<string, string>();
+  if (examination?.kept) files.set(examination.path, examination.content);
+  if (walkthrough?.kept) files.set(walkthrough.kept, walkthrough.content);
+  if (files.size === 0) return merged;
+  if (card.conflicts > 0 || (await repo.paths(commit)).some((file) => files.has(file))) {
     const note = "The file was not kept, as it might clash with other cards.";
-    return { ...merged, proof: { ...proof, examination: { ...examination, kept: false, note } } };
+    const unkept = { ...proof };
+    if (examination?.kept) unkept.examination = { ...examination, kept: false, note };
+    if (walkthrough?.kept) unkept.walkthrough = { ...walkthrough, kept: undefined, note };
+    return { ...merged, proof: unkept };
   }
-  const tree = await repo.overlay(commit, new Map([[examination.path, await repo.store(examination.content)]]));
-  return { ...merged, commit: await repo.commit(tree, onto, "A card, with the examiner's tests") };
+  const overlay = new Map<string, Entry>();
+  for (const [file, content] of files) overlay.set(file, await repo.store(content));
+  return {
+    ...merged,
+    commit: await repo.commit(await repo.overlay(commit, overlay), onto, "A card, with the examiner's tests"),
+  };
 }
 
 /** Each card gets its own commit, and the tip moves once, to the tree that was swept. */
@@ -141,7 +151,7 @@ async function land(parts: LandingParts, facts: RunFacts, batch: readonly Merged
   for (const [index, { card, submission, proof, commit, handoff, message }] of batch.entries()) {
     const own = swept.findings.filter((finding) => standing([finding], card.waivers).length === 0);
     // The examiner's mistake takes nothing from what the card's own tests have shown.
-    const waived = [...own, ...proof.findings].filter(({ code }) => code !== "examination_failed");
+    const waived = [...own, ...proof.findings].filter((finding) => !isExaminers(finding));
     const conclusion = conclusionOf(proof, waived, { ...swept, tests: swept.tests?.[index] });
     conclusion.evidence.left_out = submission.left_out;
     conclusion.evidence.message_refusal = message?.refusal;

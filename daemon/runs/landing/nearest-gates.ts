@@ -1,5 +1,6 @@
 // Which of the landed cards' gates new work meets. The closing check runs them all.
 
+import { WALKTHROUGH_GATE } from "../../app/find.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type CardRecord, NO_COMMIT } from "../../ledger/records.ts";
 import type { HeldGate } from "../../proof/checks/held-gates.ts";
@@ -33,7 +34,8 @@ export async function nearestGates(
   landed: readonly LandedGate[],
   { base, commit, dependsOn }: Arrival,
 ): Promise<string[]> {
-  const gatesOf = (some: readonly LandedGate[]): string[] => [...new Set(some.map(({ gate }) => gate))];
+  const gatesOf = (some: readonly LandedGate[]): string[] =>
+    [...new Set(some.map(({ gate }) => gate))].filter((gate) => gate !== WALKTHROUGH_GATE);
   if (gatesOf(landed).length <= EARLIER_GATES) return gatesOf(landed);
   const files = pathsOf(await repo.changes(base, commit));
   const [all, touching] = await Promise.all([history(repo, start, base, []), history(repo, start, base, files)]);

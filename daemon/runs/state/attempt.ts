@@ -7,6 +7,7 @@ import { bullets } from "../../../shared/util/faults.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { lines } from "../../agents/prompt-text.ts";
 import type { CardRow, Finding, OpenAttempt, Progress, Submission } from "../../ledger/records.ts";
+import { isExaminers } from "../../proof/findings.ts";
 import type { CardChange, CardMove } from "./card.ts";
 import { rulesOfPurpose } from "./purpose.ts";
 
@@ -58,6 +59,7 @@ const UNCHANGED = "The attempt after that changed nothing, so its work was not t
 const WORTH_ANOTHER_TRY: readonly ReasonCode[] = [
   "setup_failed",
   "examination_failed",
+  "walkthrough_failed",
   "criteria_unmet",
   "conflict",
   "no_change",
@@ -103,7 +105,7 @@ export function hasExaminer({ examiner, gates_only, computer_mode }: RunSettings
  * arbiter reads them, whatever the executor says and whatever appeal it has lost.
  */
 export function isOwedHearing(settings: RunSettings, card: CardRow, findings: readonly Finding[]): boolean {
-  return isLastAttempt(settings, card) && findings.every(({ code }) => code === "examination_failed");
+  return isLastAttempt(settings, card) && findings.every(isExaminers);
 }
 
 export const TO_BE_REWRITTEN: Reason = { code: "answered", message: "It is to be rewritten to fit what you said." };

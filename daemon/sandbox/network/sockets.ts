@@ -28,6 +28,18 @@ export function listeningPortsOnLinux(): number[] {
   return socketsOf("self").flatMap(({ port, state }) => (state === LISTENING ? port : []));
 }
 
+/** The ports on which these processes listen. They share this process's network. */
+export function portsHeldBy(pids: readonly number[]): number[] {
+  const held = new Set(pids.flatMap((pid) => filesOf(String(pid))));
+  const isTheirs = ({ state, inode }: TcpSocket): boolean => state === LISTENING && held.has(`socket:[${inode}]`);
+  return socketsOf("self").flatMap((socket) => (isTheirs(socket) ? socket.port : []));
+}
+
+function filesOf(pid: string): string[] {
+  const numbers = orEmpty(() => readdirSync(`/proc/${pid}/fd`).join()).split(",");
+  return numbers.map((number) => orEmpty(() => readlinkSync(`/proc/${pid}/fd/${number}`)));
+}
+
 /** Whether the connection from `port` to `peerPort` is held by a process of this network whose command line fits. */
 export function isHeldBy(
   network: string,
@@ -39,8 +51,7 @@ export function isHeldBy(
     .filter((pid) => fits(orEmpty(() => readFileSync(`/proc/${pid}/cmdline`, "utf8")).split("\0")));
   return candidates.some((pid) => {
     const inodes = socketsOf(pid).flatMap((one) => (one.port === port && one.peerPort === peerPort ? one.inode : []));
-    const files = orEmpty(() => readdirSync(`/proc/${pid}/fd`).join()).split(",");
-    const held = new Set(files.map((file) => orEmpty(() => readlinkSync(`/proc/${pid}/fd/${file}`))));
+    const held = new Set(filesOf(pid));
     return inodes.some((inode) => held.has(`socket:[${inode}]`));
   });
 }

@@ -31,6 +31,8 @@ export class InPlaceWorker implements Worker {
   vet = async (): Promise<null> => null;
   sweep = async (): Promise<Sweep> => ({ findings: [], flaky_tests: [] });
   examine = (): Promise<never> => Promise.reject(new Error("Computer mode has no examiner."));
+  outlineApp = async (): Promise<null> => null;
+  walk = (): Promise<never> => Promise.reject(new Error("Computer mode starts no app."));
   askHook = (): Promise<never> => Promise.reject(new Error("Computer mode has no commits."));
   salvage = async (): Promise<void> => {};
 

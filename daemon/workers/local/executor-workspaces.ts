@@ -3,6 +3,8 @@ import path from "node:path";
 import type { Assignment } from "../../agents/backend.ts";
 import { compose } from "../../agents/prompt-text.ts";
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
+import { appIn } from "../../app/find.ts";
+import { lookAtPage } from "../../app/look-at-page.ts";
 import type { WorkTree } from "../../git/work-tree.ts";
 import { explained } from "../../host/disk.ts";
 import { foldersIn, inTempFolder, isInside, readIfPresent, remove, writePrivate } from "../../host/files.ts";
@@ -14,7 +16,7 @@ import { findUnfit } from "../../proof/checks/unfit.ts";
 import { formatted } from "../../proof/format.ts";
 import type { ProofRunner } from "../../proof/proof-runner.ts";
 import { undoing } from "../../proof/sides.ts";
-import { carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../../roles/executor.ts";
+import { appNote, carriedWorkNote, EXECUTOR_INSTRUCTIONS } from "../../roles/executor.ts";
 import { packageNote } from "../../roles/package.ts";
 import { referenceFor } from "../../roles/reference.ts";
 import { allSlots, CHECKOUT_PARENT, giveBack, OCCUPANT } from "../../workspaces/pool.ts";
@@ -68,13 +70,16 @@ export class ExecutorWorkspaces {
     const { repo } = this.project;
     const merge = order.carry ? await repo.pick(base, order.carry) : null;
     const carried = merge && (await repo.changes(base, merge.tree)).length > 0 ? merge : null;
+    const files = await filesAt(repo, carried?.tree ?? base);
+    const app = await appIn(files, this.project);
     const brief = compose(
       packageNote(this.project.package),
       order.brief,
+      app ? appNote(app) : "",
       carried ? carriedWorkNote(carried.conflicts) : "",
     );
     const contents = { head: base, tree: carried?.tree ?? base, mendable: carried !== null };
-    const reference = await referenceFor(await filesAt(repo, contents.tree), order.files ?? [], this.project.package);
+    const reference = await referenceFor(files, order.files ?? [], this.project.package);
 
     return this.#workspaces.use(contents, job, async ({ slot, folder, cwd, provided, sandbox, ...workspace }) => {
       const occupant = { attempt, base, provided };
@@ -95,6 +100,11 @@ export class ExecutorWorkspaces {
           job.log.heading(`executor, attempt ${attempt.number}, after its check`);
           return result;
         });
+      const look: Assignment["look"] = async (address, signal) => {
+        const { tree: files } = await tree.preview(base, provided);
+        const commit = await repo.commit(files, base, "For a look");
+        return lookAtPage(this.runner.apps, { base, commit, path: address }, { ...job, signal });
+      };
       const assignment = {
         instructions: EXECUTOR_INSTRUCTIONS,
         brief,
@@ -104,6 +114,8 @@ export class ExecutorWorkspaces {
         env,
         sandbox,
         check,
+        look: app ? look : undefined,
+        images: order.images,
         ...terms,
       };
       const { cause, ...result } = await inTempFolder(slot.path, (scratch) =>

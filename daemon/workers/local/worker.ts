@@ -1,9 +1,12 @@
 import { devNull } from "node:os";
 import type { Reason } from "../../../shared/protocol/run.ts";
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
+import type { WalkthroughResult } from "../../app/walkthrough.ts";
 import type { Host } from "../../host/host.ts";
 import { type Job, WorkLog } from "../../host/work-log.ts";
 import type { Proof } from "../../ledger/records.ts";
+import type { CardWalkthrough } from "../../proof/checks/app.ts";
+import { checkWalkthrough, outlineApp } from "../../proof/checks/app.ts";
 import { checkExamination, type ExaminationOrder, type ExaminationResult } from "../../proof/checks/examination.ts";
 import { checkHoldout } from "../../proof/checks/holdout.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
@@ -14,6 +17,7 @@ import { vetSweepAndFiles } from "../../proof/needed-files.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
 import { batchOfOne, prove, sweep } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
+import type { Claim } from "../../proof/sides.ts";
 import { checkTree, type TreeOrder, type TreeResult } from "../../proof/tree-check.ts";
 import type { Project } from "../../workspaces/project.ts";
 import type { ExecuteOrder, Execution, LandingOrder, Worker } from "../worker.ts";
@@ -54,14 +58,19 @@ export class LocalWorker implements Worker {
   }
 
   prove(order: ProveOrder, job: Job): Promise<Proof> {
-    return prove(this.#runnerFor(order), order, job);
+    return this.#withRunner(order, (runner) => prove(runner, order, job));
   }
 
   examine(order: ExaminationOrder, job: Job): Promise<ExaminationResult> {
-    // A failure there would quote the examiner's code.
-    const unseen = { ...job, isSecret: true, log: new WorkLog(devNull, job.log.redact) };
-    const sweepAt = (commit: string): Promise<Sweep> => sweep(this.#runner, batchOfOne({ ...order, commit }), unseen);
-    return checkExamination(this.#runner, order, job, sweepAt);
+    return checkExamination(this.#runner, order, job, this.#sweeperFor(order, job));
+  }
+
+  outlineApp(order: { base: string; commit: string }, job: Job): Promise<string | null> {
+    return outlineApp(this.#runner, order, job);
+  }
+
+  walk(order: CardWalkthrough, job: Job): Promise<WalkthroughResult> {
+    return checkWalkthrough(this.#runner, order, job, this.#sweeperFor(order, job));
   }
 
   askHook(order: MessageOrder, job: Job): Promise<HookAnswer> {
@@ -69,7 +78,7 @@ export class LocalWorker implements Worker {
   }
 
   async sweep(order: LandingOrder, job: Job): Promise<Sweep> {
-    const swept = await sweep(this.#runnerFor(order), order, job);
+    const swept = await this.#withRunner(order, (runner) => sweep(runner, order, job));
     const folder = this.parts.holdout;
     if (!folder || !swept.findings.every(isAppealable)) return swept;
     const { commit, earlierGates, completes: requirements } = order;
@@ -89,7 +98,13 @@ export class LocalWorker implements Worker {
     return this.#runner.close({ log, notice, signal: new AbortController().signal });
   }
 
-  #runnerFor({ fromNothing }: { fromNothing?: boolean }): ProofRunner {
-    return fromNothing ? this.#runner.fresh() : this.#runner;
+  /** Whether a commit is good enough to be kept with a file of the examiner's. A failure would quote that file. */
+  #sweeperFor(claim: Claim, job: Job): (commit: string) => Promise<Sweep> {
+    const unseen = { ...job, isSecret: true, log: new WorkLog(devNull, job.log.redact) };
+    return (commit) => sweep(this.#runner, batchOfOne({ ...claim, commit }), unseen);
+  }
+
+  #withRunner<T>({ fromNothing }: { fromNothing?: boolean }, work: (runner: ProofRunner) => Promise<T>): Promise<T> {
+    return fromNothing ? this.#runner.fresh(work) : work(this.#runner);
   }
 }

@@ -4,6 +4,7 @@
 
 import { gunzipSync, gzipSync } from "node:zlib";
 import * as z from "zod";
+import { Sight, Walkthrough } from "../../../shared/protocol/app.ts";
 import { Bar } from "../../../shared/protocol/bar.ts";
 import { Handoff } from "../../../shared/protocol/handoff.ts";
 import { RunOptions } from "../../../shared/protocol/options.ts";
@@ -34,6 +35,7 @@ const Claim = z.object({
   amendable: Texts.optional(),
   earlierGates: Texts,
   waivers: Texts,
+  walkthrough: z.string().optional(),
 });
 
 const HeldGate = z.object({
@@ -77,6 +79,7 @@ export const Work = z.discriminatedUnion("kind", [
       carry: Commit.nullable(),
       model: z.string().optional(),
       brief: z.string(),
+      images: z.array(z.object({ name: z.string(), url: z.string() })).optional(),
       files: z.array(z.string()).optional(),
       claim: Claim.pick({ gate: true, kind: true, may_amend: true, amendable: true, waivers: true }).optional(),
       terms: z.object({ limitMs: z.number(), maxTurns: z.number(), webSearch: z.boolean(), policed: z.boolean() }),
@@ -86,8 +89,14 @@ export const Work = z.discriminatedUnion("kind", [
   }),
   z.object({
     kind: z.literal("prove"),
-    order: Claim.extend({ mayAppeal: z.boolean(), fromNothing: z.boolean().optional() }),
+    order: Claim.extend({
+      mayAppeal: z.boolean(),
+      fromNothing: z.boolean().optional(),
+      willBeWalked: z.boolean().optional(),
+    }),
   }),
+  z.object({ kind: z.literal("outlineApp"), order: z.object({ base: Commit, commit: Commit }) }),
+  z.object({ kind: z.literal("walk"), order: Claim.extend({ walkthrough: z.string(), keep: z.boolean() }) }),
   z.object({
     kind: z.literal("examine"),
     order: Claim.extend({ ...ExaminerFile.shape, keep: z.boolean(), failedBefore: Texts.optional() }),
@@ -116,6 +125,10 @@ export const Work = z.discriminatedUnion("kind", [
       amendable: Texts.optional(),
       accepted: Texts.optional(),
       examinations: z.array(z.object({ card: Name, examination: ExaminerFile.extend({ tests: Texts }) })).readonly(),
+      walkthroughs: z
+        .array(z.object({ card: Name, content: z.string() }))
+        .readonly()
+        .optional(),
       holdout: z.object({ requirements: Texts.nullable(), dropped: Texts.optional() }),
       traces: z.boolean(),
     }),
@@ -142,7 +155,7 @@ export const RESULTS = {
     claim: Claim.pick({ kind: true, gate: true }).optional(),
     is_doubted: z.boolean().optional(),
     findings: z.array(Finding),
-    grade: z.enum(["proven", "checked"]),
+    grade: z.enum(["proven", "checked", "judged"]),
     note: z.string(),
     witnesses: Names,
     passed: Names,
@@ -151,7 +164,11 @@ export const RESULTS = {
     excused_steps: Names.optional(),
     silenced: Names.optional(),
     depth: Depth.optional(),
+    first_page: Sight.optional(),
+    walkthrough: Walkthrough.optional(),
   }),
+  outlineApp: z.string().nullable(),
+  walk: Walkthrough.extend({ advice: z.string().optional(), isIdle: z.boolean().optional() }),
   examine: Examination.extend({ fault: z.string().optional() }),
   askHook: z.object({ message: z.string(), refusal: z.string().nullable() }),
   sweep: z.object({
@@ -185,6 +202,7 @@ export const WorkRequest = z.object({
     sweep: z.string().nullable(),
     checks: Texts,
     bar: Bar.nullish(),
+    app: RunOptions.shape.app,
     copy: Texts,
     extraSetup: z.string().nullish(),
     extraSweep: z.string().nullish(),

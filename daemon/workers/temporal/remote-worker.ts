@@ -21,6 +21,8 @@ export class RemoteWorker implements Worker {
   vet: Worker["vet"] = (order, job) => this.#send({ kind: "vet", order }, RESULTS.vet, job);
   prove: Worker["prove"] = (order, job) => this.#send({ kind: "prove", order }, RESULTS.prove, job);
   examine: Worker["examine"] = (order, job) => this.#send({ kind: "examine", order }, RESULTS.examine, job);
+  outlineApp: Worker["outlineApp"] = (order, job) => this.#send({ kind: "outlineApp", order }, RESULTS.outlineApp, job);
+  walk: Worker["walk"] = (order, job) => this.#send({ kind: "walk", order }, RESULTS.walk, job);
   askHook: Worker["askHook"] = (order, job) => this.#send({ kind: "askHook", order }, RESULTS.askHook, job);
   sweep: Worker["sweep"] = (order, job) => this.#send({ kind: "sweep", order }, RESULTS.sweep, job);
   checkTree: Worker["checkTree"] = (order, job) => this.#send({ kind: "checkTree", order }, RESULTS.checkTree, job);

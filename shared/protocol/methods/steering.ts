@@ -67,6 +67,11 @@ export const steeringMethods = {
     params: RunQuery.extend({ of: Words.optional() }),
     result: OneRun.extend({ commits: z.array(z.string()), diff: z.string() }),
   },
+  "run/picture": {
+    doc: "Give one of a run's pictures, by the path in its evidence, as a `data:` address. It is null if the file is gone.",
+    params: RunQuery.extend({ file: Words }),
+    result: z.object({ url: z.string().nullable() }),
+  },
   "run/merge": {
     doc: "Merge a run's work, and nothing else, into the checked-out branch, once the merged tree has passed the tree check.",
     params: RunOrder.extend({

@@ -1,6 +1,8 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+
+const page = readFileSync(new URL("page.html", import.meta.url));
 
 // Each file in routes/ exports a method, a path pattern and a handler.
 const folder = new URL("routes/", import.meta.url);
@@ -19,6 +21,7 @@ export function createStore() {
 
 export function createApp(store = createStore()) {
   return createServer(async (request, response) => {
+    if (request.url === "/") return response.writeHead(200, { "content-type": "text/html" }).end(page);
     const result = await text(request)
       .then((body) => JSON.parse(body || "{}"))
       .then(
