@@ -6,6 +6,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 const SLOW = [
   "test/e2e/**/*.test.ts",
   "test/agents/programs.test.ts",
+  "test/app/without-browser.test.ts",
   "test/backlog/{backlog,task-run}.test.ts",
   "test/demo/demo.test.ts",
   "test/dispatch/dispatch.test.ts",

@@ -4,13 +4,13 @@ import { codesOf, outcomesOf, sharedWorld } from "../support/world.ts";
 const world = sharedWorld();
 
 test.concurrent("the demo proves five requirements, past a failure, an empty test and a wrong objection", async () => {
-  const { exit, stdout } = await world.exec("foreman", ["demo"]);
+  const { exit, stdout } = await world.exec("foreman", ["demo"], { env: { FOREMAN_EXAMINER: "on" } });
   const { run } = await world.foreman(["run", "show", /run_[0-9a-f]{12}/.exec(stdout)![0]]);
   expect([exit, run.status, run.mock]).toEqual([0, "complete", true]);
   expect(run.requirements.map(({ proof }) => proof)).toEqual(Array(5).fill("proven"));
   expect([0, 1, 2, 3, 4].map((index) => codesOf(run, index))).toEqual([
     [],
-    [],
+    ["criteria_unmet"],
     ["gate_failed"],
     ["asserts_nothing"],
     [],
@@ -23,6 +23,7 @@ test.concurrent("the demo proves five requirements, past a failure, an empty tes
 
   for (const line of [
     /^MOCK /m,
+    /The page was only fetched/,
     /T03 .*gate_failed/,
     /T04 .*asserts_nothing/,
     /^DISPUTE +T05/m,

@@ -3,7 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { lookingScene } from "../support/looking.ts";
-import { card } from "../support/world.ts";
+import { scoring } from "../support/model.ts";
+import { DARKEN, WEB_APP } from "../support/web-app.ts";
+import { card, WRITE_FILE } from "../support/world.ts";
 import type { Move } from "./agents-server.ts";
 import { worldWith } from "./agents-setup.ts";
 
@@ -72,3 +74,22 @@ test.each(["claude", "codex"] as const)(
     expect(Math.max(...server.heard.map(({ results }) => results.length))).toBeLessThanOrEqual(41);
   },
 );
+
+test.each([
+  ["claude", "claude-code"],
+  ["codex", "codex"],
+] as const)("through %s, the verifier gets the app's pictures", async (program, backend) => {
+  const { world, server } = await worldWith([program], ({ role, words }) =>
+    role ? scoring()({ input: words }) : { say: "ok" },
+  );
+  const { run } = await world.run({
+    repo: world.repo(WEB_APP),
+    cards: [card(1)],
+    agent: WRITE_FILE + DARKEN,
+    model: { env: { FOREMAN_BROWSER: "chromium" } },
+    flags: ["--verifier-backend", backend],
+  });
+  const asked = JSON.stringify(server.heard.find(({ role }) => role === "verifier").body);
+  expect([run.status, asked.match(/"(image|input_image)"/g)?.length]).toEqual(["complete", 4]);
+  expect(asked).toContain("The first page (phone), after the change");
+});

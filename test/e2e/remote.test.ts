@@ -4,7 +4,8 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startTemporal } from "../../evals/temporal.ts";
 import { FEATURE, HELD_OUT_TEST, PROJECT, TAX_GATE, TESTED } from "../proof/cases/case.ts";
 import { leaving } from "../proof/cases/staging.ts";
-import { scriptedModel, writingTheFile } from "../support/model.ts";
+import { scoring, scriptedModel, writingTheFile } from "../support/model.ts";
+import { CONCEDING, DARKEN, IS_DARK, WEB_APP, walkedCard, walking } from "../support/web-app.ts";
 import { card, codesOf, isAlive, outcomesOf, ownWorld, WRITE_FILE } from "../support/world.ts";
 
 const temporal = await startTemporal();
@@ -179,4 +180,17 @@ test("with no worker a run can be stopped, and what is wrong with the flags is s
   );
   const { error } = await world.run({ ...spec, flags, env: { TEMPORAL_NAMESPACE: "absent" } });
   expect(error).toMatchObject({ code: "temporal_unavailable", message: expect.stringContaining("absent") });
+});
+
+test("a worker starts the app and walks through it, and its pictures reach the daemon", async () => {
+  const { world, worker, flags } = fleet();
+  await worker("first", { env: { FOREMAN_BROWSER: "chromium" }, slots: 2 });
+  const model = await scriptedModel({ ...CONCEDING, verifier: scoring(), examiner: () => walking(IS_DARK) });
+  const prompt = world.file("prompt");
+  const agent = `cat > ${prompt}\n${DARKEN}if [ $FOREMAN_ATTEMPT = 1 ]; then echo 'showFee();'; fi > public/shop.js`;
+  const { run } = await world.run({ repo: world.repo(WEB_APP), cards: [walkedCard(1)], agent, model, flags });
+  expect([codesOf(run), run.requirements[0].proof]).toEqual([["app_broken"], "proven"]);
+  expect(fs.readFileSync(prompt, "utf8")).toMatch(/The first page \(phone\), after the change: .*picture-4.png/);
+  const [{ before, after }] = run.cards[0].evidence.walkthrough.pictures;
+  expect(fs.readFileSync(before)).not.toEqual(fs.readFileSync(after));
 });

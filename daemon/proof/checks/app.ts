@@ -32,6 +32,8 @@ export async function checkApp(
   const keeps = claim.willBeWalked || claim.walkthrough !== undefined;
   const { finding, sight, untried } = await smokeTest(runner.apps, claim, { job, keeps });
   if (untried && runner.isNews("the app")) await job.notice?.(`No card can be held to the app. ${untried}`);
+  const limit = !untried && sight?.note;
+  if (limit && runner.isNews(limit)) await job.notice?.(limit);
   return { findings: finding ? [finding] : [], first_page: sight };
 }
 
