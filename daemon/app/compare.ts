@@ -18,19 +18,29 @@ function added(before: readonly string[] = [], after: readonly string[]): string
   return after.filter((message) => !old.has(withoutNumbers(message))).map((message) => oneLine(message, 300));
 }
 
-function newlyUnreached(before: PageView | null, after: PageView): PageView["unreached"] {
-  return after.unreached.filter(({ host }) => !before?.unreached.some((old) => old.host === host));
+function isMissingMore(before: PageView | null, after: PageView): boolean {
+  return after.unreached.some(({ address }) => !before?.unreached.some((old) => old.address === address));
 }
 
-/** A page throws for want of a script that confinement keeps from it, which is not the change's fault. */
+/** A page may throw for want of a script that confinement keeps from it, which is not the change's fault. */
 export function newErrors(before: PageView | null, after: PageView): string[] {
-  return after.unreached.some(({ isScript }) => isScript) ? [] : added(before?.errors, after.errors);
+  const scripts = after.unreached.flatMap(({ address, isScript }) => (isScript ? address : []));
+  if (scripts.length > 0 && isMissingMore(before, after)) return [];
+  return added(before?.errors, after.errors).filter((error) => !scripts.some((script) => mayComeFrom(error, script)));
+}
+
+/** A library's global is named after it, or is as short as `$`. What it would add to an object cannot be known. */
+function mayComeFrom(error: string, missingScript: string): boolean {
+  const name = /ReferenceError: (\S+) is not defined/.exec(error)?.[1]?.toLowerCase();
+  if (name === undefined) return /of undefined|is not a (function|constructor)|before initialization/.test(error);
+  const words = missingScript.toLowerCase().match(/[a-z]{4,}/g) ?? [];
+  return name.length <= 4 || words.some((word) => word.includes(name) || name.includes(word));
 }
 
 /** In a sentence; null if the change has made no text nearly invisible. */
 export function newlyUnreadable(before: PageView | null, after: PageView): string | null {
   // Its colours may be in a style sheet that did not come.
-  if (newlyUnreached(before, after).length > 0) return null;
+  if (isMissingMore(before, after)) return null;
   const isOld = ({ text, colours }: PageView["unreadable"][number]): boolean =>
     before?.unreadable.some((old) => old.text === text || old.colours === colours) ?? false;
   const texts = after.unreadable.filter((one) => !isOld(one)).map(({ text, colours }) => `${text} is ${colours}`);
@@ -56,7 +66,7 @@ export function newFaults(before: PageView | null, after: PageView): string[] {
 /** What kept a page from being seen as its users see it; empty if nothing did. */
 export function limitsOf({ unseen, unreached }: PageView): string {
   if (unseen) return `The page was only fetched, and its scripts were not run. ${unseen} ${GETTING_A_BROWSER}`;
-  const hosts = unreached.map(({ host }) => host);
+  const hosts = [...new Set(unreached.map(({ address }) => address.replace(/\/.*/, "")))];
   if (hosts.length === 0) return "";
   return `The page was seen without its scripts and styles from ${some(hosts)}. To allow them, list those under \`network\` in .foreman/config.yaml.`;
 }

@@ -55,8 +55,8 @@ export interface PageView {
   /** What its scripts threw, and those of the app's own that did not load. */
   errors: string[];
   consoleErrors: string[];
-  /** The other machines from which it loads scripts or styles, and that did not answer. */
-  unreached: { host: string; isScript: boolean }[];
+  /** The scripts and styles on other machines that did not load, by host and path. */
+  unreached: { address: string; isScript: boolean }[];
   unreadable: { text: string; colours: string }[];
   accessibility: { rule: string; help: string; places: number }[];
   /** Why no browser saw it. */

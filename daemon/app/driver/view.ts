@@ -59,7 +59,7 @@ export class Watcher {
     if (isLocal(request.url())) {
       if (isScript) this.#errors.add(`The script ${pathname} does not load: ${cause}`);
     } else if (isScript || request.resourceType() === "stylesheet") {
-      this.#unreached.set(host, isScript || (this.#unreached.get(host) ?? false));
+      this.#unreached.set(host + pathname, isScript);
     }
   }
 
@@ -90,7 +90,7 @@ export class Watcher {
       pictures,
       errors: [...this.#errors].slice(0, LISTED),
       consoleErrors: [...this.#consoleErrors].slice(0, LISTED),
-      unreached: [...this.#unreached].map(([host, isScript]) => ({ host, isScript })),
+      unreached: [...this.#unreached].map(([address, isScript]) => ({ address, isScript })),
       ...accessibility,
     };
   }
