@@ -25,9 +25,11 @@ export async function githubServer(
   socket: string,
   names: Record<string, string>,
   hasBranch: (owner: string, branch: string) => boolean,
+  host = HOST,
 ) {
   const pulls: Pull[] = [];
-  const urlOf = (pull: Pull) => `https://${HOST}/${pull.into}/pull/${pulls.indexOf(pull) + 1}`;
+  let uploads = 0;
+  const urlOf = (pull: Pull) => `https://${host}/${pull.into}/pull/${pulls.indexOf(pull) + 1}`;
 
   function graphql({ query, variables }) {
     if (query.includes("createPullRequest")) {
@@ -51,18 +53,34 @@ export async function githubServer(
       if (variables.number === 7) return { data: { repository: { hasIssuesEnabled: true, issue } } };
       return { errors: [{ type: "NOT_FOUND", message: "Could not resolve to an issue" }] };
     }
+    if (query.includes("PullRequestByNumber")) {
+      const pull = pulls[variables.pr_number - 1]!;
+      const pullRequest = {
+        id: `${variables.pr_number}`,
+        number: variables.pr_number,
+        url: urlOf(pull),
+        body: pull.body,
+      };
+      const repository = { databaseId: 1, viewerPermission: "WRITE" };
+      return { data: { repository: { pullRequest: { ...pullRequest, repository } } } };
+    }
+    if (query.includes("updatePullRequest")) {
+      pulls[Number(variables.input.pullRequestId) - 1]!.body = variables.input.body;
+      return { data: {} };
+    }
     if (query.includes("pullRequests(")) return { data: { repository: { pullRequests: { nodes: [] } } } };
     if (!query.includes("RepositoryInfo")) return { data: {} };
     const id = names[`${variables.owner}/${variables.name}`.toLowerCase()];
     if (!id) return { errors: [{ type: "NOT_FOUND", message: "Could not resolve to a Repository" }] };
     const [login, name] = id.split("/");
-    const repository = { id, name, owner: { login }, url: `https://${HOST}/${id}`, defaultBranchRef: { name: "main" } };
+    const repository = { id, name, owner: { login }, url: `https://${host}/${id}`, defaultBranchRef: { name: "main" } };
     return { data: { repository } };
   }
 
   function answer(method: string, { pathname, searchParams }: URL, body) {
-    if (pathname === "/api/graphql") return graphql(body);
-    const [, into, number] = /^\/api\/v3\/repos\/(.+)\/pulls(?:\/(\d+))?$/.exec(pathname) ?? [];
+    if (pathname.endsWith("/graphql")) return graphql(body);
+    if (pathname === "/user-attachments/assets") return { url: `https://${host}${pathname}/picture-${++uploads}` };
+    const [, into, number] = /\/repos\/(.+)\/pulls(?:\/(\d+))?$/.exec(pathname) ?? [];
     const pull = pulls[Number(number) - 1];
     if (method === "PATCH") return pull && pull.into === into ? Object.assign(pull, body) : null;
     const fits = (one: Pull) =>
@@ -71,7 +89,8 @@ export async function githubServer(
   }
 
   const server = createServer(async (request, response) => {
-    const body = JSON.parse((await text(request)) || "null");
+    const sent = await text(request);
+    const body = sent.startsWith("{") ? JSON.parse(sent) : null;
     const reply = answer(request.method!, new URL(request.url!, `https://${HOST}`), body);
     response.writeHead(reply ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(reply ?? {}));
   });

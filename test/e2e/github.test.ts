@@ -3,13 +3,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { scriptedModel } from "../support/model.ts";
+import { DARKEN, WEB_APP } from "../support/web-app.ts";
 import { card, ownWorld, WRITE_FILE } from "../support/world.ts";
 import { TOOLS } from "./agents-setup.ts";
 import { githubServer, HOST } from "./github-server.ts";
 
 const NAMES = { "acme/shop": "acme/shop", "former/shop": "acme/shop", "dev/shop": "Dev/shop" };
 
-async function setUp(remotes: Record<string, string>, cards = [card(1)]) {
+async function setUp(remotes: Record<string, string>, cards = [card(1)], { isApp = false, host = HOST } = {}) {
   const world = ownWorld();
   const forge = world.folder();
   for (const [name, today] of Object.entries(NAMES)) {
@@ -20,19 +21,21 @@ async function setUp(remotes: Record<string, string>, cards = [card(1)]) {
   const tipIn = (owner: string, branch: string) =>
     world.git(path.join(forge, owner, "shop.git"), "for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`);
   const socket = path.join(world.root, "github.sock");
-  const pulls = await githubServer(socket, NAMES, (owner, branch) => tipIn(owner, branch) !== "");
+  const pulls = await githubServer(socket, NAMES, (owner, branch) => tipIn(owner, branch) !== "", host);
   fs.symlinkSync(path.join(TOOLS, "gh/bin/gh"), path.join(world.bin, "gh"));
   const env = {
     GH_CONFIG_DIR: world.folder({ "config.yml": `version: "1"\nhttp_unix_socket: ${socket}\n` }),
-    GH_HOST: HOST,
+    GH_HOST: host,
     GH_ENTERPRISE_TOKEN: "dummy",
+    GH_TOKEN: "ghp_dummy",
     GH_NO_UPDATE_NOTIFIER: "1",
     DO_NOT_TRACK: "1",
     GIT_SSH_VARIANT: "simple",
     GIT_SSH_COMMAND: `sh ${world.file("ssh", `cd ${forge} && eval "$2"`)}`,
   };
 
-  const { run } = await world.run({ cards, agent: WRITE_FILE, flags: ["--max-attempts", "1"] });
+  const app = isApp && { repo: world.repo(WEB_APP), agent: WRITE_FILE + DARKEN, env: { FOREMAN_BROWSER: "chromium" } };
+  const { run } = await world.run({ cards, agent: WRITE_FILE, flags: ["--max-attempts", "1"], ...app });
   for (const [name, url] of Object.entries(remotes)) world.git(run.repo_path, "remote", "add", name, url);
   const pr = (...flags: string[]) => world.foreman(["run", "pr", run.id, ...flags], { env });
   const { report } = await world.foreman(["run", "report", run.id]);
@@ -61,6 +64,22 @@ test.each([
   Object.assign(pulls[0]!, { body: "An older report.", base: "release" });
   expect(await pr(...flags)).toMatchObject({ pr: { url, created: false } });
   expect(pulls).toEqual([{ ...opened, base: "release" }]);
+});
+
+test("the pictures are uploaded, and the body links to them", async () => {
+  // `gh` uploads only to hosts of GitHub's own. Its requests go to the test's socket all the same.
+  const host = "forge-test.ghe.com";
+  const { world, pulls, pr } = await setUp({ origin: `git@${host}:acme/shop.git` }, undefined, { isApp: true, host });
+  expect((await pr()).pr.warning).toBeUndefined();
+  expect(pulls[0]!.body.match(/\/user-attachments\/assets\/picture/g)).toHaveLength(4);
+  expect(pulls[0]!.body).not.toContain(world.root);
+});
+
+test("where pictures cannot be uploaded, the user is told, and no path of the machine goes out", async () => {
+  const { world, pulls, pr } = await setUp({ origin: `git@${HOST}:acme/shop.git` }, undefined, { isApp: true });
+  expect((await pr()).pr.warning).toContain("The pictures were not uploaded");
+  expect(pulls[0]!.body).toContain("not uploaded");
+  expect(pulls[0]!.body).not.toContain(world.root);
 });
 
 test("a run that is not complete is a draft, and another base gets a pull request of its own", async () => {
