@@ -61,7 +61,13 @@ export class RunConnection {
    * Has a worker do this, or waits for the one that an earlier daemon gave it to. If the job is canceled, so is the
    * request. If the job only ends, as the daemon stops, the request goes on.
    */
-  async send(order: Order, job: Job): Promise<unknown> {
+  send(order: Order, job: Job): Promise<unknown> {
+    const { backends, run } = this.parts;
+    // A card has one request out, and a second one would cancel it.
+    return backends.host.mutex.hold(`request ${run.id} ${order.owner.card_id}`, job.signal, () => this.#send(order, job));
+  }
+
+  async #send(order: Order, job: Job): Promise<unknown> {
     const [{ work }, { card_id }] = [order, order.owner];
     const sent = await this.#recordSending(work, card_id);
     this.#inbox.logTo(sent.id, job.log);
