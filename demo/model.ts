@@ -46,8 +46,8 @@ export function replyTo({ instructions, input, turn }: Heard): Line {
     case "arbiter":
       return {
         json: scene.appeal
-          ? { decision: "overturn", reasoning: scene.appeal.ruling }
-          : { decision: "uphold", reasoning: "The scripted model overturns nothing that it does not know." },
+          ? { decision: "overturn", explanation: scene.appeal.ruling }
+          : { decision: "uphold", explanation: "The scripted model overturns nothing that it does not know." },
       };
     case "examiner":
       return { json: { path: "", walkthrough: scene.walkthrough, reason: "It is scripted." } };

@@ -1,6 +1,6 @@
 import { bullets, faultsOf } from "../../shared/util/faults.ts";
 import { clip } from "../../shared/util/text.ts";
-import { Wait } from "../host/interruption.ts";
+import { Halt, Wait } from "../host/interruption.ts";
 import type { Call, Checkout, Question } from "./backend.ts";
 import { compose } from "./prompt-text.ts";
 import { Readings } from "./readings.ts";
@@ -21,6 +21,18 @@ export class Unanswered extends Wait {
 
 /** The question or its reply does not fit the model. */
 export class TooLong extends Unanswered {}
+
+/** The model, and each fallback, would not take the question. Asking again would not help. */
+export class Refused extends Halt {
+  constructor(message: string) {
+    super("model_refused", message);
+  }
+}
+
+/** For work that can go on without the answer. */
+export function isUnanswered(error: unknown): error is Unanswered | Refused {
+  return error instanceof Unanswered || error instanceof Refused;
+}
 
 export interface RawReply {
   text: string;

@@ -1,3 +1,4 @@
+import { cacheKeyOf } from "./conversation.ts";
 // Chat completions. Send the minimum, since providers refuse fields that they do not know; expect anything back.
 
 import type OpenAI from "openai";
@@ -86,6 +87,7 @@ function bodyOf(request: Request): Record<string, unknown> {
     if (endpoint.name === "openai" && TOOLS_NEED_NO_REASONING.test(model)) body.reasoning_effort = "none";
   }
   if (jsonMode) body.response_format = formats[jsonMode];
+  if (request.hasCacheKey) body.prompt_cache_key = cacheKeyOf(prompt);
   if (maxTokens) body.max_tokens = maxTokens;
   if (isStreamed) {
     body.stream = true;

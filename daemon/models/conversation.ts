@@ -1,5 +1,6 @@
 // A conversation with a model, in words that belong to no provider's protocol.
 import { parseJson } from "../../shared/util/json.ts";
+import { digest } from "../../shared/util/paths.ts";
 import type { Limits } from "./endpoint.ts";
 import type { Ticket } from "./limiter.ts";
 import type { Consumption } from "./usage.ts";
@@ -122,4 +123,9 @@ export function cachePoints({ tools, turns }: Prompt): number[] {
   if (!tools) return [];
   const lastReply = turns.findLastIndex(({ role }) => role === "assistant");
   return [0, Math.max(lastReply - 1, 0), turns.length - 1];
+}
+
+/** OpenAI sends requests with the same key to the same cache. A conversation shares its brief too, and a role only its instructions. */
+export function cacheKeyOf({ instructions, tools, turns }: Prompt): string {
+  return digest(instructions + (tools ? turns[0]?.text : ""));
 }

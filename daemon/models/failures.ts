@@ -18,11 +18,12 @@ export type FailureKind =
   | "overflow"
   | "repetition"
   | "moderation"
-  /** The model wrote a tool call that the server could not parse. */
+  /** The model wrote a tool call or a reply that the server could not parse, or hold to its schema. */
   | "bad_tool_call"
   | "no_streaming"
   | "no_images"
   | "no_json_mode"
+  | "no_cache_key"
   | "needs_responses"
   | "refused";
 
@@ -37,13 +38,14 @@ export class ModelFailure extends Error {
   }
 }
 
-/** The model was asked and would not answer, which is charged for all the same. */
+/** The model was asked and gave nothing of use, which is charged for all the same. */
 export class Declined extends ModelFailure {
   constructor(
     message: string,
     readonly consumption: Consumption,
+    kind: "moderation" | "bad_tool_call" = "moderation",
   ) {
-    super("moderation", message);
+    super(kind, message);
   }
 }
 
@@ -61,6 +63,8 @@ const RULES: readonly { kind: FailureKind; status?: readonly number[]; text?: Re
   { kind: "bad_tool_call", status: [200, 500], text: /(parsing|parse|invalid|incomplete)( \w+){0,2} tool call/i },
   { kind: "bad_tool_call", status: [200, 500], text: /XML syntax error|expected element type|parse input at pos/ },
   { kind: "moderation", text: /cyber_policy|bio_policy|policy_violation|violating our usage policy/ },
+  // OpenRouter reserves credit for the calls under way, and frees it as they end.
+  { kind: "rate_limit", status: [402], text: /in_flight_budget/ },
   { kind: "daily_quota", status: [429], text: /PerDay|per-day/ },
   { kind: "quota", text: /FreeTierOnly|Arrearage|BillOverdue|credit_balance_exhausted|credit balance is too low/ },
   { kind: "quota", text: /spend_limit_(exceeded|reached)|organization_usage_limit_exceeded/ },
@@ -93,6 +97,7 @@ const RULES: readonly { kind: FailureKind; status?: readonly number[]; text?: Re
   { kind: "unknown_model", status: [404], text: /model/i },
   { kind: "auth", status: [403] },
   { kind: "repetition", text: /Repetitive tool calls/ },
+  { kind: "no_cache_key", status: [400, 422], text: /prompt_cache_key/ },
   { kind: "no_streaming", status: [400, 422], text: /stream_options|verified to stream/ },
   { kind: "no_json_mode", status: [400, 422], text: /response_format|json_object|json_schema|json mode/i },
 ];

@@ -53,6 +53,9 @@ function responseOf({ content, stop_reason, usage, model: answering }: Anthropic
   };
   const consumption = { model: answering || model, tokens };
   if (stop_reason === "refusal") throw new Declined("The model declined to answer.", consumption);
+  // Anthropic asks that nothing of such a reply be used. The same request may succeed the next time.
+  if (String(stop_reason) === "schema_enforcement_failed")
+    throw new Declined("The reply did not keep to its schema.", consumption, "bad_tool_call");
   const raw = content.map((block) => ({ ...block }));
   return {
     reply: { role: "assistant", text, calls, cutOff, source: { model, protocol: "messages", raw } },

@@ -36,6 +36,8 @@ export interface Answer {
 interface Tries {
   faults: number;
   limitedMs: number;
+  /** The models that would not answer it. */
+  declinedBy: string[];
 }
 
 /** For a server that keeps a connection alive and never answers. Silence ends a call much sooner. */
@@ -66,10 +68,10 @@ export class Models {
   ) {}
 
   async complete(prompt: Prompt, call: ModelCall): Promise<Answer> {
-    const tries: Tries = { faults: 0, limitedMs: 0 };
+    const tries: Tries = { faults: 0, limitedMs: 0, declinedBy: [] };
     for (;;) {
       await call.meter.allow();
-      const model = await this.#choose(call);
+      const model = await this.#choose(call, tries);
       const ticket = await this.#admit(call, model, estimatePrompt(prompt));
       const startedMs = this.clock.awakeMs();
       const manner = this.#quirks.mannerFor(call.endpoint, model, prompt);
@@ -114,11 +116,11 @@ export class Models {
   }
 
   /** With no fallback left, the role's own model is tried again: its quota may have been renewed. */
-  async #choose({ endpoint, model, roleModels }: ModelCall): Promise<string> {
+  async #choose({ endpoint, model, roleModels }: ModelCall, { declinedBy }: Tries): Promise<string> {
     if (endpoint.fallbacks.length === 0) return model;
     const spent = await this.ledger.transact((tx) => tx.usage.spentQuotas(endpoint.account));
-    if (!roleModels.some((own) => spent.includes(own))) return model;
-    return endpoint.fallbacks.find((fallback) => !spent.includes(fallback)) ?? model;
+    if (declinedBy.length === 0 && !roleModels.some((own) => spent.includes(own))) return model;
+    return endpoint.fallbacks.find((fallback) => ![...spent, ...declinedBy].includes(fallback)) ?? model;
   }
 
   #send(prompt: Prompt, { endpoint, model, log, signal: outer }: ModelCall, manner: Manner): Promise<Response> {
@@ -194,9 +196,15 @@ export class Models {
           "model_refused",
           `${label} has no model ${model}; it may be retired. Set ${settingOf(call)}.${said}`,
         );
+      case "moderation": {
+        // Each model has safeguards of its own. The next call goes to the usual one again.
+        tries.declinedBy.push(model);
+        const next = await this.#choose(call, tries);
+        if (tries.declinedBy.includes(next)) throw failure;
+        return call.meter.notice(`${model} would not answer the ${call.role}, so ${next} is asked.`);
+      }
       case "overflow":
       case "repetition":
-      case "moderation":
       case "bad_tool_call":
         throw failure;
       default:

@@ -11,9 +11,10 @@ export interface Manner {
   isStreamed: boolean;
   /** The prompt has images, and they are sent. */
   hasImages: boolean;
+  hasCacheKey: boolean;
 }
 
-type Quirk = "responses" | "no_schema" | "no_object" | "no_streaming" | "no_images";
+type Quirk = "responses" | "no_schema" | "no_object" | "no_streaming" | "no_images" | "no_cache_key";
 
 /** What refusals have taught about each account's models, until the daemon ends. */
 export class Quirks {
@@ -29,6 +30,7 @@ export class Quirks {
       jsonMode: takesSchema ? "schema" : takesObject ? "object" : null,
       isStreamed: !has("no_streaming"),
       hasImages: turns.flatMap(imagesIn).length > 0 && !has("no_images"),
+      hasCacheKey: endpoint.name === "openai" && !has("no_cache_key"),
     };
   }
 
@@ -47,10 +49,11 @@ function protocolOf({ name, url, provider }: Endpoint, model: string, hasTools: 
   return name === "openai" && hasTools && (TOOLS_NEED_RESPONSES.test(model) || prefersResponses) ? "responses" : "chat";
 }
 
-function lessonOf({ protocol, jsonMode, isStreamed, hasImages }: Manner, kind: FailureKind): Quirk | null {
+function lessonOf({ protocol, jsonMode, isStreamed, hasImages, hasCacheKey }: Manner, kind: FailureKind): Quirk | null {
   if (kind === "needs_responses" && protocol === "chat") return "responses";
   if (kind === "no_streaming" && protocol === "chat" && isStreamed) return "no_streaming";
   // Not every server says which field it dislikes.
   if (hasImages && (kind === "no_images" || kind === "refused")) return "no_images";
-  return jsonMode && (kind === "no_json_mode" || kind === "refused") ? `no_${jsonMode}` : null;
+  if (jsonMode && (kind === "no_json_mode" || kind === "refused")) return `no_${jsonMode}`;
+  return hasCacheKey && (kind === "no_cache_key" || kind === "refused") ? "no_cache_key" : null;
 }

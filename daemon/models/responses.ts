@@ -1,3 +1,6 @@
+import { oneLine } from "../../shared/util/text.ts";
+import { cacheKeyOf } from "./conversation.ts";
+import { Declined } from "./failures.ts";
 // OpenAI's Responses API, which its newer models need for tools. Nothing is stored at the provider.
 
 import type OpenAI from "openai";
@@ -13,13 +16,14 @@ const Item = z.looseObject({
   call_id: z.string().optional(),
   name: z.string().optional(),
   arguments: z.string().optional(),
-  content: z.array(z.looseObject({ text: z.string().optional() })).nullish(),
+  content: z.array(z.looseObject({ text: z.string().optional(), refusal: z.string().optional() })).nullish(),
 });
 type Item = z.infer<typeof Item>;
 
 const Closing = z.object({
   model: z.string().nullish(),
   output: z.array(Item).catch([]),
+  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   usage: z
     .object({
       input_tokens: Count,
@@ -29,7 +33,8 @@ const Closing = z.object({
     .nullish(),
 });
 
-export function completeResponse({ endpoint, model, prompt, jsonMode, listener, signal }: Request): Promise<Response> {
+export function completeResponse(request: Request): Promise<Response> {
+  const { endpoint, model, prompt, jsonMode, hasCacheKey, listener, signal } = request;
   const body = {
     model,
     instructions: prompt.instructions,
@@ -38,6 +43,7 @@ export function completeResponse({ endpoint, model, prompt, jsonMode, listener, 
     ...(jsonMode === "schema" && {
       text: { format: { type: "json_schema", name: "reply", strict: true, schema: prompt.json?.schema } },
     }),
+    prompt_cache_key: hasCacheKey ? cacheKeyOf(prompt) : undefined,
     include: ["reasoning.encrypted_content"],
     store: false,
     stream: true,
@@ -75,9 +81,13 @@ function responseOf(model: string, closing: z.infer<typeof Closing>, items: Item
   const text = parts.map((part) => part.text ?? "").join("");
   const tokens =
     usage && fromContext(usage.input_tokens, usage.output_tokens, cache?.cached_tokens, cache?.cache_write_tokens);
+  const consumption = { model: closing.model || model, tokens: tokens ?? null };
+  const refusal = parts.find((part) => part.refusal)?.refusal;
+  if (refusal || closing.incomplete_details?.reason === "content_filter")
+    throw new Declined(oneLine(refusal ?? "A content filter ended the reply.", 400), consumption);
   return {
     reply: { role: "assistant", text, calls, cutOff, source: { model, protocol: "responses", raw: items } },
-    consumption: { model: closing.model || model, tokens: tokens ?? null },
+    consumption,
   };
 }
 

@@ -15,6 +15,7 @@ export interface Request {
   jsonMode: JsonMode;
   /** False only for a server that has refused to stream. */
   isStreamed: boolean;
+  hasCacheKey: boolean;
   /** Set where the server would otherwise write past the end of its context. */
   maxTokens: number | null;
   listener: Listener;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Dispute, Evidence, Ruling } from "../../shared/protocol/run.ts";
+import type { Dispute, Evidence } from "../../shared/protocol/run.ts";
 import { clip } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, tag } from "../agents/prompt-text.ts";
@@ -23,11 +23,12 @@ Overturn only if the files show that every finding is mistaken:
 When in doubt, uphold: that costs one more attempt, while a wrong overturn calls unfinished work done.
 
 Reply with one JSON object and nothing else. When you uphold, "clarification" tells the next attempt exactly what to do.
-{"decision": "overturn" or "uphold", "reasoning": "a few sentences that cite the files", "clarification": ""}`;
+{"decision": "overturn" or "uphold", "explanation": "a few sentences that cite the files", "clarification": ""}`;
 
+/** Anthropic's models may refuse a schema that asks for their "reasoning". */
 const ArbiterReply = z.object({
   decision: z.enum(["overturn", "uphold"]),
-  reasoning: z.string().min(1),
+  explanation: z.string().min(1),
   clarification: z.string().default(""),
 });
 
@@ -37,7 +38,7 @@ export function arbiterQuestion(
   dispute: Dispute,
   files: readonly { path: string; text: string }[],
   { examination, walkthrough }: Pick<Evidence, "examination" | "walkthrough">,
-): Question<Ruling> {
+): Question<z.infer<typeof ArbiterReply>> {
   const input = compose(
     describeSubject(subject),
     work,

@@ -63,7 +63,7 @@ function throughEveryRole() {
       case "appeal":
         return { json: { stance: "dispute", argument: "It adds.", evidence: ["add.js"] } };
       case "arbiter":
-        return { json: { decision: "uphold", reasoning: "Signs are not tested." } };
+        return { json: { decision: "uphold", explanation: "Signs are not tested." } };
       case "replanner":
         isReplanned = true;
         return { json: { diagnosis: "The card was vague.", cards: [rewritten] } };

@@ -67,7 +67,7 @@ test("runs that a released daemon left in every phase are shown whole, and compl
     replanner: [{ json: { diagnosis: "The card was unclear.", cards: [card(1)] } }],
     verifier: scoring(),
     appeal: () => ({ json: { stance: "dispute", argument: "It is all there.", evidence: ["notes.txt"] } }),
-    arbiter: () => ({ json: { decision: "overturn", reasoning: "I read the files.", clarification: "" } }),
+    arbiter: () => ({ json: { decision: "overturn", explanation: "I read the files.", clarification: "" } }),
   });
   const { world, runs, events } = await interruptedHome("interrupted", model.env);
   await world.foreman(["run", "resume", runs.find(({ status }) => status === "stopped")!.id, "--detach"], model);

@@ -1,7 +1,7 @@
 // What Anthropic and OpenRouter are sent, so that a long attempt is read from their caches.
 import { expect, test } from "vitest";
 import { done, type Heard, type Reply, scoring, scriptedModel, writingTheFile } from "../support/model.ts";
-import { card, outcomesOf, sharedWorld } from "../support/world.ts";
+import { card, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
 const KEY = "sk-invented-for-tests";
@@ -98,6 +98,28 @@ test("each request starts with the last but after a rare trim, and no thinking i
     expect(body.messages[0].content[0]).toEqual(sent[0][0].content[0]);
     expect(marksIn(body)).toBeLessThanOrEqual(4);
   }
+});
+
+test("a verdict that did not keep to its schema is not read, and the question is put again", async () => {
+  const verdict = (score: string) => JSON.stringify({ scores: ["C1", "R1"].map((id) => ({ id, score })) });
+  const unkept = message(verdict("not_satisfied"), "schema_enforcement_failed");
+  const model = await scriptedModel({ verifier: [unkept, unkept, message(verdict("satisfied"))] });
+  const env = { ...anthropic(model.url), FOREMAN_EXAMINER: "off" };
+  const { run } = await world.run({ cards: [card(1)], agent: WRITE_FILE, model: { env } });
+  expect([outcomesOf(run), run.usage.output_tokens]).toEqual([["passed"], 150]);
+});
+
+test("OpenAI gets one cache key for a conversation, and none once a server has refused it", async () => {
+  const model = await scriptedModel({ executor: writingTheFile });
+  await world.run({ cards: [card(1), card(2)], env: model.env, flags: ["--workers", "1"] });
+  const [first, second, other] = model.heard.map(({ body }) => body.prompt_cache_key);
+  expect([first, first === other]).toEqual([expect.stringMatching(/^\w{8,64}$/), false]);
+  expect(second).toBe(first);
+
+  const refusal = { status: 400, body: { error: { message: "Unknown field: prompt_cache_key" } } };
+  const strict = await scriptedModel({ executor: writingTheFile }, ({ body }) => body.prompt_cache_key && refusal);
+  const { run } = await world.run({ cards: [card(1)], env: strict.env });
+  expect([outcomesOf(run), strict.heard.length]).toEqual([["passed"], 3]);
 });
 
 test("a reply that Claude cuts off or declines is not acted on", async () => {

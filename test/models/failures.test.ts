@@ -14,6 +14,8 @@ test.each([
   ["dashscope", 429, error("Throttling.AllocationQuota"), "rate_limit"],
   ["dashscope", 429, error("insufficient_quota"), "rate_limit"],
   ["dashscope", 403, error("AllocationQuota.FreeTierOnly"), "quota"],
+  ["openrouter", 402, JSON.stringify({ error: { metadata: { reason: "in_flight_budget_exhausted" } } }), "rate_limit"],
+  ["openrouter", 402, JSON.stringify({ error: { metadata: { reason: "weight_exceeds_budget" } } }), "quota"],
   ["dashscope", 400, error("Arrearage"), "quota"],
   ["dashscope", 429, error("PostpaidBillOverdue"), "quota"],
   ["dashscope", 404, error("model_not_found"), "unknown_model"],

@@ -4,8 +4,8 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { findProvider } from "../../daemon/models/endpoint.ts";
-import { done, type Reply, scoring, scriptedModel, writingTheFile } from "../support/model.ts";
-import { card, outcomesOf, sharedWorld } from "../support/world.ts";
+import { chunk, done, type Reply, scoring, scriptedModel, writingTheFile } from "../support/model.ts";
+import { card, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
 const KEY = "sk-invented-for-tests";
@@ -240,4 +240,44 @@ test("a model that only the Responses API serves is asked there after its 404", 
     0,
     ["/v1/chat/completions", "/v1/responses"],
   ]);
+});
+
+describe("a model that will not answer", () => {
+  const REFUSAL: Reply = { stream: [chunk({ refusal: "No." }, "stop")] };
+
+  test("is replaced by a fallback, for that call alone", async () => {
+    const model = await scriptedModel({ verifier: scoring() }, ({ input, body }) =>
+      input.includes('<card id="T1"') && body.model !== "spare" ? REFUSAL : undefined,
+    );
+    const { run } = await world.run({
+      cards: [card(1), card(2, { depends_on: ["T1"] })],
+      agent: WRITE_FILE,
+      model: { env: { ...model.env, FOREMAN_FALLBACK_MODELS: "spare" } },
+      flags: ["--verifier-model", "usual"],
+    });
+    expect([run.status, ...model.heard.map(({ body }) => body.model)]).toEqual(["complete", "usual", "spare", "usual"]);
+  });
+
+  test("holds up its own card, which keeps its work, and the others go on", async () => {
+    const model = await scriptedModel({ verifier: scoring() }, ({ input }) =>
+      input.includes('<card id="T1"') ? REFUSAL : undefined,
+    );
+    const { run } = await world.run({ cards: [card(1), card(2)], agent: WRITE_FILE, model, flags: ["--workers", "1"] });
+    expect(run).toMatchObject({
+      status: "blocked",
+      cards: [
+        { blocked_reason: { code: "model_refused" }, attempts: [{ commit: expect.any(String) }] },
+        { status: "done" },
+      ],
+    });
+  });
+
+  test("a response that a content filter ended is not taken for one that was too long", async () => {
+    const response = { output: [], incomplete_details: { reason: "content_filter" } };
+    const event = `event: response.incomplete\ndata: ${JSON.stringify({ type: "response.incomplete", response })}\n\n`;
+    const host = await serve(() => ["text/event-stream", event]);
+    const flags = ["--executor-model", "gpt-6.3-astra", "--max-attempts", "1"];
+    const { run } = await oneCard(at("OPENAI", `http://${host}/v1`), ...flags);
+    expect(run.cards[0].attempts[0].summary).toContain("A content filter ended the reply");
+  });
 });

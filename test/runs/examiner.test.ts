@@ -13,7 +13,7 @@ const exam = (content: string, more = {}): Reply => ({
 const expecting = (answer: number) => taxTest(`test("any amount", () => assert.equal(tax(7355), ${answer}));`);
 const [RIGHT, WRONG] = [expecting(8826), expecting(1)];
 const HARD_CODED = { "lib/tax.js": "exports.tax = (net) => 120;\n" };
-const ruling = (decision: string): Reply => ({ json: { decision, reasoning: "As the requirement says." } });
+const ruling = (decision: string): Reply => ({ json: { decision, explanation: "As the requirement says." } });
 
 const STUMPED = () => ({ json: { diagnosis: "?", question: "?" } });
 

@@ -82,7 +82,7 @@ describe.concurrent("a later card that may amend a witness's file", () => {
     const model = await scriptedModel({
       verifier: scoring(),
       appeal: () => ({ json: { stance: "dispute", argument: "It is flat now.", evidence: ["fee.js"] } }),
-      arbiter: () => ({ json: { decision: "overturn", reasoning: "So it is." } }),
+      arbiter: () => ({ json: { decision: "overturn", explanation: "So it is." } }),
     });
     const run = await runShop({ T1: FIRST, T2: FLAT }, cards, { model, flags: SWEEP });
     expect([run.status, gradesOf(run), outcomesOf(run, 1)]).toEqual(["blocked", [null, "checked"], ["passed"]]);

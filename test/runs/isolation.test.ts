@@ -207,7 +207,7 @@ describe("what is unfit to commit", () => {
           evidence: ["test.pem"],
         },
       }),
-      arbiter: [{ json: { decision: "overturn", reasoning: "It is a test's." } }],
+      arbiter: [{ json: { decision: "overturn", explanation: "It is a test's." } }],
       verifier: scoring(),
     });
     const agent = `${WRITE_FILE}case $FOREMAN_CARD_ID.$FOREMAN_ATTEMPT in

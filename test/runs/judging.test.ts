@@ -6,7 +6,7 @@ const world = sharedWorld();
 const concede = { json: { stance: "concede" } };
 const dispute = (...evidence: string[]) => ({ json: { stance: "dispute", argument: "It is all there.", evidence } });
 const ruling = (decision: string) => ({
-  json: { decision, reasoning: "I read the files.", clarification: "Paint it blue." },
+  json: { decision, explanation: "I read the files.", clarification: "Paint it blue." },
 });
 const ask = { json: { diagnosis: "It is unclear.", question: "Which colour?" } };
 const ONCE = ["--max-attempts", "1"];

@@ -106,7 +106,7 @@ test("killed in the middle of an appeal: the dispute is not heard twice, and the
   const model = await scriptedModel({
     verifier: [scoring("C1")],
     appeal: [{ json: { stance: "dispute", argument: "It is there.", evidence: ["T1.txt"] } }],
-    arbiter: [killing, { json: { decision: "overturn", reasoning: "It is." } }],
+    arbiter: [killing, { json: { decision: "overturn", explanation: "It is." } }],
   });
   const { run } = await world.run({ cards: [card(1)], agent: WRITE_FILE, model });
   expect([run.status, outcomesOf(run), model.unused(), model.heard.length]).toEqual(["complete", ["passed"], [], 4]);

@@ -33,7 +33,7 @@ describe("a waiver", () => {
         },
       }),
       arbiter: (heard) => ({
-        json: { decision: /fifth/.test(findingsIn(heard)) ? "uphold" : "overturn", reasoning: "Read." },
+        json: { decision: /fifth/.test(findingsIn(heard)) ? "uphold" : "overturn", explanation: "Read." },
       }),
       replanner: () => ({ json: { diagnosis: "Unclear.", question: "Which tax?" } }),
     });

@@ -115,7 +115,7 @@ test("a rule can be relaxed on appeal, and the branch then passes its audit", as
   const model = await scriptedModel({
     verifier: scoring(),
     appeal: [{ json: { stance: "dispute", argument: "It is asked for.", evidence: [".eslintignore"] } }],
-    arbiter: [{ json: { decision: "overturn", reasoning: "So it is." } }],
+    arbiter: [{ json: { decision: "overturn", explanation: "So it is." } }],
   });
   const agent = `${WRITE_FILE}${SLIP}echo new.js >> .eslintignore`;
   const { run } = await world.run({ repo: world.repo(PROJECT), cards: [card(1)], agent, model, flags: ONCE });

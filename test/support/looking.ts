@@ -28,7 +28,7 @@ export function lookingScene(world: World) {
       planner: { cards: [{ id: "T1", ...draft }] },
       verifier: { scores: ids.map((id) => ({ id, score, test: null, note: `verifier: ${fact}` })) },
       appeal: { stance: "dispute", argument: `appeal: ${fact}`, evidence: ["T1.txt"] },
-      arbiter: { decision: "uphold", reasoning: `arbiter: ${fact}`, clarification: "" },
+      arbiter: { decision: "uphold", explanation: `arbiter: ${fact}`, clarification: "" },
       replanner: { diagnosis: `replanner: ${fact}`, cards: [draft] },
     }[role]!;
   }

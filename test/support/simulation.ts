@@ -93,7 +93,7 @@ function playedParts(ledger, git: PlayedProject, goesWell: () => Promise<boolean
       argument: "",
       evidence: [],
     }),
-    arbiter: async () => ({ decision: (await goesWell()) ? "overturn" : "uphold", reasoning: "", clarification: "" }),
+    arbiter: async () => ({ decision: (await goesWell()) ? "overturn" : "uphold", explanation: "", clarification: "" }),
   };
   const ask = (role: string, question) => replies[role](question);
   const roles = { withExecutorModel() {} };

@@ -50,6 +50,6 @@ expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor
 /** The other roles, when the work is refused and stays so. */
 export const CONCEDING = {
   appeal: () => ({ json: { stance: "concede" } }),
-  arbiter: () => ({ json: { decision: "uphold", reasoning: "It fails." } }),
+  arbiter: () => ({ json: { decision: "uphold", explanation: "It fails." } }),
   replanner: () => ({ json: { diagnosis: "Unclear.", question: "What now?" } }),
 };

@@ -1,11 +1,10 @@
 import type { Env } from "../../../shared/util/env.ts";
 import type { Host } from "../../host/host.ts";
-import { Halt } from "../../host/interruption.ts";
 import type { Prompt } from "../../models/conversation.ts";
 import type { Endpoint } from "../../models/endpoint.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import type { Answer, Models } from "../../models/models.ts";
-import { askUntilValid, type RawReply, TooLong } from "../asking.ts";
+import { askUntilValid, type RawReply, Refused, TooLong } from "../asking.ts";
 import type { Backend, Call, Question } from "../backend.ts";
 import { strictSchema } from "../launcher/reply-schema.ts";
 import { look } from "./look.ts";
@@ -42,10 +41,7 @@ export function nativeBackend({ host, models, endpoint, roleModels, env }: Nativ
         throw new TooLong(call.role, [`The question is too long for ${call.model}. ${error.message}`]);
       // Some servers parse every reply as though it might call a tool.
       if (error.kind === "bad_tool_call") return { text: "", cutOff: false };
-      throw new Halt(
-        "model_refused",
-        `${endpoint.provider.label} refuses the ${call.role}'s question. ${error.message}`,
-      );
+      throw new Refused(`${endpoint.provider.label} refuses the ${call.role}'s question. ${error.message}`);
     }
   };
 

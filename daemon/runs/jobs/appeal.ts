@@ -1,6 +1,6 @@
 import type { Dispute, Reason, Ruling } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
-import { Unanswered } from "../../agents/asking.ts";
+import { isUnanswered } from "../../agents/asking.ts";
 import { imagesOf } from "../../app/pictures.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { AttemptRecord, Finding, Proof } from "../../ledger/records.ts";
@@ -38,7 +38,7 @@ export async function appeal(ledger: Ledger, ask: Ask, work: Case, hearing: Hear
     attempt.ruling ??
     (await rule(ledger, ask, work, dispute, hearing).catch((error: unknown) =>
       // Nobody disputes the finding, so the run need not wait for a ruling.
-      error instanceof Unanswered && dispute.argument === OWED ? null : Promise.reject(error),
+      isUnanswered(error) && dispute.argument === OWED ? null : Promise.reject(error),
     ));
   if (ruling?.decision !== "overturn") return false;
   await fenced(ledger, lease, async (tx) => {
@@ -81,7 +81,7 @@ async function hear(ask: Ask, { subject, exhibits }: Case, findings: Reason[]): 
   });
   const reply = await withWork(exhibits, (work) => ask("executor", question(work), exhibits.commit)).catch(
     (error: unknown) => {
-      if (error instanceof Unanswered) return null;
+      if (isUnanswered(error)) return null;
       throw error;
     },
   );
@@ -101,9 +101,10 @@ async function rule(
     dispute.evidence.map(async (path) => ({ path, text: (await exhibits.read(path)) ?? "" })),
   );
   const images = await imagesOf(findings.find(({ pictures }) => pictures)?.pictures ?? []);
-  const ruling = await withWork(exhibits, (work) =>
+  const { decision, explanation, clarification } = await withWork(exhibits, (work) =>
     ask("arbiter", { ...arbiterQuestion(subject, work, dispute, files, proof), images }, exhibits.commit),
   );
+  const ruling: Ruling = { decision, reasoning: explanation, clarification };
   await fenced(ledger, lease, async (tx) => {
     await tx.attempts.rule(lease.attempt, ruling);
     if (ruling.decision === "overturn") return;

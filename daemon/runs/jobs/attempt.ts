@@ -1,3 +1,4 @@
+import { Refused } from "../../agents/asking.ts";
 // One attempt, from its claim to the landing queue. It goes on from whichever phase the ledger holds.
 
 import type { MeteredJob, RoleClient } from "../../agents/role-client.ts";
@@ -81,7 +82,7 @@ export async function carryOut(parts: AttemptParts, lease: Lease): Promise<void>
     // No ref leads to work that holds a secret, so Git may have pruned it. The next attempt starts from the rest.
     if (submission.commit !== NO_COMMIT && !(await repo.resolve(submission.commit)))
       return fenced(ledger, lease, (tx) => withdrawAttempt(tx, lease.card));
-    const next = await review(parts, lease, current, submission);
+    const next = await review(parts, lease, current, submission).catch(blockIfRefused);
     isHeld = "phase" in next;
     const message = "grade" in next ? await messageOf(parts, current, submission, next) : undefined;
     await fenced(ledger, lease, (tx) => {
@@ -89,6 +90,12 @@ export async function carryOut(parts: AttemptParts, lease: Lease): Promise<void>
       return "outcome" in next ? failAttempt(tx, lease.card, next, job.log) : enqueue(tx, current.card, next, message);
     });
   }
+}
+
+/** A question about one card that no model will take holds up that card, and not the run. */
+function blockIfRefused(error: unknown): Setback {
+  if (error instanceof Refused) return rejection([error.reason]);
+  throw error;
 }
 
 async function execute(parts: AttemptParts, lease: Lease, current: Current): Promise<void> {

@@ -1,9 +1,9 @@
+import { isUnanswered } from "../../agents/asking.ts";
 // The examiner writes its tests while the card is being proven, and they are run once that has gone well.
 
 import path from "node:path";
 import type { Examination } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { Unanswered } from "../../agents/asking.ts";
 import { WALKTHROUGH_GATE } from "../../app/find.ts";
 import { voidWalkthrough } from "../../app/walkthrough.ts";
 import { isTestSide } from "../../ecosystems/test-files.ts";
@@ -153,7 +153,7 @@ async function examineAnew(
     return [...faults, ...(await walker.take(reply.walkthrough))];
   };
   await ask("examiner", { ...question, check }, outline.after, unwanted).catch((error: unknown) => {
-    if (!(error instanceof Unanswered)) throw error;
+    if (!isUnanswered(error)) throw error;
   });
   return examination;
 }

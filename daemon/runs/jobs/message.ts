@@ -1,7 +1,7 @@
+import { isUnanswered } from "../../agents/asking.ts";
 // Settles a card's commit message before it is queued. A refused one costs no attempt, and never keeps work from landing.
 
 import { ASKING_BACKENDS } from "../../../shared/protocol/options.ts";
-import { Unanswered } from "../../agents/asking.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { CardRecord, CommitMessage, Proof, RunRecord } from "../../ledger/records.ts";
@@ -40,7 +40,7 @@ export async function settleMessage(
     };
     const question = messageQuestion(first, refusal, await repo.subjects(run.base_commit));
     await ask("executor", { ...question, check }, commit).catch((error: unknown) => {
-      if (!(error instanceof Unanswered)) throw error;
+      if (!isUnanswered(error)) throw error;
     });
   }
   if (accepted === undefined) await refusalOf(asConventional(first, card));

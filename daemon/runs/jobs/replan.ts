@@ -1,5 +1,5 @@
 import type { CardSpec } from "../../../shared/protocol/plan.ts";
-import { Unanswered } from "../../agents/asking.ts";
+import { isUnanswered } from "../../agents/asking.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Redact } from "../../host/work-log.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
@@ -41,7 +41,7 @@ export async function replan(parts: ReplanParts, run: RunRecord, key: CardKey): 
     const reply = await consult(parts, run, card);
     await whileBlocked((tx, found) => apply(tx, found, reply));
   } catch (error) {
-    if (!(error instanceof Unanswered)) throw error;
+    if (!isUnanswered(error)) throw error;
     await whileBlocked((tx, found) =>
       isAnswered(found)
         ? moveCard(tx, found, "unblock", { ...FRESH_ATTEMPTS, noted: false })

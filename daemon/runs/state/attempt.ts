@@ -65,6 +65,7 @@ const WORTH_ANOTHER_TRY: readonly ReasonCode[] = [
   "no_change",
   "needs_input",
   "bad_gate",
+  "model_refused",
 ];
 
 /** What to say to the same work again, if the card's last refusal was of the work itself. */
@@ -130,7 +131,7 @@ export function cardAfterSetback(
 ): { move: CardMove; change: CardChange } {
   const [reason] = reasons;
   if (outcome === "conflict") return { move: "reject", change: { conflicts: card.conflicts + 1 } };
-  if (outcome === "needs_input" || reason.code === "bad_gate")
+  if (outcome === "needs_input" || reason.code === "bad_gate" || reason.code === "model_refused")
     return { move: "block", change: { blocked_reason: blockedBy(reasons) } };
   // The objection may be to a criterion that the note has overruled, or the executor may not have seen the note.
   if (reason.code === "criteria_unmet" && card.noted && rulesOfPurpose(card).isInPlan)

@@ -35,7 +35,12 @@ export function isAnswered(card: Pick<CardRow, "blocked_reason">): boolean {
   return card.blocked_reason?.code === "answered";
 }
 
-const AWAITING_OTHERS: readonly (ReasonCode | undefined)[] = ["needs_input", "outdated", "stopped_by_user"];
+const AWAITING_OTHERS: readonly (ReasonCode | undefined)[] = [
+  "needs_input",
+  "outdated",
+  "stopped_by_user",
+  "model_refused",
+];
 
 /** The replanner gets a blocked card once, and besides whenever a person has spoken. */
 export function isForTheReplanner(card: Pick<CardRow, "status" | "blocked_reason" | "replanned">): boolean {
