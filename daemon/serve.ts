@@ -1,4 +1,5 @@
 // The daemon's start and its end.
+
 import { chmodSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { VERSION } from "../shared/package.ts";
@@ -10,6 +11,7 @@ import { type StartupMessage, spawnDaemon } from "../shared/util/startup.ts";
 import { untilUpgraded } from "./admin/upgrade.ts";
 import { attachSession, DispatchedAgents } from "./dispatch/agents.ts";
 import { discardsDone } from "./host/files.ts";
+import { keepAwake } from "./host/keep-awake.ts";
 import { type Log, openLog } from "./host/log.ts";
 import { lockHome } from "./ledger/lock.ts";
 import { countFrom } from "./models/endpoint.ts";
@@ -98,7 +100,7 @@ export async function serve(home: Home, listening: Listening | null, isService: 
   const { ledger, host } = services;
   const maxWorkers = countFrom(currentEnv(), "FOREMAN_MAX_WORKERS") ?? DEFAULT_MAX_WORKERS;
   const jobs = untilUpgraded(runJobs(services), () => void shutDown(() => handOver(home, listening, isService)));
-  const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs }, maxWorkers);
+  const scheduler = new Scheduler({ ledger, clock: host.clock, log, jobs, keepAwake: keepAwake(log) }, maxWorkers);
   const servers: { close(): void }[] = [];
 
   const stopping = new AbortController();

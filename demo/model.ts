@@ -20,9 +20,10 @@ interface Call {
 export type Line = { json: object } | { calls: Call[] };
 
 export function replyTo({ instructions, input, turn }: Heard): Line {
-  const role = /^You are Foreman's (\w+(?:, answering|, drafting)?)/.exec(instructions)?.[1];
+  const role = /^You are Foreman's (\w+(?:, answering|, drafting|, freeing)?)/.exec(instructions)?.[1];
   if (role === "planner, drafting") return { json: draft(input) };
   if (role === "planner") return { json: plan(input) };
+  if (role === "replanner, freeing") return { json: { free: [] } };
 
   const [id = "", card = ""] = [...tagged(input, "card")][0] ?? [];
   const [requirement = "R0", body = ""] = [...tagged(input, "requirement")][0] ?? [];

@@ -38,7 +38,7 @@ const FLAGS = {
   exclusive_tests: ["", "commands that run tests take turns, for one database or a fixed port"],
   holdout: ["<dir>", "held-out tests, laid out like the repo"],
   workers: ["<n>", "cards at a time (default: 3)"],
-  max_attempts: ["<n>", "attempts before a card is blocked (default: 3)"],
+  max_attempts: ["<n>", "attempts before a card is blocked (default: 3, or 6 if others wait for it)"],
   max_turns: ["<n>", "model calls in an attempt (default: 60)"],
   budget: ["<usd>", "stop at this estimated cost"],
   attempt_timeout: ["<duration>", "such as 90s or 2h (default: 30m)"],

@@ -23,7 +23,7 @@ export function untilUpgraded(jobs: Jobs, handOver: () => void): Jobs {
     vet: (run, card, signal) => guarded(signal, () => jobs.vet(run, card, signal)),
     attempt: (run, lease, signal) => guarded(signal, () => jobs.attempt(run, lease, signal)),
     replan: (run, card, signal) => guarded(signal, () => jobs.replan(run, card, signal)),
-    land: (run, signal) => guarded(signal, () => jobs.land(run, signal)),
+    land: (run, signal, superseded) => guarded(signal, () => jobs.land(run, signal, superseded)),
     rebase: (run, signal) => guarded(signal, () => jobs.rebase(run, signal)),
     close: (run, signal) => guarded(signal, () => jobs.close(run, signal)),
     stop: jobs.stop,

@@ -33,7 +33,15 @@ export async function settingsFrom(flags: RunOptions, env: Env, repoRoot: string
   // Stored settings that lack `examiner` are those of a run that began without one.
   const defaults = { ...DEFAULT_OPTIONS, examiner: true };
   const copy = withCopies(standing, flags);
-  return { ...defaults, ...unlessMock(standing, flags.mock ?? standing.mock), ...flags, copy, variables, sources };
+  return {
+    ...defaults,
+    ...unlessMock(standing, flags.mock ?? standing.mock),
+    ...flags,
+    copy,
+    variables,
+    sources,
+    has_second_round: (flags.max_attempts ?? standing.max_attempts) === undefined,
+  };
 }
 
 /** For work that calls no model, and that a model's variable must therefore not hold up. */
@@ -70,6 +78,7 @@ export function resumedSettings(settings: RunSettings, flags: RunOptions, env: E
     ...(!settings.examiner && { examiner: false }),
     variables,
     sources,
+    has_second_round: settings.has_second_round && flags.max_attempts === undefined,
   };
 }
 

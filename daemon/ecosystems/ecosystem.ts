@@ -123,6 +123,8 @@ export interface Installs {
   locks?: LockRule;
   /** The packages that a manifest names; null if it is not one of this ecosystem's. It may throw on a malformed one. */
   dependenciesIn?(name: string, text: string): string[] | null;
+  /** In a manifest that has one dependency a line: finds such a line, with the package's name as its first group. */
+  dependencyLine?: RegExp;
   /** Commands that only install, so that a change of source cannot make their work stale. */
   commands?: RegExp[];
   /** Its tools' words for a fetch that failed on the way. A package that does not exist is another matter. */
@@ -151,6 +153,8 @@ export interface LockRule {
   needsLock?: RegExp;
   /** Files that stand in for a lock file if they pin versions. */
   isPins?(file: string): boolean;
+  /** By a lock file's name: the command that adds what the manifests beside it ask for, and keeps all other versions. */
+  relock?: Record<string, string>;
 }
 
 export interface Leftovers {

@@ -7,7 +7,7 @@ import { simpleCommands } from "../host/shell-words.ts";
 import { fromAll } from "./all.ts";
 import type { ProjectFiles } from "./common/files.ts";
 import { anyOf } from "./common/patterns.ts";
-import type { LockRule } from "./ecosystem.ts";
+import type { Installs, LockRule } from "./ecosystem.ts";
 import { listFiles } from "./list-files.ts";
 
 const INSTALLS = fromAll(({ installs }) => installs);
@@ -20,16 +20,17 @@ export const PACKAGE_FOLDERS: readonly string[] = INSTALLS.flatMap(({ packageFol
 
 export const LOCK_RULES: readonly LockRule[] = INSTALLS.flatMap(({ locks }) => locks ?? []);
 
-const isManifestEnd = picomatch(
-  INSTALLS.flatMap(({ manifests }) => manifests),
-  { dot: true },
-);
+const MANIFEST_ENDS = INSTALLS.map((installs) => ({ installs, matches: picomatch(installs.manifests, { dot: true }) }));
 const isInstallCommand = anyOf(INSTALLS.flatMap(({ commands = [] }) => commands));
 
-/** Whether a file is a manifest or a lock file. */
+/** Those of the ecosystem of which this file is a manifest or a lock file. */
+export function installsOf(file: string): Installs | undefined {
+  const ends = [-1, -2].map((start) => file.split("/").slice(start).join("/"));
+  return MANIFEST_ENDS.find(({ matches }) => ends.some((end) => matches(end)))?.installs;
+}
+
 export function isManifest(file: string): boolean {
-  const names = file.split("/");
-  return [-1, -2].some((start) => isManifestEnd(names.slice(start).join("/")));
+  return installsOf(file) !== undefined;
 }
 
 export function isInstallInput(file: string): boolean {

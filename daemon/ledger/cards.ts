@@ -11,8 +11,12 @@ import { type Scope, Store, stored } from "./schema.ts";
 /** What the scheduler needs of a card and its open attempt. It reads every card on every pass, so this stays small. */
 export type CardOutline = CardKey &
   Pick<CardRow, "status" | "vetted" | "replanned" | "conflicts" | "blocked_reason" | "replaced_by"> &
-  Pick<OpenAttempt, "lease_token" | "lease_expires_ms"> &
-  Record<"covers" | "depends_on" | "files", string[]> & { phase: Progress["phase"] | null };
+  Pick<CardRow, "looked_behind" | "clean_start"> &
+  Pick<OpenAttempt, "lease_token" | "lease_expires_ms" | "built_on"> &
+  Record<"covers" | "depends_on" | "files", string[]> & {
+    phase: Progress["phase"] | null;
+    last_attempt: number | null;
+  };
 
 const JOINED = sql`cards LEFT JOIN open_attempts ON open_attempts.run_id = cards.run_id AND card_id = id`;
 
@@ -85,10 +89,20 @@ export class CardStore extends Store {
   async outlines(runId: string): Promise<CardOutline[]> {
     const { rows } = await sql<CardOutline>`
       SELECT cards.run_id, id, status, vetted, replanned, conflicts, blocked_reason, replaced_by,
+        looked_behind, clean_start, coalesce(built_on, '[]') AS built_on,
+        (SELECT max(number) FROM attempts WHERE run_id = cards.run_id AND card_id = id) AS last_attempt,
         lease_token, lease_expires_ms, spec -> '$.depends_on' AS depends_on, spec -> '$.covers' AS covers,
         coalesce(spec -> '$.files', '[]') AS files, progress ->> 'phase' AS phase
       FROM ${JOINED} WHERE cards.run_id = ${runId} ORDER BY cards.rowid`.execute(this.db);
     return rows;
+  }
+
+  /** Whether a card that has yet to land depends on this one. */
+  async isAwaited({ run_id, id }: CardKey): Promise<boolean> {
+    const { rows } = await sql`
+      SELECT 1 FROM cards, json_each(spec, '$.depends_on')
+      WHERE run_id = ${run_id} AND status NOT IN ('done', 'archived') AND value = ${id} LIMIT 1`.execute(this.db);
+    return rows.length > 0;
   }
 
   /** What the executors of the landed cards have learned, in the plan's order. */

@@ -276,6 +276,10 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE runs RENAME COLUMN casting TO role_config;
   ALTER TABLE runs ADD COLUMN rebase_failure TEXT;
   UPDATE runs SET rebase_failure = reason WHERE reason ->> 'code' = 'rebase_failed';
+
+  ALTER TABLE open_attempts ADD COLUMN built_on TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE cards ADD COLUMN clean_start INTEGER;
+  ALTER TABLE cards ADD COLUMN looked_behind INTEGER NOT NULL DEFAULT 0;
   `,
 ];
 

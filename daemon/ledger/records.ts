@@ -184,6 +184,10 @@ export interface CardRow extends CardKey, Pick<CardState, "status" | "commit" | 
   lost_appeal: boolean;
   replanning: boolean;
   replanned: boolean;
+  /** The replanner has looked at the cards that wait for this one, since it was blocked. */
+  looked_behind: boolean;
+  /** The number of the attempt that started without the code of those before it. */
+  clean_start: number | null;
   /** Those of the findings that an arbiter has overturned. */
   waivers: string[];
   /** Answers, notes and clarifications for every later attempt. */
@@ -229,6 +233,8 @@ export interface Submission {
   handoff: Handoff;
   /** What it made that is not in the commit, and why. */
   left_out?: string[];
+  /** It is an earlier attempt's work, moved onto a new base that no executor has seen. */
+  is_moved?: boolean;
 }
 
 /** What a check of the proof holds against a change. */
@@ -273,17 +279,32 @@ export interface CommitMessage {
   refusal?: string;
 }
 
+/** Why an attempt does not land. */
+export interface Setback {
+  outcome: Exclude<Outcome, "passed" | "interrupted">;
+  reasons: [Finding, ...Finding[]];
+}
+
 /** How far an attempt has come, with all that it needs to go on from there. */
 export type Progress =
   | { phase: "executing" }
   | { phase: "proving" }
   | { phase: "judging"; proof: Proof }
   | { phase: "appealing"; proof: Proof; findings: Finding[] }
-  | { phase: "queued" | "sweeping"; proof: Proof; position: number; message?: CommitMessage };
+  | { phase: "queued" | "sweeping"; proof: Proof; position: number; message?: CommitMessage }
+  /** It can go no further, perhaps through the fault of what it is built on. It ends once that has landed or failed. */
+  | { phase: "waiting"; setback?: Setback };
+
+/** Another card's attempt, which was in the landing queue when this one started on top of it. */
+export interface Support {
+  id: string;
+  number: number;
+}
 
 /** An attempt that has no outcome yet. A card has one at most. */
 export interface OpenAttempt extends AttemptKey {
   progress: Progress;
+  built_on: Support[];
   /** Null while no worker has it, as in the landing queue. */
   lease_token: string | null;
   /** In the awake time of the daemon that granted the lease. */

@@ -80,6 +80,7 @@ export abstract class Store {
 const JSON_COLUMNS = new Set([
   "blocked_reason",
   "body",
+  "built_on",
   "ceiling",
   "checklist",
   "commands",
@@ -118,6 +119,7 @@ const BOOLEAN_COLUMNS = new Set([
   "counted",
   "is_main",
   "listed",
+  "looked_behind",
   "lost_appeal",
   "new_project",
   "noted",

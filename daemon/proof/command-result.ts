@@ -15,6 +15,8 @@ export interface CommandResult {
   code: number;
   timedOut: boolean;
   durationMs: number;
+  /** It ran in a new workspace that was installed from nothing, as the tree check would run it. */
+  isFromNothing?: boolean;
   /** Null where no known runner took part, so that only the exit code counts. */
   report: TestReport | null;
   /** Those of a test script. A lint or type step that fails does not show in `code`. */

@@ -7,27 +7,22 @@ import type { TestResult } from "../ecosystems/common/report.ts";
 import { Halt } from "../host/interruption.ts";
 import type { Job } from "../host/work-log.ts";
 import type { Finding, Proof } from "../ledger/records.ts";
-import { givenJobs } from "./check-jobs.ts";
-import { beforeWalkthrough, checkApp, checkMergedApp, withGivenWalkthrough } from "./checks/app.ts";
+import { batchOfOne, sweep } from "./batch.ts";
+import { beforeWalkthrough, checkApp, withGivenWalkthrough } from "./checks/app.ts";
 import { checkImports, checkSyntax } from "./checks/broken-source.ts";
 import { checkCanary } from "./checks/canary.ts";
-import { type GateRun, gateFailure, runGate } from "./checks/gate.ts";
-import { checkHeldGates } from "./checks/held-gates.ts";
+import { type GateRun, runGate } from "./checks/gate.ts";
 import { checkLockFiles } from "./checks/lock-files.ts";
-import { checkMigrations } from "./checks/migrations.ts";
-import { checkOldChecks } from "./checks/old-checks.ts";
 import { checkOldTests } from "./checks/old-tests.ts";
-import { checkJobs, jobsFor, unheldReason } from "./checks/project-checks.ts";
 import { checkSilencing } from "./checks/silencing.ts";
 import type { Batch, Sweep } from "./checks/sweep.ts";
-import { checkSweep } from "./checks/sweep.ts";
 import { checkTricks } from "./checks/tricks.ts";
 import { checkUnfit } from "./checks/unfit.ts";
 import { findWitnesses } from "./checks/witnesses.ts";
 import { type ChangedFile, changedFiles } from "./code/changed-code.ts";
-import { type CommandResult, hasFailed, labelOf, passedTests, testsOf } from "./command-result.ts";
+import { labelOf, passedTests, testsOf } from "./command-result.ts";
 import { checkDepth } from "./depth.ts";
-import { findingAbout, isAppealable, reasonOf, standing, unlessAccepted } from "./findings.ts";
+import { findingAbout, isAppealable, reasonOf, standing } from "./findings.ts";
 import { gateForTests } from "./gate-from-tests.ts";
 import type { ProofRunner } from "./proof-runner.ts";
 import type { CheckInput, Claim, Sides } from "./sides.ts";
@@ -43,6 +38,21 @@ export interface ProveOrder extends Claim {
   willBeWalked?: boolean;
   /** A person is to accept the work as it is, so the checks go on after a failure, and the caller sweeps. */
   isForAcceptance?: boolean;
+}
+
+/** The same work on the same terms is proven once in a run, so the executor's last check may stand for its proof. */
+export async function proveOnce(runner: ProofRunner, order: ProveOrder, job: Job): Promise<Proof> {
+  const { base, gate, kind, may_amend, amendable = [], waivers, earlierGates, walkthrough } = order;
+  const terms = [gate, kind, may_amend, amendable, waivers, earlierGates, walkthrough];
+  const key = JSON.stringify([base, await runner.repo.treeOf(order.commit), ...terms]);
+  const known = runner.passes.proofs.get(key);
+  if (known) {
+    job.log.heading("the proof has passed on these very files, and is not repeated");
+    return known;
+  }
+  const proof = await prove(runner, order, job);
+  if (proof.findings.length === 0) runner.passes.proofs.set(key, proof);
+  return proof;
 }
 
 /** Every check that belongs to the change alone. It sweeps only to put a finding beyond doubt. */
@@ -153,67 +163,6 @@ async function checkNewTests(input: CheckInput, code: readonly ChangedFile[]): P
     return { findings, depth, note: doubt || "No test fails without it.", is_doubted: !!doubt };
   const grade = findings.length === 0 && !doubt ? "proven" : "checked";
   return { findings, grade, note: doubt, witnesses: found.witnesses.map(labelOf), depth, is_doubted: !!doubt };
-}
-
-export function batchOfOne(claim: Claim, { passed = [], witnesses }: Partial<Proof> = {}): Batch {
-  const { base, commit, earlierGates } = claim;
-  return { base, commit, earlierGates, members: [{ claim, passed, witnesses }] };
-}
-
-/**
- * Cheapest first: the gates that have not seen the merged tree, the project's checks, its app, one sweep, the landed cards'
- * witnesses, and the checks as they were.
- */
-export async function sweep(runner: ProofRunner, order: Batch, job: Job): Promise<Sweep> {
-  const members = order.members.map((one) => ({ ...one, claim: { ...one.claim, package: runner.project.package } }));
-  const batch = { ...order, members };
-  const { base, commit, accepted } = batch;
-  const { extraSweep } = runner.project;
-  const unmerged = members.filter(({ claim }) => claim.commit !== commit).map(({ claim }) => claim.gate);
-  const onMerge: CommandResult[] = [];
-  for (const gate of new Set(unmerged)) {
-    const result = await runner.runGate(commit, gate, job, "gate on the merge");
-    const failure = gateFailure(result);
-    if (failure) return { findings: [failure], flaky_tests: [] };
-    onMerge.push(result);
-  }
-  const forked = await checkMigrations(runner.repo, batch);
-  if (forked) return { findings: [forked], flaky_tests: [] };
-  const { finding: failedCheck, unheld } = await checkJobs(runner, await jobsFor(runner, batch), batch, job);
-  if (failedCheck) return { findings: [failedCheck], flaky_tests: [] };
-  const ofApp = unlessAccepted(unmerged.length > 0 ? await checkMergedApp(runner, batch, job) : null, accepted);
-  if (ofApp && !isAppealable(ofApp)) return { findings: [ofApp], flaky_tests: [] };
-  const { results, ...swept } = await checkSweep(runner, batch, job);
-  swept.unheld = [
-    ...unheld,
-    ...results.filter((result) => !hasFailed(result)).flatMap((result) => unheldReason(result) ?? []),
-  ];
-  if (!swept.findings.every(isAppealable)) return swept;
-
-  const amendable = members.flatMap(({ claim }) => claim.amendable ?? []);
-  const heldOrder = { base, commit, namedAt: base, gates: batch.held ?? [], amendable, accepted };
-  swept.held = await checkHeldGates(runner, heldOrder, [...onMerge, ...results], job);
-  const ofLanded = swept.held.failures.flatMap(({ card, finding, excuse }) => (excuse ? [] : blameFor(card, finding)));
-  const broken =
-    ofLanded.find((finding) => !isAppealable(finding)) ??
-    (await checkJobs(runner, givenJobs(extraSweep ? [extraSweep] : []), batch, job)).finding;
-  if (broken) return { ...swept, findings: [broken, ...swept.findings] };
-  swept.findings.push(...ofLanded, ...(ofApp ? [ofApp] : []));
-  // One change may remove what another has begun to import.
-  if (unmerged.length > 0) swept.findings.push(...(await checkImports(runner, batch)));
-  for (const { claim } of members) {
-    swept.findings.push(...(await checkLockFiles(runner.repo, claim, commit)));
-    const weakened = await checkOldChecks(runner, claim, commit, job);
-    swept.findings.push(...weakened.flatMap((finding) => unlessAccepted(finding, accepted) ?? []));
-  }
-  return swept;
-}
-
-/** A landed card's failure, as a finding against the change that caused it. */
-function blameFor(card: string | null, finding: Finding): Finding {
-  if (isAppealable(finding)) return finding;
-  const message = `It breaks the gate of ${card}, an earlier card. ${finding.message}\nIt passed before this change.`;
-  return { ...finding, code: "regression", message };
 }
 
 /** A model may choose any gate, so one of its choosing proves something only where a named test is what fails. */

@@ -21,6 +21,7 @@ import { Baselines } from "./baselines.ts";
 import type { CommandResult } from "./command-result.ts";
 import { describeResult, hasFailed, testsOf, withDownloads } from "./command-result.ts";
 import { bestOf } from "./comparison.ts";
+import { Passes } from "./passes.ts";
 import { observeTests } from "./runners/observe.ts";
 import { testLockOf } from "./test-lock.ts";
 
@@ -55,6 +56,8 @@ export interface RunnerOptions {
   /** All but `proof` start from nothing: a new folder, a new set-up, and no baseline but those in the runner's folder. */
   purpose?: Exclude<Purpose, "agent">;
   takesFailedBaselines?: boolean;
+  /** What a `fresh` runner takes over from the one that lends it. */
+  inherited?: { passes: Passes; user?: string };
 }
 
 /** What outlasts a job, as each job of a run has a runner of its own. */
@@ -62,6 +65,9 @@ interface Memory {
   /** What a person has been told of. */
   told: Set<string>;
   apps: AppMemory;
+  passes: Passes;
+  /** The last sweep and the tree check use workspaces under this name, so one install from nothing serves both. */
+  closingUser: string;
 }
 
 /** By a runner's folder, until it is closed. */
@@ -73,6 +79,8 @@ export class ProofRunner {
   readonly workspaces: Workspaces;
   readonly baselines: Baselines;
   readonly apps: Apps;
+  readonly passes: Passes;
+  readonly isFresh: boolean;
   readonly #memory: Memory;
 
   /** `folder` is for output and baselines. */
@@ -80,20 +88,31 @@ export class ProofRunner {
     readonly host: Host,
     readonly project: Project,
     private readonly folder: string,
-    { purpose = "proof", takesFailedBaselines: takesFailures }: RunnerOptions = {},
+    { purpose = "proof", takesFailedBaselines: takesFailures, inherited }: RunnerOptions = {},
   ) {
     this.repo = project.repo;
-    this.workspaces = new Workspaces(host, project, purpose);
+    this.workspaces = new Workspaces(host, project, purpose, inherited?.user);
+    this.isFresh = purpose === "fresh";
     const remembered = purpose === "proof" ? path.join(this.workspaces.pool.folder, "baselines") : null;
     this.baselines = new Baselines(project, { own: path.join(folder, "baselines"), remembered, takesFailures });
-    this.#memory = (purpose !== "fresh" && memories.get(folder)) || { told: new Set(), apps: new AppMemory() };
+    this.#memory = (purpose !== "fresh" && memories.get(folder)) || {
+      told: new Set(),
+      apps: new AppMemory(),
+      passes: inherited?.passes ?? new Passes(),
+      closingUser: crypto.randomUUID(),
+    };
+    this.passes = this.#memory.passes;
     if (purpose !== "fresh") memories.set(folder, this.#memory);
     this.apps = new Apps({ host, project, workspaces: this.workspaces }, this.#memory.apps);
   }
 
   /** Lends a runner that starts from nothing. With a `folder` of its own, it knows no baseline either. */
-  async fresh<T>(work: (runner: ProofRunner) => Promise<T>, folder = this.folder): Promise<T> {
-    const runner = new ProofRunner(this.host, this.project, folder, { purpose: "fresh" });
+  async fresh<T>(
+    work: (runner: ProofRunner) => Promise<T>,
+    { folder = this.folder, isClosing = false } = {},
+  ): Promise<T> {
+    const inherited = { passes: this.passes, user: isClosing ? this.#memory.closingUser : undefined };
+    const runner = new ProofRunner(this.host, this.project, folder, { purpose: "fresh", inherited });
     try {
       return await work(runner);
     } finally {
@@ -117,11 +136,17 @@ export class ProofRunner {
     const once = (): Promise<CommandResult> => this.#try(workspace, command, job, options);
     const run = (): Promise<CommandResult> =>
       testLockOf(this.repo.root).run(alone, job.signal, options.isFound ? once : () => withDownloads(once));
-    // Real suites share ports and databases, so one repository's sweeps never overlap.
     const isSweep = command === this.project.sweep || command === this.project.extraSweep;
-    const result = await (isSweep ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
+    const takesTurns = isSweep && !(await this.#isSealed(workspace));
+    const result = await (takesTurns ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
     await options.afterwards?.(workspace, result);
     return result;
+  }
+
+  /** Real suites share ports and databases, unless each has a loopback of its own and no grant. */
+  async #isSealed({ sandbox }: Workspace): Promise<boolean> {
+    const hasGrant = Object.values(this.project.grants).some((granted) => granted.length > 0);
+    return !hasGrant && (await sandbox.mechanism())?.name === "bubblewrap";
   }
 
   /** Runs a gate that should pass. One that fails beside other commands is run once more alone before it is blamed. */

@@ -73,10 +73,10 @@ export function standingFailures({ failures }: TreeResult): FoundFailure[] {
 
 export function checkTree(used: ProofRunner, order: TreeOrder, holdout: string | null, job: Job): Promise<TreeResult> {
   return used.inScratch((folder) =>
-    used.fresh(
-      (runner) => inspect({ runner, used, order, job, found: [], failingBefore: [], unheld: [] }, holdout),
+    used.fresh((runner) => inspect({ runner, used, order, job, found: [], failingBefore: [], unheld: [] }, holdout), {
       folder,
-    ),
+      isClosing: true,
+    }),
   );
 }
 
@@ -191,10 +191,11 @@ async function sweepTree(inspection: Inspection): Promise<CommandResult | null> 
   return result;
 }
 
-/** With nothing installed, a used workspace is as good as a new one, so the sweep that landed this tree stands. */
+/** The sweep that landed this tree stands if it ran from nothing. With nothing installed, every workspace is as good as new. */
 async function sweptAlready({ runner, used, order, job }: Inspection, sweep: string): Promise<CommandResult | null> {
   const known = await used.baselines.known(order.commit, sweep);
   if (!known || known.remembered) return null;
+  if (known.isFromNothing) return known;
   return runner.inside({ commit: order.commit }, job, async ({ slot }) =>
     isEmptyInstall(installIn(slot)) ? known : null,
   );

@@ -7,7 +7,8 @@ import { clip, oneLine } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
 import { givenChecksOf, type ProjectSettings } from "../workspaces/project.ts";
-import { describeLessons, describeReasons, describeSubject, type Subject } from "./prompt.ts";
+import type { AttemptAccount } from "./prompt.ts";
+import { describeAttempt, describeLessons, describeReasons, describeSubject, type Subject } from "./prompt.ts";
 
 const HANDOFF_RULES = `Your handoff has an "outcome":
 - "done": the card is finished.
@@ -51,6 +52,8 @@ export interface BriefInput extends Subject {
   learned: readonly string[];
   /** What its earlier attempts said. */
   handoff: Handoff;
+  /** The attempts whose code was left behind by a clean start. */
+  deadEnds?: readonly AttemptAccount[];
   /** Why the last attempt did not land. */
   rejection: readonly Reason[];
   project: Pick<ProjectSettings, "sweep" | "extraSweep" | "checks" | "bar" | "format">;
@@ -64,8 +67,11 @@ const UPSTREAM_CHARACTERS = 20_000;
 /** Each gets an equal share of the characters. */
 export const UPSTREAM_CARDS = 20;
 
+const DEAD_ENDS_NOTE =
+  "These attempts failed, and their code is not in the folder. Work out why they failed, and take another way.";
+
 export function executorBrief(input: BriefInput): string {
-  const { upstream, learned, handoff, rejection, subjects } = input;
+  const { upstream, learned, handoff, deadEnds = [], rejection, subjects } = input;
   const limit = Math.min(HANDOFF_CHARACTERS, UPSTREAM_CHARACTERS / upstream.length);
   const handoffs = upstream.map(({ id, title, handoff }) =>
     tag("handoff", clip(lines(title, describeHandoff(handoff)), limit), id),
@@ -78,6 +84,8 @@ export function executorBrief(input: BriefInput): string {
     ...handoffs,
     describeSubjects(subjects),
     tag("terms", describeTerms(input)),
+    deadEnds.length > 0 && DEAD_ENDS_NOTE,
+    ...deadEnds.map(describeAttempt),
     tag("your_earlier_handoff", clip(own, 2 * HANDOFF_CHARACTERS)),
     own && "That handoff is kept, and your next one is added to it. Correct what no longer holds.",
     tag("rejection", describeReasons(rejection)),

@@ -24,7 +24,7 @@ Where you can read the repository, find the code and the tests that each require
 ${CARD_RULES}
 - If the code does what a requirement asks already, give it a "keep" card that says where, and whose gate runs the tests that show it. The executor adds any that are missing.
 - If a requirement can be read in ways that lead to different work, or contradicts another requirement or the context, and the repository does not settle it, plan your best guess and put one short question in that card's "question". The card then waits for the user, and the others go on. For a detail that any sensible choice would do for, choose, and ask nothing. If the user would notice that choice, such as a limit, a default or a name in the interface, state it in the card's "assumptions", a sentence each. Nearly every card's "question" is "".
-- Cards run side by side unless "depends_on" orders them. List the cards whose code it needs. In a new project, every other card depends on the first, directly or not. Put each card after those it depends on.
+- Cards run side by side unless "depends_on" orders them. Each dependency costs time, and holds a card up for good if the other is blocked. So list only the cards whose code it needs: not those that merely come first, or share a file with it. In a new project, every other card depends on the first, directly or not. Put each card after those it depends on.
 - "covers" lists the requirements that the card carries out. Cover every requirement that you are asked to plan.
 - "setup" installs dependencies in a clean checkout, and "sweep" runs all tests. The project's own commands, where shown, always run: give only what must run besides them, or null. For a new project, choose a plain stack that fits the context, and give its sweep.
 

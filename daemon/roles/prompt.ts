@@ -2,11 +2,11 @@
 
 import type { Checklist, Requirement } from "../../shared/protocol/checklist.ts";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
-import type { Reason } from "../../shared/protocol/run.ts";
+import type { Attempt, Reason } from "../../shared/protocol/run.ts";
 import { bullets } from "../../shared/util/faults.ts";
 import { clip, oneLine } from "../../shared/util/text.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
-import type { CardRow } from "../ledger/records.ts";
+import type { AttemptRecord, CardRow } from "../ledger/records.ts";
 
 /** A card, with what its author's checklist says about it. */
 export interface Subject {
@@ -91,6 +91,18 @@ export function describeLessons(learned: readonly string[]): string {
 
 export function describeReasons(reasons: readonly Reason[]): string {
   return reasons.map(({ code, message }) => `[${code}] ${message}`).join("\n");
+}
+
+/** What came of an attempt, for a role that is to learn from it. */
+export type AttemptAccount = Pick<Attempt, "number" | "outcome" | "summary" | "reasons">;
+
+export function accountOf({ number, outcome, reasons, submission }: AttemptRecord): AttemptAccount {
+  return { number, outcome, reasons: reasons ?? [], summary: submission?.handoff.summary ?? "" };
+}
+
+export function describeAttempt({ number, outcome, summary, reasons }: AttemptAccount): string {
+  const said = summary && `The executor said: ${clip(summary, 1500)}`;
+  return tag("attempt", lines(`Outcome: ${outcome}`, said, describeReasons(reasons)), String(number));
 }
 
 export const DIFF_CHARACTERS = 120_000;

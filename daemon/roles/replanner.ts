@@ -1,15 +1,16 @@
 import * as z from "zod";
-import { CardDraft } from "../../shared/protocol/plan.ts";
-import type { Attempt, Reason } from "../../shared/protocol/run.ts";
+import { CardDraft, type CardSpec } from "../../shared/protocol/plan.ts";
+import type { Reason } from "../../shared/protocol/run.ts";
 import { clip } from "../../shared/util/text.ts";
 import type { Question } from "../agents/backend.ts";
 import { compose, lines, tag } from "../agents/prompt-text.ts";
 import { CARD_RULES } from "./planner.ts";
-import { describeReasons, describeSubject, type Subject } from "./prompt.ts";
+import type { AttemptAccount } from "./prompt.ts";
+import { describeAttempt, describeReasons, describeSubject, type Subject } from "./prompt.ts";
 
 const INSTRUCTIONS = `You are Foreman's replanner. The card below is blocked, and you get it once. Work out why from its attempts and, where you can read it, from the repository as the next attempt will find it. Then do one of these:
 - Repair its gate, or rewrite it so that the next executor avoids the trap: reply with one card.
-- Split it: reply with up to five smaller cards, in order. Each will start when the one before it has landed.
+- Split it: reply with up to five smaller cards, in order. Each will start when the one before it is done.
 - Ask the user, if the requirement is unclear or impossible, or needs something that no executor has.
 
 Never lower the bar. Your cards must still cover the same requirements, in full. They may not change a gate that the user wrote, turn a "change" into a "keep", or add to "may_amend". If only such a change would help, ask the user.
@@ -36,25 +37,58 @@ export interface ReplannerInput extends Subject {
   survey: string;
   ownGate: boolean;
   blockedBy: Reason;
-  attempts: readonly Pick<Attempt, "number" | "outcome" | "summary" | "reasons">[];
+  attempts: readonly AttemptAccount[];
 }
 
 export function replannerQuestion(input: ReplannerInput): Question<ReplannerReply> {
-  const describe = ({ number, outcome, summary, reasons }: ReplannerInput["attempts"][number]): string =>
-    tag(
-      "attempt",
-      lines(`Outcome: ${outcome}`, summary && `The executor said: ${clip(summary, 1500)}`, describeReasons(reasons)),
-      String(number),
-    );
   return {
     instructions: INSTRUCTIONS,
     input: compose(
       input.survey,
       describeSubject(input),
-      ...input.attempts.slice(-4).map(describe),
+      ...input.attempts.slice(-4).map(describeAttempt),
       tag("blocked", describeReasons([input.blockedBy])),
       input.ownGate && "The user wrote this card's gate. Your last card must keep it exactly.",
     ),
     schema: ReplannerReply,
+  };
+}
+
+const FREEING_INSTRUCTIONS = `You are Foreman's replanner, freeing cards. The first card below stays blocked until the user acts, and none of its code is in the repository. The cards after it wait for it, directly or through one another.
+
+Name those that can be built in full without it. A card cannot if it calls, extends or tests code that the blocked card was to write, if it needs a card that you leave waiting, or if the user's answer to the blocked card's question could change what it should do. When in doubt, leave it waiting.
+
+Reply with one JSON object and nothing else:
+{"free": ["T03"]}`;
+
+const FreeingReply = z.object({ free: z.array(z.string()) });
+
+export interface FreeingInput extends Subject {
+  blockedBy: Reason | null;
+  behind: readonly CardSpec[];
+}
+
+export function freeingQuestion(input: FreeingInput): Question<z.infer<typeof FreeingReply>> {
+  const describe = ({ id, title, description, depends_on, files = [] }: CardSpec): string =>
+    tag(
+      "waiting",
+      lines(
+        title,
+        clip(description, 1000),
+        `Depends on: ${depends_on.join(", ")}`,
+        files.length > 0 && `Files: ${files.join(", ")}`,
+      ),
+      id,
+    );
+  const ids = input.behind.map(({ id }) => id);
+  return {
+    instructions: FREEING_INSTRUCTIONS,
+    input: compose(
+      describeSubject(input),
+      tag("blocked", describeReasons(input.blockedBy ? [input.blockedBy] : [])),
+      ...input.behind.map(describe),
+    ),
+    schema: FreeingReply,
+    check: ({ free }) => free.filter((id) => !ids.includes(id)).map((id) => `${id} is not one of the waiting cards.`),
   };
 }

@@ -20,7 +20,7 @@ Score each item that you are given:
 
 The diff may not show enough. Where you can read the repository, in which the work is already applied, check what the change relies on and what relies on it: the helpers that it calls, its callers, and other places that the requirement covers.
 
-Foreman may list changed lines that no test runs, and small wrong changes that no test notices. Object only where one is behaviour that an item asks for. Where it says that the examination is void, no hidden test has tried other inputs, and only you can notice code that fits the visible tests alone.
+Foreman may list changed lines that no test runs, and small wrong changes that no test notices. Object only where one is behaviour that an item asks for. Unless it says that an examination has passed, count on no hidden test to try other inputs: only you can notice code that fits the visible tests alone.
 
 Where Foreman has started the app, it says what it saw there, and may add pictures from before and after the change. Object if they show that an item is not met, or that the change has spoilt the page at either width. A card whose gate is "walkthrough" needs no other test.
 

@@ -4,11 +4,17 @@ import type { Outcome, Reason } from "../../shared/protocol/run.ts";
 import { toPlan } from "../../shared/view/run-view.ts";
 import type { WorkLog } from "../host/work-log.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import type { CardKey, CardRecord, OpenAttempt, Progress, RunRecord } from "../ledger/records.ts";
+import type { CardKey, CardRecord, OpenAttempt, Progress, RunRecord, Setback } from "../ledger/records.ts";
 import { reasonOf } from "../proof/findings.ts";
 import { describeReasons } from "../roles/prompt.ts";
-import type { Setback } from "./state/attempt.ts";
-import { attemptAfter, cardAfterSetback, withEnding, withLeftOut } from "./state/attempt.ts";
+import {
+  attemptAfter,
+  attemptLimit,
+  cardAfterSetback,
+  withEnding,
+  withLeftOut,
+  withoutBlameIfMoved,
+} from "./state/attempt.ts";
 import type { CardChange, CardMove } from "./state/card.ts";
 import { statusAfter } from "./state/card.ts";
 import type { RunChange, RunMove } from "./state/run.ts";
@@ -37,9 +43,9 @@ export async function endAttempt(tx: Tx, card: CardKey, outcome: Outcome, reason
  * Ends a card's attempt, if it has one, in any phase and at no cost. Its worker and its batch can write nothing after this,
  * and the scheduler ends its job.
  */
-export async function withdrawAttempt(tx: Tx, card: CardKey): Promise<void> {
+export async function withdrawAttempt(tx: Tx, card: CardKey, reason?: Reason): Promise<void> {
   if (!(await tx.openAttempts.of(card))) return;
-  await endAttempt(tx, card, "interrupted");
+  await endAttempt(tx, card, "interrupted", reason ? [reason] : []);
   await moveCard(tx, card, "release");
 }
 
@@ -51,16 +57,21 @@ export async function holdCard(tx: Tx, key: CardKey, blocked_reason: Reason): Pr
 }
 
 /** Ends a card's attempt without landing it, and readies the card for the next or blocks it. */
-export async function failAttempt(tx: Tx, key: CardKey, given: Setback, log: WorkLog): Promise<void> {
+export async function failAttempt(tx: Tx, key: CardKey, given: Setback, log?: WorkLog): Promise<void> {
   const { settings } = await tx.runs.get(key.run_id);
   const card = await tx.cards.get(key);
   const [attempt, ...earlier] = (await tx.attempts.list(key.run_id, key.id)).reverse();
   const work = attempt?.submission;
-  const setback = work ? withEnding(withLeftOut(given, work), work, settings.attempt_timeout) : given;
-  const lastReasons = earlier.find(({ outcome }) => outcome !== "interrupted")?.reasons ?? [];
-  const next = cardAfterSetback(card, setback, { maxAttempts: settings.max_attempts, lastReasons });
-  log.heading(`attempt ${attempt?.number}: ${setback.outcome}`);
-  log.write(describeReasons(setback.reasons));
+  const told = work ? withEnding(withLeftOut(given, work), work, settings.attempt_timeout) : given;
+  const setback = work ? withoutBlameIfMoved(told, work) : told;
+  const next = cardAfterSetback(card, setback, {
+    maxAttempts: attemptLimit(settings, await tx.cards.isAwaited(key)),
+    round: settings.max_attempts,
+    attempt: attempt?.number ?? 0,
+    lastReasons: earlier.find(({ outcome }) => outcome !== "interrupted")?.reasons ?? [],
+  });
+  log?.heading(`attempt ${attempt?.number}: ${setback.outcome}`);
+  log?.write(describeReasons(setback.reasons));
   await endAttempt(tx, card, setback.outcome, setback.reasons.map(reasonOf));
   await moveCard(tx, card, next.move, { ...next.change, findings: setback.reasons });
   await tx.runs.update(card.run_id, { waits: 0 });

@@ -18,6 +18,7 @@ import type { HookAnswer, MessageOrder } from "../proof/commit-hook.ts";
 import type { ProveOrder } from "../proof/pipeline.ts";
 import type { Claim } from "../proof/sides.ts";
 import type { TreeOrder, TreeResult } from "../proof/tree-check.ts";
+import type { RelockOrder } from "../workspaces/relock.ts";
 
 /** What the run's settings allow an executor. */
 export type Terms = Pick<Assignment, "limitMs" | "maxTurns" | "webSearch" | "policed">;
@@ -26,12 +27,15 @@ export function termsOf({ attempt_timeout, max_turns, web_search, computer_mode 
   return { limitMs: durationMs(attempt_timeout), maxTurns: max_turns, webSearch: web_search, policed: !computer_mode };
 }
 
+/** An attempt's executor, or the second one that races it. */
+export type Contender = AttemptKey & { is_rival?: boolean };
+
 export interface ExecuteOrder {
-  attempt: AttemptKey;
-  /** The run's tip. */
+  attempt: Contender;
+  /** The run's tip, or the projected one. */
   base: string;
-  /** The card's last work, to be put on top of `base` for the executor. */
-  carry: string | null;
+  /** The card's last work on top of `base`, and the files in which it has left markers. */
+  carry: { commit: string; conflicts: string[] } | null;
   /** In place of the run's own for the executor. */
   model?: string;
   brief: string;
@@ -53,6 +57,8 @@ export interface Execution {
 export interface LandingOrder extends Batch {
   /** The requirements that the batch completes, whose held-out tests are due. */
   completes: readonly string[];
+  /** The run ends with it, so it is swept from nothing, and the closing check need not do that again. */
+  isLast?: boolean;
 }
 
 export interface Worker {
@@ -70,6 +76,8 @@ export interface Worker {
   outlineApp(order: { base: string; commit: string }, job: Job): Promise<string | null>;
   walk(order: CardWalkthrough, job: Job): Promise<WalkthroughResult>;
   askHook(order: MessageOrder, job: Job): Promise<HookAnswer>;
+  /** The texts of those lock files that their package managers could bring in line with the commit's manifests. */
+  relock(order: RelockOrder, job: Job): Promise<Record<string, string>>;
   sweep(order: LandingOrder, job: Job): Promise<Sweep>;
   checkTree(order: TreeOrder, job: Job): Promise<TreeResult>;
   /** While no job is under way: commits what the executors had written by then, each under its attempt's ref. */
@@ -87,8 +95,8 @@ export function attemptEnv({ attempt, base, model }: ExecuteOrder): Env {
   };
 }
 
-export function attemptRef({ run_id, card_id, number }: AttemptKey): string {
-  return `refs/foreman/${run_id}/attempts/${card_id}/${number}`;
+export function attemptRef({ run_id, card_id, number, is_rival }: Contender): string {
+  return `refs/foreman/${run_id}/attempts/${card_id}/${number}${is_rival ? "-rival" : ""}`;
 }
 
 /** Runs an executor. However it ends, that is a result, with no key in it. */

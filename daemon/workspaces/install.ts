@@ -67,8 +67,9 @@ export async function installKey(
   const digests = await Promise.all(
     inputs.map(async (file) => digest((await readFile(file).catch(nullIfMissing)) ?? "")),
   );
+  const names = inputs.map((file) => path.relative(root, file));
   const runtimes = await runtimeFiles(filesIn(root, files), pkg, env);
-  return digest(JSON.stringify([setup, extraSetup, pkg, runtimes, inputs, digests]));
+  return digest(JSON.stringify([setup, extraSetup, pkg, runtimes, names, digests]));
 }
 
 /** Whether anything has changed the dependency folders since the install. */

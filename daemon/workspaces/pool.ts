@@ -3,6 +3,7 @@
 
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, statSync, utimesSync } from "node:fs";
 import path from "node:path";
+import { execa } from "execa";
 import type { Home } from "../../shared/util/paths.ts";
 import { digest } from "../../shared/util/paths.ts";
 import { discard } from "../host/files.ts";
@@ -10,6 +11,7 @@ import { discard } from "../host/files.ts";
 const IDLE = ".idle";
 /** For all repositories together. */
 const KEPT_IDLE = 12;
+const KEPT_BYTES = 10 * 2 ** 30;
 /** Written into a slot while an executor is at work there, and removed once that work is committed. */
 export const OCCUPANT = "occupant.json";
 /** In a slot whose set-up has yet to be torn down. */
@@ -82,7 +84,16 @@ export function isIdle(slot: Slot): boolean {
 
 /** For a slot that `idle` gave. */
 export function idleHolds(slot: Slot, name: string): boolean {
-  return existsSync(path.join(slot.path + IDLE, name));
+  return existsSync(path.join(idlePathOf(slot), name));
+}
+
+export function idlePathOf(slot: Slot): string {
+  return slot.path + IDLE;
+}
+
+/** Counts as a use of an idle slot, so that it is kept longer. */
+export function touchIdle(slot: Slot): void {
+  utimesSync(idlePathOf(slot), new Date(), new Date());
 }
 
 export function holdsWork(slot: Slot): boolean {
@@ -105,6 +116,24 @@ export function discardSlot(slot: Slot): void {
 export function trimSlots(home: Home): void {
   for (const slot of allSlots(home).filter(isIdle).slice(KEPT_IDLE))
     if (!existsSync(path.join(slot.path, SET_UP))) discardSlot(slot);
+}
+
+/** By a slot's path: its size, as it was after the use at that time. */
+const sizes = new Map<string, { usedAtMs: number; bytes: number }>();
+
+/** Keeps the newest idle slots that fit into the limit, and the very newest in any case. */
+export async function trimSlotsBySize(home: Home, limitBytes = KEPT_BYTES): Promise<void> {
+  let total = 0;
+  for (const [index, slot] of allSlots(home).filter(isIdle).entries()) {
+    const usedAtMs = slot.usedAt.getTime();
+    if (sizes.get(slot.path)?.usedAtMs !== usedAtMs) {
+      const { stdout } = await execa("/usr/bin/env", ["du", "-sk", slot.path], { reject: false });
+      sizes.set(slot.path, { usedAtMs, bytes: 1024 * (Number.parseInt(stdout, 10) || 0) });
+    }
+    total += sizes.get(slot.path)?.bytes ?? 0;
+    const isStillIdle = statSync(slot.path, { throwIfNoEntry: false })?.mtime.getTime() === usedAtMs;
+    if (index > 0 && total > limitBytes && isStillIdle && !existsSync(path.join(slot.path, SET_UP))) discardSlot(slot);
+  }
 }
 
 /** At start-up, when none is in use. */

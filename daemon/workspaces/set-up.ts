@@ -5,6 +5,7 @@ import { cp, mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
 import { some } from "../../shared/util/text.ts";
+import type { ProjectFiles } from "../ecosystems/common/files.ts";
 import { detectSetup } from "../ecosystems/detect.ts";
 import { projectEnv } from "../ecosystems/environment.ts";
 import {
@@ -17,7 +18,6 @@ import {
 import { listFiles } from "../ecosystems/list-files.ts";
 import { withoutRepeats } from "../ecosystems/repeats.ts";
 import { exactPattern } from "../git/snapshot.ts";
-import type { WorkTree } from "../git/work-tree.ts";
 import { requireSpace } from "../host/disk.ts";
 import { inTempFolder, readEnds, remove, staysInside } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -29,10 +29,11 @@ import { buildsIn, sandboxFor } from "./confinement.ts";
 import { requireDownloads } from "./downloads.ts";
 import type { Install } from "./install.ts";
 import { forgetInstall, installIn, installKey, isEmptyInstall, isUntouched, recordInstall } from "./install.ts";
-import type { Slot } from "./pool.ts";
+import type { Place } from "./place.ts";
 import { SET_UP } from "./pool.ts";
 import type { Project } from "./project.ts";
 import { SetupFailed } from "./setup-failed.ts";
+import type { SharedInstalls } from "./shared-installs.ts";
 import { filesAt, isBlank } from "./tree-files.ts";
 import { readVersionFiles, restoreVersionFiles } from "./version-files.ts";
 
@@ -42,20 +43,14 @@ export interface Contents {
   tree: string;
 }
 
-export interface Place {
-  slot: Slot;
-  tree: WorkTree;
-  env: Env;
-  /** The untracked files of the user's checkout that it gets. */
-  copies: readonly string[];
-}
-
 export class SetUp {
   constructor(
     private readonly host: Host,
     private readonly project: Project,
     private readonly place: Place,
     private readonly job: Job,
+    /** Absent for a workspace that starts from nothing. */
+    private readonly shared?: SharedInstalls,
   ) {}
 
   /**
@@ -66,20 +61,26 @@ export class SetUp {
     const { slot, tree } = this.place;
     const install = installIn(slot);
     const hasInstalled = install !== null && !isEmptyInstall(install);
-    await this.#fill(at, hasInstalled ? DEPENDENCY_FOLDERS : []);
+    await this.fill(at, hasInstalled ? DEPENDENCY_FOLDERS : []);
     const files = await listFiles(tree.folder);
     const key = await installKey(this.project, tree.folder, files);
     if (install?.key === key && ((isTrusted && !install.refresh) || (await isUntouched(slot, install)))) {
-      const made = await restoreVersionFiles(tree.folder, install.versions);
-      if (!install.refresh) return { made, files };
-      await (install.refresh === "all" ? this.#runAll(install, at) : this.#run(install.refresh.scripts));
-      recordInstall(slot, install, Object.keys(install.folders));
-      return { made: await this.#made() };
+      return { made: await this.#refresh(install, at), files: install.refresh ? undefined : files };
     }
     // Before the dependencies go, as it may need them.
     await this.tearDown();
-    if (hasInstalled) await this.#fill(at, []);
-    return { made: await this.#install(at, key) };
+    if (hasInstalled) await this.fill(at, []);
+    return { made: await this.#provide(at, key) };
+  }
+
+  /** Makes again what an install that is there had made among the source. */
+  async #refresh(install: Install, at: Contents): Promise<string[]> {
+    const { slot, tree } = this.place;
+    const made = await restoreVersionFiles(tree.folder, install.versions);
+    if (!install.refresh) return made;
+    await (install.refresh === "all" ? this.#runAll(install, at) : this.#run(install.refresh.scripts));
+    recordInstall(slot, install, Object.keys(install.folders));
+    return this.#made();
   }
 
   async tearDown(): Promise<void> {
@@ -90,7 +91,7 @@ export class SetUp {
     forgetInstall(slot);
     await remove(mark);
     await this.#copyIn();
-    const failure = existsSync(tree.folder) ? await this.#exec("teardown", teardown) : null;
+    const failure = existsSync(tree.folder) ? await this.exec("teardown", teardown) : null;
     if (failure !== null) await this.job.notice?.(`The teardown command \`${teardown}\` failed.\n${failure}`);
   }
 
@@ -99,22 +100,39 @@ export class SetUp {
     for (const [, target] of await this.#copies()) await remove(target);
   }
 
-  async #install(at: Contents, key: string): Promise<string[]> {
-    const { slot, tree } = this.place;
+  /** Copies another workspace's install, or else installs. */
+  async #provide(at: Contents, key: string): Promise<string[]> {
+    const { slot } = this.place;
     forgetInstall(slot);
     await clearScratchHome({ state: slot.path });
     const files = await filesAt(this.project.repo, at.tree);
     // It says nothing of the next tree, which may be the project's first.
     if (isBlank(files)) return [];
     const command = this.project.setup ?? (await detectSetup(files, this.project.package)) ?? "";
-    const steps = { command, extra: withoutRepeats(this.project.extraSetup ?? "", [command]) ?? "" };
-    const isEmpty = !command && !steps.extra;
-    const record = async (refresh: Install["refresh"], versions?: Install["versions"]): Promise<Install> =>
-      recordInstall(slot, { key, ...steps, refresh, versions }, isEmpty ? [] : await this.#dependencyFolders());
-    if (isEmpty) return record(null).then(() => []);
+    const steps = { key, command, extra: withoutRepeats(this.project.extraSetup ?? "", [command]) ?? "" };
+    if (!command && !steps.extra) {
+      recordInstall(slot, { ...steps, refresh: null }, []);
+      return [];
+    }
+    const install = (): Promise<string[]> => this.#install(at, files, steps);
+    if (!this.shared) return install();
+    const adopt = async (copied: Install): Promise<string[]> => {
+      await this.fill(at, DEPENDENCY_FOLDERS);
+      return this.#refresh(recordInstall(slot, copied, await this.#dependencyFolders()), at);
+    };
+    return this.shared.provide({ key, tree: at.tree, install, adopt }, this.job);
+  }
 
+  async #install(
+    at: Contents,
+    files: ProjectFiles,
+    steps: Pick<Install, "key" | "command" | "extra">,
+  ): Promise<string[]> {
+    const { slot, tree } = this.place;
+    const record = async (refresh: Install["refresh"], versions?: Install["versions"]): Promise<Install> =>
+      recordInstall(slot, { ...steps, refresh, versions }, await this.#dependencyFolders());
     await this.#runAll(steps, at);
-    const whole = `${command}\n${steps.extra}`;
+    const whole = `${steps.command}\n${steps.extra}`;
     const scripts =
       [...(await ownScriptsOf(files, whole, this.project.package)), generatorsIn(whole)].filter(Boolean).join(" && ") ||
       null;
@@ -124,19 +142,19 @@ export class SetUp {
     const generator = isPlainInstall(whole) ? scripts && { scripts } : "all";
     if (made.length > 0 && generator) return record(generator, versions).then(() => made);
     // What a plain install changes on the side would be gone at the next use, so no use gets it.
-    if (isPlainInstall(whole)) await this.#fill(at, DEPENDENCY_FOLDERS);
+    if (isPlainInstall(whole)) await this.fill(at, DEPENDENCY_FOLDERS);
     const restored = await restoreVersionFiles(tree.folder, versions);
     const install = await record(null, versions);
     if (!scripts) return restored;
 
     // A script that writes among the dependencies, as a code generator does, may read any file. One that cannot be
     // repeated leaves only a new install.
-    if ((await this.#exec("set-up's own scripts", scripts)) !== null) forgetInstall(slot);
+    if ((await this.exec("set-up's own scripts", scripts)) !== null) forgetInstall(slot);
     else if (!(await isUntouched(slot, install))) await record({ scripts }, versions);
     return this.#made();
   }
 
-  async #fill(at: Contents, keep: readonly string[]): Promise<void> {
+  async fill(at: Contents, keep: readonly string[]): Promise<void> {
     await this.place.tree.checkOut(at.head, at.tree, keep);
     await this.#copyIn();
   }
@@ -193,7 +211,7 @@ export class SetUp {
   }
 
   async #run(command: string): Promise<void> {
-    const failure = await this.#exec("set-up", command);
+    const failure = await this.exec("set-up", command);
     if (failure !== null) {
       requireDownloads(command, failure);
       throw new SetupFailed(command, failure);
@@ -206,7 +224,7 @@ export class SetUp {
   }
 
   /** Gives the output of a command that fails, and null if it succeeds. */
-  #exec(purpose: string, command: string): Promise<string | null> {
+  exec(purpose: string, command: string): Promise<string | null> {
     const { host, project, job } = this;
     const { slot, tree } = this.place;
     const { limitMs } = project;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Env } from "../../shared/util/env.ts";
@@ -15,12 +16,24 @@ import type { Job, WorkLog } from "../host/work-log.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { mechanismFor } from "../sandbox/support.ts";
 import { SUBMODULES, sandboxFor } from "./confinement.ts";
+import type { Place } from "./place.ts";
 import type { Slot } from "./pool.ts";
-import { CHECKOUT_PARENT, checkoutName, giveBack, idleHolds, SET_UP, trimSlots, WorkspacePool } from "./pool.ts";
+import {
+  CHECKOUT_PARENT,
+  checkoutName,
+  discardSlot,
+  giveBack,
+  idleHolds,
+  SET_UP,
+  trimSlots,
+  trimSlotsBySize,
+  WorkspacePool,
+} from "./pool.ts";
 import type { Project } from "./project.ts";
-import type { Contents, Place } from "./set-up.ts";
+import type { Contents } from "./set-up.ts";
 import { envIn, SetUp } from "./set-up.ts";
 import { SetupFailed } from "./setup-failed.ts";
+import { SharedInstalls } from "./shared-installs.ts";
 
 /** A checkout that is ready for commands. */
 export interface Workspace {
@@ -46,18 +59,23 @@ export type Purpose = "agent" | "proof" | "audit" | "fresh";
 /** In each slot: the checkout that it was made for. */
 const ORIGIN = "origin";
 
+/** By a slot's path: who had it last, and the tree of the commit that it held for them. */
+const lastUses = new Map<string, { user: string; tree: string; isReserved: boolean }>();
+
 /** Lends one job workspaces from its repository's pool. */
 export class Workspaces {
   readonly pool: WorkspacePool;
-  /** The commit that each slot last held for this job. */
-  readonly #used = new Map<string, string>();
+  readonly #user: string;
   #copies: Promise<string[]> | undefined;
 
   constructor(
     private readonly host: Host,
     private readonly project: Project,
     private readonly purpose: Purpose,
+    /** Its workspaces are reserved for later jobs that give the same name, until the run closes. */
+    private readonly reservedFor?: string,
   ) {
+    this.#user = reservedFor ?? crypto.randomUUID();
     this.pool = new WorkspacePool(host.home, project.repo.root);
   }
 
@@ -70,17 +88,31 @@ export class Workspaces {
     const { host, project, purpose } = this;
     const copies = await this.filesToCopy();
     const suffix = await this.#suffix();
+    const use = {
+      user: this.#user,
+      tree: await project.repo.treeOf(at.head),
+      isReserved: this.reservedFor !== undefined,
+    };
+    const isOwn = ({ path }: Slot): boolean => lastUses.get(path)?.user === use.user;
+    const isSameUse = (slot: Slot): boolean => isOwn(slot) && lastUses.get(slot.path)?.tree === use.tree;
+    const fits = (slot: Slot): boolean => {
+      if (purpose === "fresh") return isSameUse(slot);
+      return purpose === "audit" ? isOwn(slot) : !lastUses.get(slot.path)?.isReserved;
+    };
     return host.ports.lend(async (port) => {
       job.signal.throwIfAborted();
       const kind = (purpose === "agent" ? "agent" : "proof") + suffix;
-      const slot = this.pool.take(kind, ({ path }) =>
-        purpose === "fresh" ? this.#used.get(path) === at.head : purpose !== "audit" || this.#used.has(path),
-      );
+      const slot = this.pool.take(kind, fits);
       const place = this.#placeOf(slot, copies, job, { FOREMAN_PORT: String(port) });
-      const setUp = new SetUp(host, project, place, job);
       const { folder } = place.tree;
-      const isTrusted = purpose !== "agent" && this.#used.get(slot.path) === at.head;
-      this.#used.set(slot.path, at.head);
+      const isNew = !existsSync(folder);
+      const shared =
+        purpose === "fresh" || purpose === "audit"
+          ? undefined
+          : new SharedInstalls(host, project, { place, suffix, mayOffer: purpose === "proof" || isNew });
+      const setUp = new SetUp(host, project, place, job, shared);
+      const isTrusted = purpose !== "agent" && isSameUse(slot);
+      lastUses.set(slot.path, use);
       try {
         await writeFile(path.join(slot.path, ORIGIN), project.repo.root);
         const { made, files = await listFiles(folder) } = await setUp.prepare(at, isTrusted).catch((error: unknown) => {
@@ -97,6 +129,24 @@ export class Workspaces {
         await setUp.removeCopies().finally(() => giveBack(slot));
       }
     });
+  }
+
+  /** A checkout with nothing installed. `run` runs a command there as a set-up would be, and says whether it succeeded. */
+  async withBareCheckout<T>(
+    commit: string,
+    job: Job,
+    work: (folder: string, run: (command: string) => Promise<boolean>) => Promise<T>,
+  ): Promise<T> {
+    const [copies, suffix] = [await this.filesToCopy(), await this.#suffix()];
+    const slot = this.pool.take(`bare${suffix}`, () => false);
+    const place = this.#placeOf(slot, copies, job);
+    const setUp = new SetUp(this.host, this.project, place, job);
+    try {
+      await setUp.fill({ head: commit, tree: commit }, []);
+      return await work(place.tree.folder, async (command) => (await setUp.exec("lock file", command)) === null);
+    } finally {
+      discardSlot(slot);
+    }
   }
 
   workTreeIn(slot: Slot, log: WorkLog, folder?: string): WorkTree {
@@ -125,7 +175,10 @@ export class Workspaces {
         .then(() => setUp.removeCopies())
         .finally(() => giveBack(slot));
     }
+    for (const slot of pool.idle()) if (lastUses.get(slot.path)?.isReserved) lastUses.delete(slot.path);
     trimSlots(host.home);
+    // Measuring takes seconds, for which nobody need wait.
+    trimSlotsBySize(host.home).catch((err: unknown) => host.log.warn({ err }, "the workspaces could not be measured"));
   }
 
   filesToCopy(): Promise<string[]> {

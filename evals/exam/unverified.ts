@@ -11,7 +11,7 @@ import { ceilingFor } from "../../daemon/models/spending.ts";
 import { executorBrief } from "../../daemon/roles/executor.ts";
 import { redactor } from "../../daemon/secrets/mask.ts";
 import { LocalWorker } from "../../daemon/workers/local/worker.ts";
-import { termsOf } from "../../daemon/workers/worker.ts";
+import { type ExecuteOrder, termsOf } from "../../daemon/workers/worker.ts";
 import { projectOf } from "../../daemon/workspaces/project.ts";
 import { type Handoff, handoffSaying } from "../../shared/protocol/handoff.ts";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
@@ -86,13 +86,14 @@ async function oneAfterAnother(sitting: Sitting, cards: readonly CardSpec[]): Pr
     const log = new WorkLog(path.join(sitting.logs, `${card.id}.log`), redactor(access.env, access.models));
     const order = { attempt: { run_id: "exam", card_id: card.id, number: 1 }, base: tip, brief, terms };
     // As in a run, waiting for a provider costs no attempt, and the work so far is carried on.
-    for (let [waits, carry] = [0, null as string | null]; ; waits++) {
+    for (let [waits, carry] = [0, null as ExecuteOrder["carry"]]; ; waits++) {
       const { submission, cause } = await executors.execute({ ...order, carry }, roles, {
         signal,
         log,
         meter: tally.meter,
       });
-      tip = carry = submission.commit;
+      tip = submission.commit;
+      carry = { commit: tip, conflicts: [] };
       handoffs.set(card.id, submission.handoff);
       if (isCalledDone(submission)) open.delete(card);
       if (submission.ending !== "interrupted") return;

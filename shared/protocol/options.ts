@@ -126,6 +126,8 @@ export type RunSettings = RunOptions &
   Required<Pick<RunOptions, keyof typeof DEFAULT_OPTIONS>> & {
     /** No option, so that a file in a repo cannot turn it on. */
     computer_mode?: boolean;
+    /** Nobody gave `max_attempts`, so a card that others wait for gets as many again. */
+    has_second_round?: boolean;
     /** What the environment said, at the start or the last resume. */
     variables?: RunOptions;
     /** Where the commands among them were given. */

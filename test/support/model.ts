@@ -22,7 +22,8 @@ export type Reply =
   | { stream: Iterable<object> | AsyncIterable<object> };
 
 type Answer = (heard: Heard) => Reply | Promise<Reply>;
-type Role = "planner" | "executor" | "appeal" | "message" | "examiner" | "verifier" | "arbiter" | "replanner";
+type Role =
+  "planner" | "executor" | "appeal" | "message" | "examiner" | "verifier" | "arbiter" | "replanner" | "freeing";
 
 /** A list is used up in order, and a function answers every time. */
 export type Script = Partial<Record<Role, (Reply | Answer)[] | Answer>>;
@@ -80,9 +81,9 @@ export async function scriptedModel(
     }
     const body: Heard["body"] = await json(request);
     const [system, first] = [body.system, ...body.messages.map(({ content }) => content)].filter(Boolean);
-    const [, name, errand] = /^You are Foreman's (\w+)(?:, (answering|mending))?/.exec(textOf(system))!;
+    const [, name, errand] = /^You are Foreman's (\w+)(?:, (answering|mending|freeing))?/.exec(textOf(system))!;
     const call: Heard = {
-      role: errand ? (errand === "mending" ? "message" : "appeal") : (name as Role),
+      role: { answering: "appeal", mending: "message", freeing: "freeing" }[errand] ?? (name as Role),
       input: textOf(first),
       body,
       headers: request.headers,

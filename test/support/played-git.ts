@@ -82,6 +82,7 @@ export class PlayedGit {
     },
     changes: async (from: string, to: string) => this.#changes(this.filesOf(from), this.filesOf(to)),
     paths: async (commit: string) => Object.keys(this.filesOf(commit)),
+    treeOf: async (commit: string) => JSON.stringify(Object.entries(this.filesOf(commit)).sort()),
     text: async (entry) => entry?.blob ?? null,
     diff: async () => "",
     read: async () => "",

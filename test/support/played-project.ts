@@ -75,7 +75,7 @@ export class PlayedProject extends PlayedGit {
   }
 
   /** `goesWell` takes the time that a piece of work takes, and says whether it succeeds. */
-  worker = (goesWell: () => Promise<boolean>) => ({
+  worker = (goesWell: (job?) => Promise<boolean>) => ({
     execute: async ({ base, attempt, brief, claim }) => {
       this.briefs.set(`${attempt.card_id} ${attempt.number}`, brief);
       const ending = (await goesWell()) ? "finished" : "crashed";
@@ -97,9 +97,9 @@ export class PlayedProject extends PlayedGit {
       };
     },
     vet: () => goesWell().then(() => null),
-    sweep: async ({ base, commit, members, held: gates = [], accepted = [] }) => {
+    sweep: async ({ base, commit, members, held: gates = [], accepted = [] }, job) => {
       this.batches.push(members.length);
-      await goesWell();
+      await goesWell(job);
       const added = this.cardsIn(commit).filter((id) => !this.cardsIn(base).includes(id));
       const failing = added.filter((id) => this.natureOf(id) === "breaks the sweep" && !accepted.includes(id));
       if (failing.length > 0) return { findings: [{ code: "regression", message: "Red.", failing }], flaky_tests: [] };

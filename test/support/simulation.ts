@@ -52,11 +52,11 @@ export function daemon(
       const now = await tx.runs.get(run.id);
       if (now.status === run.status) await moveRun(tx, now, move);
     });
-  const partsFor = (signal: AbortSignal) => playedParts(own, git, () => slow(signal));
+  const partsFor = (signal: AbortSignal) => playedParts(own, git, signal, (job) => slow(job?.signal ?? signal));
   const jobs = {
     attempt: (_, lease, signal) => carryOut(partsFor(signal), lease),
-    land: (run, signal) => landQueue(partsFor(signal), run.id),
-    replan: (_, card) => own.transact((tx) => tx.cards.update(card, { replanned: true })),
+    land: (run, signal, superseded) => landQueue(partsFor(signal), run.id, superseded),
+    replan: (_, card) => own.transact((tx) => tx.cards.update(card, { replanned: true, looked_behind: true })),
     close: become("block"),
     stop: become("stop"),
     ...moreJobs(partsFor),
@@ -75,8 +75,8 @@ export function daemon(
   };
 }
 
-function playedParts(ledger, git: PlayedProject, goesWell: () => Promise<boolean>) {
-  const job = { log: { heading() {}, write() {} } };
+function playedParts(ledger, git: PlayedProject, signal: AbortSignal, goesWell: (job?) => Promise<boolean>) {
+  const job = { signal, log: { heading() {}, write() {} } };
   const worker = git.worker(goesWell);
   const replies = {
     verifier: async ({ input }) => {
@@ -105,6 +105,7 @@ function playedParts(ledger, git: PlayedProject, goesWell: () => Promise<boolean
     goesWell,
     ask,
     job,
+    rivalLog: () => job.log,
     jobFor: () => job,
     publish: async () => {},
   } as never;

@@ -10,6 +10,8 @@ export const GO: Ecosystem = {
   installs: {
     manifests: ["go.mod", "go.sum", "go.work", "go.work.sum"],
     dependenciesIn: (name, text) => (name === "go.mod" ? captures(text, /^(?:require |\t)(\S+) v\S+$/gm) : null),
+    // In go.sum, one module may have several versions.
+    dependencyLine: /^(?:require |\t)?(\S+ v\S+(?= h1:)|\S+(?= v\d))/,
     commands: [/^go mod download( |$)/],
     failedDownloads: [
       /^\s*(go: |\S+\.go:\d+:\d+: ).*(Get "https?:.*": |reading https?:\S+ (5\d\d|429) |module lookup disabled by GOPROXY)/m,

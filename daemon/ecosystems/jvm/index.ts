@@ -18,6 +18,7 @@ export const JVM: Ecosystem = {
     manifests: wordsOf(`pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts libs.versions.toml
       gradle.lockfile gradle-wrapper.properties maven-wrapper.properties`),
     dependenciesIn,
+    dependencyLine: /^\s*\w+[ (]["']([\w.-]+:[\w.-]+)/,
     commands: [/^(mvnw?( -\S+)* dependency:(resolve|go-offline)|gradlew?( -\S+)* dependencies)( -\S+)*$/],
     failedDownloads: [
       /^\[(ERROR|FATAL)\] .*(Could not transfer (artifact|metadata)|Cannot access .* in offline mode|failed to transfer from)/m,

@@ -6,6 +6,9 @@ import { dependenciesInTable } from "../common/tables.ts";
 import type { Installs } from "../ecosystem.ts";
 import { installScriptsOf } from "./install-scripts.ts";
 
+const NPM_RELOCK = "npm install --package-lock-only --ignore-scripts --no-audit --no-fund";
+const NEW_YARN_RELOCK = "yarn install --mode update-lockfile --no-immutable";
+
 export const NODE_INSTALLS: Installs = {
   manifests: wordsOf(`package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml
     yarn.lock .yarnrc.yml .npmrc bun.lock bun.lockb`),
@@ -13,6 +16,13 @@ export const NODE_INSTALLS: Installs = {
     isLock: anywhere("{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,deno.lock}"),
     manifests: ["package.json"],
     needsLock: /ependencies"\s*:\s*\{\s*"|"workspaces"/,
+    relock: {
+      "package-lock.json": NPM_RELOCK,
+      "npm-shrinkwrap.json": NPM_RELOCK,
+      "pnpm-lock.yaml": "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+      "yarn.lock": `if grep -q '^__metadata:' yarn.lock; then ${NEW_YARN_RELOCK}; else yarn install --ignore-scripts; fi`,
+      "bun.lock": "bun install --lockfile-only --ignore-scripts",
+    },
   },
   dependenciesIn: (name, text) => (name === "package.json" ? dependenciesInTable(JSON.parse(text)) : null),
   commands: [/^(npm (ci|install|i)|(pnpm|bun) (install|i)|yarn( install| -\S+|$)|corepack enable)( |$)/],

@@ -10,7 +10,13 @@ export const PYTHON_INSTALLS: Installs = {
     isLock: anywhere("{uv.lock,poetry.lock,pdm.lock,pylock*.toml,Pipfile.lock}"),
     manifests: ["pyproject.toml", "Pipfile"],
     isPins: anywhere("{*requirements*,constraints*}.txt"),
+    relock: {
+      "uv.lock": "uv lock",
+      // Poetry 1 needs the flag, and Poetry 2 refuses it.
+      "poetry.lock": "poetry lock --no-update || poetry lock",
+    },
   },
+  dependencyLine: /^\s*["']?([A-Za-z][\w.-]*)\s*($|["'[=<>~!@;#])/,
   dependenciesIn(name, text) {
     if (name === "pyproject.toml" || name === "Pipfile") return dependenciesInTable(parseToml(text));
     return name.endsWith(".txt") ? captures(text, /^([A-Za-z][\w.-]*)/gm) : null;

@@ -10,7 +10,8 @@ import type { Ecosystem } from "../ecosystem.ts";
 export const RUBY: Ecosystem = {
   installs: {
     manifests: ["Gemfile", "Gemfile.lock", "*.gemspec"],
-    locks: { isLock: anywhere("Gemfile.lock"), manifests: ["Gemfile"] },
+    locks: { isLock: anywhere("Gemfile.lock"), manifests: ["Gemfile"], relock: { "Gemfile.lock": "bundle lock" } },
+    dependencyLine: /^\s*(?:gem|\w+\.add_\w*dependency)[ (]["']([^"']+)/,
     dependenciesIn: (name, text) => (name === "Gemfile" ? captures(text, /^\s*gem ['"]([^'"]+)/gm) : null),
     commands: [/^bundle install( |$)/],
     folders: ["**/vendor/bundle/"],

@@ -14,7 +14,12 @@ export const RUST: Ecosystem = {
   projects: RUST_PROJECTS,
   installs: {
     manifests: ["Cargo.toml", "Cargo.lock"],
-    locks: { isLock: anywhere("Cargo.lock"), manifests: ["Cargo.toml"] },
+    locks: {
+      isLock: anywhere("Cargo.lock"),
+      manifests: ["Cargo.toml"],
+      relock: { "Cargo.lock": "cargo update --workspace" },
+    },
+    dependencyLine: /^([\w-]+)(\.workspace)? *= *\S.*[^[{,\s]\s*$/,
     dependenciesIn: (name, text) => (name === "Cargo.toml" ? dependenciesInTable(parseToml(text)) : null),
     commands: [/^cargo fetch( |$)/],
     failedDownloads: [

@@ -69,7 +69,7 @@ export async function checkHeldGates(
     let roll = await seen.call(one);
     let finding: Finding | null = null;
     let result = results.find(({ command }) => command === one.gate);
-    if (!isShownBySweep(one, roll)) {
+    if (roll.missing.length > 0 || !canBeShownBySweep(one.gate, one.witnesses)) {
       if (!result && one.isUnlikelyToBreak && !(await seen.doubtsAny(roll.missing))) continue;
       if (!result) {
         result = await runner.runSteadyGate(order.commit, one.gate, job, "a landed card's gate");
@@ -87,8 +87,8 @@ export async function checkHeldGates(
 }
 
 /** A gate that also reads files or checks types does more than its tests show. */
-function isShownBySweep({ gate, witnesses }: HeldGate, { missing }: RollCall): boolean {
-  return witnesses.length > 0 && missing.length === 0 && runsTests(gate) && !witnesses.some(isTypeTest);
+export function canBeShownBySweep(gate: string, witnesses: readonly string[]): boolean {
+  return witnesses.length > 0 && runsTests(gate) && !witnesses.some(isTypeTest);
 }
 
 function isTypeTest(label: string): boolean {

@@ -70,8 +70,9 @@ export async function checkJob(
   const { base, commit, overlay } = order;
   const skipped = known ?? (await knownResults(runner, base, checks));
   const difference = await differenceOf(runner.repo, order);
-  const attempt = async (why: string): Promise<CheckOutcome[]> => {
-    const results = await runJob(runner, { commit, overlay }, checks, job, { purpose: why, known: skipped });
+  const run = (why: string): Promise<CommandResult[]> =>
+    runJob(runner, { commit, overlay }, checks, job, { purpose: why, known: skipped });
+  const judge = async (results: CommandResult[]): Promise<CheckOutcome[]> => {
     const fails = (result: CommandResult): boolean => hasFailed(result) || failedSteps(result).length > 0;
     const isSkipped = (result: CommandResult): boolean => skipped.includes(result);
     const baselines = results.some((one) => fails(one) && !isSkipped(one))
@@ -84,11 +85,16 @@ export async function checkJob(
     });
   };
 
-  let outcomes = await attempt(purpose);
+  const key = overlay ? null : `${await runner.repo.treeOf(commit)} ${JSON.stringify(checks)}`;
+  const pass = key ? runner.passes.checks.get(key) : undefined;
+  const isPassed = pass !== undefined && (pass.isFromNothing || !runner.isFresh);
+  let outcomes = await judge(isPassed ? pass.results : await run(purpose));
   // Tests may be flaky, and a busy machine or the network may end a build. Diagnostics are steady.
   const isDoubtful = ({ finding, result }: CheckOutcome): boolean =>
     finding?.code === "regression" && (result.report !== null || (!checks.isGiven && !result.diagnostics?.length));
-  if (outcomes.some(isDoubtful)) outcomes = await attempt(`${purpose}, once more`);
+  if (outcomes.some(isDoubtful)) outcomes = await judge(await run(`${purpose}, once more`));
+  if (key && !isPassed && outcomes.every(({ finding, result }) => !finding && !result.timedOut))
+    runner.passes.checks.set(key, { results: outcomes.map(({ result }) => result), isFromNothing: runner.isFresh });
   for (const { result, finding, unheld } of outcomes) {
     if (finding && !result.report) requireDownloads(result.command, result.output);
     if (unheld && runner.isNews(result.command)) await job.notice?.(`A check cannot be held here. ${unheld}`);

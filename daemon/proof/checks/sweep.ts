@@ -5,7 +5,7 @@ import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import type { CommandResult } from "../command-result.ts";
-import { describeFailures, describeResult, labelOf, labelsOf, testsOf } from "../command-result.ts";
+import { describeFailures, describeResult, hasFailed, labelOf, labelsOf, testsOf } from "../command-result.ts";
 import { isWorse, lostTests, newlyFailing, newlyUnloadable, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { unlessAccepted } from "../findings.ts";
@@ -26,11 +26,20 @@ export interface Batch {
   /** The base is known to be broken, in a way that only a new workspace may show. */
   fromNothing?: boolean;
   /** Each with the tests that passed in its gate. */
-  members: readonly Pick<Member, "claim" | "passed" | "witnesses">[];
+  members: readonly BatchMember[];
+  /** What has failed twice in the larger batch that this is a part of, and so needs no second run. */
+  knownFailures?: readonly string[];
+  /** The project's sweep on `commit`, where that has just been run. */
+  swept?: CommandResult;
   /** Those of the landed cards. */
   held?: readonly HeldGate[];
   /** The failures that a person accepts. */
   accepted?: readonly string[];
+}
+
+export interface BatchMember extends Pick<Member, "claim" | "passed" | "witnesses"> {
+  /** Another member had this one's work in its base. */
+  isBuiltOn?: boolean;
 }
 
 export interface Sweep {
@@ -62,8 +71,11 @@ export async function checkSweep(
   )) {
     const known = await runner.baseline(batch.base, command, job);
     const own = batch.members.flatMap(({ passed }) => passed);
-    const first = await runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
-    const { result, flaky } = await rerunIfWorse(runner, batch.commit, { baseline: known, first, own }, job);
+    const first = await firstRun(runner, batch, command, job);
+    const isKnown = newFailureNames(known, first).every((name) => batch.knownFailures?.includes(name));
+    const { result, flaky } = isKnown
+      ? { result: first, flaky: [] }
+      : await rerunIfWorse(runner, batch.commit, { baseline: known, first, own }, job);
     // Much may have changed on the machine since, so a remembered baseline blames nobody.
     const anew =
       isWorse(known, result) || lostTests(known, result).length > 0 || brokenStep(known, result, difference) !== null;
@@ -79,7 +91,7 @@ export async function checkSweep(
       const others = members.filter((other) => other !== member);
       swept.findings.push(...(await checkRemovals(runner, member, { others, baseline, result }, job)));
     }
-    await runner.baselines.keep(batch.commit, result);
+    await runner.baselines.keep(batch.commit, { ...result, isFromNothing: result === first && first.isFromNothing });
     before.push(...testsOf(baseline).filter(hasRun));
     results.push(result);
   }
@@ -89,6 +101,14 @@ export async function checkSweep(
     results,
     tests: await Promise.all(members.map((one) => testsOfMember(runner, one, members, before, after))),
   };
+}
+
+/** A tree that has passed in this run is not swept again. */
+async function firstRun(runner: ProofRunner, batch: Batch, command: string, job: Job): Promise<CommandResult> {
+  if (batch.swept?.command === command) return batch.swept;
+  const known = batch.fromNothing ? null : await runner.baselines.known(batch.commit, command);
+  if (known && !known.remembered && !hasFailed(known)) return known;
+  return runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
 }
 
 function hasRun({ status }: TestResult): boolean {

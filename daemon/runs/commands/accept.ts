@@ -10,9 +10,9 @@ import type { Acceptance } from "../../ledger/evidence-records.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import { type CardRecord, type Finding, NO_COMMIT, type RunRecord, type Submission } from "../../ledger/records.ts";
+import { batchOfOne } from "../../proof/batch.ts";
 import type { HeldResult } from "../../proof/checks/held-gates.ts";
 import { failingIn, isAccepted, reasonOf, standing, waiversOf } from "../../proof/findings.ts";
-import { batchOfOne } from "../../proof/pipeline.ts";
 import { standingFailures } from "../../proof/tree-check.ts";
 import { attemptRef } from "../../workers/worker.ts";
 import { checkAfterLanding, failuresByCard, landingOf } from "../evidence/entries.ts";
@@ -29,7 +29,7 @@ import { goOn } from "../orders.ts";
 import { isManual } from "../plan-edits.ts";
 import { attemptLock } from "../scheduler/leases.ts";
 import { blockedBy } from "../state/attempt.ts";
-import { sinceLanding, wholeHandoff } from "../state/handoff.ts";
+import { attemptsOfWork, sinceLanding, wholeHandoff } from "../state/handoff.ts";
 import { firstPurposeOf, isRepair, rulesOfPurpose } from "../state/purpose.ts";
 import { openCard } from "./card.ts";
 import { type Checker, type CheckerFor, localChecker } from "./checker.ts";
@@ -155,7 +155,7 @@ async function lastWork(
   const submitted = card.status === "done" ? [] : sinceLanding(attempts).filter(({ submission }) => submission);
   const last = submitted.findLast(({ submission }) => submission?.ending !== "interrupted") ?? submitted.at(-1);
   if (!last?.submission) return { work: null, handoff: card.handoff };
-  const handoff = wholeHandoff(attempts);
+  const handoff = wholeHandoff(attemptsOfWork(card, attempts));
   if (last.submission.commit === NO_COMMIT) return { work: null, handoff };
   // No ref leads to work that held a secret, so Git may have pruned it.
   const commit = (await repo.resolve(last.submission.commit)) ?? (await repo.resolve(attemptRef(last)));

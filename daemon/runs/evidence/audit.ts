@@ -5,8 +5,10 @@ import { isActive } from "../../../shared/view/run-view.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf } from "../../ledger/views.ts";
-import { reasonOf } from "../../proof/findings.ts";
+import { reasonOf, standing } from "../../proof/findings.ts";
+import type { PipelineSteps } from "../../proof/pipeline.ts";
 import { failed, failedBy, verifyWith } from "../../proof/pipeline.ts";
+import type { Claim } from "../../proof/sides.ts";
 import { sweepOf } from "../../workspaces/project.ts";
 import type { Checker, CheckerFor } from "../commands/checker.ts";
 import type { RunFacts } from "../facts.ts";
@@ -74,13 +76,51 @@ async function proveEach(
     const result =
       claim.proof === "accepted"
         ? ACCEPTED
-        : atLeast(claim.proof, await verifyWith(checker, order, unrecordedRulings(claim)).catch(failedBy));
+        : atLeast(claim.proof, await verifyCommit(checker, order, claim, batchOf(commit, commits, facts)));
     if (held.has(card)) landed.set(card, { card, gate, commit });
     const earlier = results.get(card);
     const isRepair = result.passed && kind === "keep" && claim.proof !== "accepted";
     if (!earlier || (earlier.passed && !isRepair)) results.set(card, result);
   }
   return results;
+}
+
+/** The commits that landed together with this one, after one sweep. */
+function batchOf(commit: string, commits: readonly CardCommit[], { evidence }: RunFacts): CardCommit[] {
+  const tips = new Set(evidence.entries.flatMap((entry) => (entry.kind === "check" ? entry.commit : [])));
+  const index = commits.findIndex((one) => one.commit === commit);
+  const start = commits.findLastIndex((one, at) => at < index && tips.has(one.commit)) + 1;
+  const end = commits.findIndex((one, at) => at >= index && tips.has(one.commit));
+  return commits.slice(start, end + 1);
+}
+
+/** A card may have mended what an earlier one of its batch broke. The branch never stood between them. */
+async function verifyCommit(
+  checker: Checker,
+  order: Claim,
+  claim: CommitClaim,
+  batch: readonly CardCommit[],
+): Promise<Verification> {
+  const verify = (steps: PipelineSteps): Promise<Verification> =>
+    verifyWith(steps, order, unrecordedRulings(claim)).catch(failedBy);
+  const alone = await verify(checker);
+  const [first, last] = [batch[0], batch.at(-1)];
+  const isOfSweep = alone.reasons.some(({ code }) => code === "regression" || code === "sweep_failing");
+  if (!isOfSweep || !first || !last || first === last) return alone;
+
+  const others = batch
+    .filter(({ commit }) => commit !== order.commit)
+    .map(({ commit, parents: [base = ""], claim: { gate, kind, may_amend, waivers = [] } }) => ({
+      claim: { base, commit, gate, kind, may_amend, waivers, earlierGates: order.earlierGates },
+      passed: [],
+    }));
+  const whole = { base: first.parents[0] ?? "", commit: last.commit };
+  const sweep: PipelineSteps["sweep"] = async (own) => {
+    const swept = await checker.sweep({ ...own, ...whole, members: [...own.members, ...others] });
+    const waivers = others.flatMap((other) => other.claim.waivers);
+    return { ...swept, findings: standing(swept.findings, waivers) };
+  };
+  return verify({ prove: checker.prove, sweep });
 }
 
 /**

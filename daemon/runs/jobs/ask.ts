@@ -1,6 +1,6 @@
 import type { Role } from "../../../shared/protocol/options.ts";
 import type { Question } from "../../agents/backend.ts";
-import type { AttemptRecord } from "../../ledger/records.ts";
+import type { AttemptRecord, Support } from "../../ledger/records.ts";
 import type { Subject } from "../../roles/prompt.ts";
 import type { Lease } from "../scheduler/leases.ts";
 import type { Exhibits } from "./exhibits.ts";
@@ -12,6 +12,7 @@ export type Ask = <T>(role: Role, question: Question<T>, commit: string, signal?
 export interface Case {
   lease: Lease;
   attempt: AttemptRecord;
+  builtOn: readonly Support[];
   subject: Subject;
   exhibits: Exhibits;
 }

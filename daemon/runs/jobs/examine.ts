@@ -1,9 +1,9 @@
-import { isUnanswered } from "../../agents/asking.ts";
 // The examiner writes its tests while the card is being proven, and they are run once that has gone well.
 
 import path from "node:path";
 import type { Examination } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
+import { isUnanswered } from "../../agents/asking.ts";
 import { WALKTHROUGH_GATE } from "../../app/find.ts";
 import { voidWalkthrough } from "../../app/walkthrough.ts";
 import { isTestSide } from "../../ecosystems/test-files.ts";
@@ -45,12 +45,20 @@ export interface Examined {
   failedWalkthroughs: readonly string[];
 }
 
-/** Gives the proof with the examination's outcome. `mayLand` says whether a proof is still worth one. */
+/** The rest of the card's review. */
+interface Beside {
+  proving: Promise<Proof>;
+  /** Whether a proof is still worth an examination. */
+  mayLand(proof: Proof): boolean;
+  /** Work that starts once the proof has gone well, and is of no use if the examination fails. It may fail unnoticed. */
+  alongside(proof: Proof, unwanted: AbortSignal): Promise<unknown>;
+}
+
+/** Gives the proof with the examination's outcome. */
 export async function withExamination(
   parts: ExaminerParts,
   work: Examined,
-  proving: Promise<Proof>,
-  mayLand: (proof: Proof) => boolean,
+  { proving, mayLand, alongside }: Beside,
 ): Promise<Proof> {
   const { claim, run } = work;
   const walker = new Walker(parts.worker, claim, run.settings.keep_examination ?? false, parts.job);
@@ -61,8 +69,14 @@ export async function withExamination(
     () => false,
   );
   void isWanted.then((wanted) => wanted || unwanted.abort());
-  // Both end before either's failure is thrown, so that nothing outlives the job.
-  const [, written] = await Promise.allSettled([isWanted, examineAnew(parts, work, walker, isWanted, unwanted.signal)]);
+  const examining = examineAnew(parts, work, walker, isWanted, unwanted.signal);
+  examining.then(
+    (examination) => hasFailed(examination) && unwanted.abort(),
+    () => unwanted.abort(),
+  );
+  const other = isWanted.then(async (wanted) => wanted && alongside(await proving, unwanted.signal));
+  // All end before any failure is thrown, so that nothing outlives the job.
+  const [written] = await Promise.allSettled([examining, other]);
   const proof = await proving;
   const retaken = await retaking;
   if (!retaken) return proof;

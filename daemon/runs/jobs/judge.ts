@@ -14,9 +14,21 @@ import { isOverturned } from "./appeal.ts";
 import type { Ask, Case } from "./ask.ts";
 import { withWork } from "./exhibits.ts";
 
+interface Judged {
+  proof: Proof;
+  handoff: Handoff;
+  /** Aborts once the verdict no longer matters. */
+  unwanted?: AbortSignal;
+}
+
 /** The verifier's objections that an arbiter has not overturned. */
-export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, handoff: Handoff): Promise<Reason[]> {
-  const { lease, attempt, subject, exhibits } = work;
+export async function judge(
+  ledger: Ledger,
+  ask: Ask,
+  work: Case,
+  { proof, handoff, unwanted }: Judged,
+): Promise<Reason[]> {
+  const { lease, attempt, builtOn, subject, exhibits } = work;
   // A verdict belongs to the diff, and is given once: neither a restart nor a merge gets a second opinion.
   if (attempt.verdict) return objectionsIn(attempt.verdict).filter((objection) => !isOverturned(attempt, objection));
 
@@ -26,7 +38,7 @@ export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, 
     .filter(
       (other) => isLiveCard(other) && other.id !== card.id && other.spec.covers.some((id) => card.covers.includes(id)),
     )
-    .map((other) => ({ card: other.spec, landed: hasLanded(other) }));
+    .map((other) => ({ card: other.spec, landed: hasLanded(other) || builtOn.some(({ id }) => id === other.id) }));
   const own = cards.find(({ id }) => id === card.id);
   // Work with no witnesses of its own rests on those of the work that it follows.
   const followed = own && proof.witnesses.length === 0 ? rulesOfPurpose(own).follows : [];
@@ -48,7 +60,7 @@ export async function judge(ledger: Ledger, ask: Ask, work: Case, proof: Proof, 
       siblings,
       work: shown,
     };
-    return verdictOf(input, await ask("verifier", { ...verifierQuestion(input), images }, exhibits.commit));
+    return verdictOf(input, await ask("verifier", { ...verifierQuestion(input), images }, exhibits.commit, unwanted));
   });
   await fenced(ledger, lease, (tx) => tx.attempts.judge(lease.attempt, verdict));
   return objectionsIn(verdict);

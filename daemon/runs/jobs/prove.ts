@@ -7,10 +7,19 @@ import type { Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { EvidenceEntry } from "../../ledger/evidence-records.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { AttemptRecord, CardRecord, Finding, Proof, RunRecord, Submission } from "../../ledger/records.ts";
+import type {
+  AttemptRecord,
+  CardRecord,
+  Finding,
+  Proof,
+  RunRecord,
+  Setback,
+  Submission,
+} from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import { lossOf } from "../../proof/checks/held-gates.ts";
 import { failingIn, isAppealable, standing, waiversOf } from "../../proof/findings.ts";
+import type { ProveOrder } from "../../proof/pipeline.ts";
 import { ofModelGate } from "../../proof/pipeline.ts";
 import { sidesOf } from "../../proof/sides.ts";
 import { missingAmong } from "../../proof/successors.ts";
@@ -24,7 +33,7 @@ import { earlierGatesFor } from "../landing/nearest-gates.ts";
 import { claimOf } from "../landing/queue.ts";
 import { workedOn } from "../landing/replay.ts";
 import { fenced, type Lease } from "../scheduler/leases.ts";
-import { hasExaminer, mayAppeal, rejection, type Setback } from "../state/attempt.ts";
+import { hasExaminer, mayAppeal, rejection } from "../state/attempt.ts";
 import { wholeHandoff } from "../state/handoff.ts";
 import { rulesOfPurpose, type WorkSoFar } from "../state/purpose.ts";
 import type { Ask } from "./ask.ts";
@@ -82,28 +91,43 @@ export function withLastWords(findings: Finding[], { isEmpty, submission }: Work
 
 export const CHANGED_NO_FILE = "The executor changed no file.";
 
+/** All that the pipeline is told of a card's work. */
+export async function proveOrderOf(repo: Repo, facts: RunFacts, work: WorkToProve): Promise<ProveOrder> {
+  const { card, submission } = work;
+  const { settings } = facts.run;
+  const rules = rulesOfPurpose(card);
+  const { base_commit: base, commit } = submission;
+  const gates = await earlierGatesFor(repo, facts, { base, commit, cards: [card] });
+  const claim = { ...claimOf(card, submission, gates), kind: rules.claimKind(work) };
+  const hasNewBehaviour = claim.kind !== "keep" || rules.follows.length > 0 || claim.gate === WALKTHROUGH_GATE;
+  return {
+    ...claim,
+    mayAppeal: mayAppeal(settings, card),
+    fromNothing: rules.mustMend !== null,
+    willBeWalked: hasExaminer(settings) && hasNewBehaviour && !rules.mustMend,
+  };
+}
+
+interface Review {
+  attempts: readonly AttemptRecord[];
+  /** Gets the verifier's verdict, and records it. */
+  verify(proof: Proof, unwanted: AbortSignal): Promise<unknown>;
+}
+
 export async function proveWork(
   parts: ProofParts,
   lease: Lease,
   work: WorkToProve,
-  attempts: readonly AttemptRecord[],
+  { attempts, verify }: Review,
 ): Promise<Proof> {
   const { ledger, repo, worker, job } = parts;
   const { card, submission } = work;
   const facts = await ledger.transact((tx) => workedOn(tx, card.run_id));
   const { run } = facts;
   const rules = rulesOfPurpose(card);
-  const { base_commit: base, commit } = submission;
-  const gates = await earlierGatesFor(repo, facts, { base, commit, cards: [card] });
-  const claim = { ...claimOf(card, submission, gates), kind: rules.claimKind(work) };
-  const isExamined =
-    hasExaminer(run.settings) && (claim.kind !== "keep" || rules.follows.length > 0 || claim.gate === WALKTHROUGH_GATE);
-  const order = {
-    ...claim,
-    mayAppeal: mayAppeal(run.settings, card),
-    fromNothing: rules.mustMend !== null,
-    willBeWalked: isExamined && !rules.mustMend,
-  };
+  const { commit } = submission;
+  const order = await proveOrderOf(repo, facts, work);
+  const { mayAppeal: _mayAppeal, fromNothing: _fromNothing, willBeWalked: isExamined, ...claim } = order;
   const proving = worker.prove(order, job).then((proof) => onOwnTerms(withPicturesSaved(proof, parts.pictures), work));
   // A finding that is overturned must not let the work past a check that never took place.
   const mayLand = ({ findings }: Proof): boolean =>
@@ -124,7 +148,14 @@ export async function proveWork(
     failedBefore: failedExaminations(facts, card),
     failedWalkthroughs: failedWalkthroughs(facts, card),
   };
-  const proof = withPicturesSaved(await withExamination(parts, examined, proving, mayLand), parts.pictures);
+  // Where there is an app, the verifier waits for the walkthrough's pictures.
+  const alongside = async (proven: Proof, unwanted: AbortSignal): Promise<unknown> =>
+    standing(proven.findings, card.waivers).length === 0 &&
+    !proven.first_page &&
+    claim.gate !== WALKTHROUGH_GATE &&
+    verify(proven, unwanted);
+  const examining = withExamination(parts, examined, { proving, mayLand, alongside });
+  const proof = withPicturesSaved(await examining, parts.pictures);
   const about = { card: card.id, commit, revisions: revisionsOf(facts, card) };
   const failures: EvidenceEntry[] = [];
   const { outcome, path = "", content = "", command = "", tests = [] } = proof.examination ?? {};

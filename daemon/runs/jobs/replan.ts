@@ -7,7 +7,7 @@ import { type CardKey, type CardRecord, NO_COMMIT, type RunRecord } from "../../
 import { runView } from "../../ledger/views.ts";
 import { surveyRun } from "../../planning/survey.ts";
 import { modelAmendFaults, modelCardFaults, newFaults, type PlanRules, rulesOf } from "../../planning/validate.ts";
-import { subjectOf } from "../../roles/prompt.ts";
+import { accountOf, subjectOf } from "../../roles/prompt.ts";
 import { type ReplannerReply, replannerQuestion } from "../../roles/replanner.ts";
 import { filesAt, NO_FILES } from "../../workspaces/tree-files.ts";
 import { moveCard } from "../moves.ts";
@@ -16,7 +16,7 @@ import { FRESH_ATTEMPTS, isAnswered, isForTheReplanner, newCard } from "../state
 import { firstPurposeOf } from "../state/purpose.ts";
 import type { Ask } from "./ask.ts";
 
-interface ReplanParts {
+export interface ReplanParts {
   ledger: Ledger;
   repo: Repo;
   ask: Ask;
@@ -62,14 +62,7 @@ async function consult({ ledger, repo, ask }: ReplanParts, run: RunRecord, card:
     survey: await surveyRun(run, repo),
     ownGate: card.own_gate,
     blockedBy: card.blocked_reason ?? { code: "fault", message: "No reason was recorded." },
-    attempts: attempts
-      .filter(({ outcome }) => outcome !== "interrupted")
-      .map(({ number, outcome, reasons, submission }) => ({
-        number,
-        outcome,
-        reasons: reasons ?? [],
-        summary: submission?.handoff.summary ?? "",
-      })),
+    attempts: attempts.filter(({ outcome }) => outcome !== "interrupted").map(accountOf),
   });
   const { head_commit: commit, settings } = run;
   const plan = plannedOf(run, cards);

@@ -12,8 +12,10 @@ import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { lacksSettings } from "../../workspaces/ignored-files.ts";
 import { sweepOf } from "../../workspaces/project.ts";
+import { isBrokenBase, projectedTip } from "../landing/projection.ts";
 import { moveCard } from "../moves.ts";
 import { hasExaminer } from "../state/attempt.ts";
+import { supportsFor } from "../state/footing.ts";
 import { isRepair } from "../state/purpose.ts";
 
 /** A sweep that cannot run at all mostly says so within this time. A longer one goes on beside the first cards. */
@@ -24,9 +26,16 @@ const NO_EXAMINER: Reason = {
   message: "The gate `walkthrough` is written by the examiner, and this run has none. Give the card a command.",
 };
 
+interface VetParts {
+  ledger: Ledger;
+  repo: Repo;
+  worker: Worker;
+  job: Job;
+}
+
 /** Can the sweep see a regression, and what fails already? */
 export async function takeBaseline(
-  { ledger, clock, repo, worker, job }: { ledger: Ledger; clock: Clock; repo: Repo; worker: Worker; job: Job },
+  { ledger, clock, repo, worker, job }: VetParts & { clock: Clock },
   run: RunRecord,
   letCardsStart: () => void,
 ): Promise<void> {
@@ -61,16 +70,29 @@ async function noteFailures(ledger: Ledger, run: RunRecord, failing: string[]): 
 }
 
 /** Before a card's first attempt: is its gate a real one? */
-export async function vet(ledger: Ledger, worker: Worker, run: RunRecord, card: CardKey, job: Job): Promise<void> {
+export async function vet(parts: VetParts, run: RunRecord, card: CardKey): Promise<void> {
+  const { ledger } = parts;
   const { spec } = await ledger.transact((tx) => tx.cards.get(card));
   const gate = spec.test_strategy;
   const isUnwritten = gate === WALKTHROUGH_GATE && !hasExaminer(run.settings);
-  const blocked_reason = isUnwritten ? NO_EXAMINER : await worker.vet({ base: run.head_commit, gate }, job);
+  const blocked_reason = isUnwritten ? NO_EXAMINER : await faultOfGate(parts, card, gate);
   await ledger.transact(async (tx) => {
     const now = await tx.cards.get(card);
     // A person has changed it meanwhile.
     if (now.status !== "ready" || now.spec.test_strategy !== spec.test_strategy) return;
     if (blocked_reason) await moveCard(tx, card, "block", { blocked_reason, vetted: true });
     else await tx.cards.update(card, { vetted: true });
+  });
+}
+
+/** A queued card may bring the gate's program. Where those cards cannot be tried together yet, the proof will tell. */
+async function faultOfGate(parts: VetParts, { run_id, id }: CardKey, gate: string): Promise<Reason | null> {
+  const cards = await parts.ledger.transact((tx) => tx.cards.outlines(run_id));
+  const supports = cards.flatMap((card) => (card.id === id ? supportsFor(card, cards) : []));
+  const base = await projectedTip(parts, run_id, supports);
+  if (base === null) return null;
+  return parts.worker.vet({ base, gate }, parts.job).catch((error: unknown) => {
+    if (supports.length > 0 && isBrokenBase(error)) return null;
+    throw error;
   });
 }

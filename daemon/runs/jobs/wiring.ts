@@ -21,11 +21,12 @@ import { attemptLock } from "../scheduler/leases.ts";
 import type { Jobs } from "../scheduler/scheduler.ts";
 import type { Services } from "../services.ts";
 import type { Ask } from "./ask.ts";
-import type { AttemptParts } from "./attempt.ts";
 import { carryOut } from "./attempt.ts";
 import { closeRun } from "./close.ts";
+import type { AttemptParts } from "./current.ts";
 import type { Finish } from "./finish.ts";
 import { finishJob, stopRun } from "./finish.ts";
+import { freeCardsBehind } from "./free.ts";
 import { plan } from "./plan.ts";
 import { advanceRebase } from "./rebase.ts";
 import { replan } from "./replan.ts";
@@ -48,22 +49,25 @@ export function runJobs(services: Services): Jobs {
         takeBaseline({ ledger, clock: host.clock, repo, worker, job }, run, letCardsStart),
       ),
     vet: (run, card, signal) =>
-      start(run, ofCard(card), signal, ({ worker, job }) => vet(ledger, worker, run, card, job)),
+      start(run, ofCard(card), signal, ({ repo, worker, job }) => vet({ ledger, repo, worker, job }, run, card)),
     attempt: (run, lease, signal) =>
       host.mutex.hold(attemptLock(lease.card), signal, () =>
         start(run, lease.attempt, signal, (parts) => carryOut({ ...parts, ledger }, lease)),
       ),
     replan: (run, card, signal) =>
-      start(run, ofCard(card), signal, ({ repo, ask, job }) =>
-        replan({ ledger, repo, ask, redact: job.log.redact }, run, card),
-      ),
-    land: (run, signal) =>
+      start(run, ofCard(card), signal, async ({ repo, ask, job }) => {
+        const parts = { ledger, repo, ask, redact: job.log.redact };
+        await replan(parts, run, card);
+        await freeCardsBehind(parts, run, card);
+      }),
+    land: (run, signal, superseded) =>
       start(run, WHOLE_RUN, signal, ({ repo, worker, job }) => {
         const jobFor = (cardIds: readonly string[]): Job => {
           const [file = job.log.file, ...copies] = cardIds.map(runFolder(host.home, run.id).log);
           return { ...job, subject: { run: run.id, cards: cardIds }, log: new WorkLog(file, job.log.redact, copies) };
         };
-        return landQueue({ ledger, repo, worker, jobFor, publish: () => publish(services, run.id, repo) }, run.id);
+        const parts = { ledger, repo, worker, jobFor, publish: () => publish(services, run.id, repo) };
+        return landQueue(parts, run.id, superseded);
       }),
     rebase: (run, signal) =>
       start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {
@@ -109,7 +113,9 @@ async function startJob(
     );
   try {
     const worker = await workers.of(run, access, { card_id, number });
-    await work({ repo, env: access.env, worker, roles, ask, job: jobOf("executor"), pictures: folder.pictures });
+    const job = jobOf("executor");
+    const rivalLog = (): WorkLog => new WorkLog(folder.log(`${card_id}.rival`), log.redact);
+    await work({ repo, env: access.env, worker, roles, ask, job, rivalLog, pictures: folder.pictures });
   } catch (error) {
     if (error instanceof Interruption) error.message = log.redact(error.message);
     throw error;

@@ -6,22 +6,26 @@ import type { Entry, Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Landing } from "../../ledger/evidence-records.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { CardRecord, Finding } from "../../ledger/records.ts";
+import type { CardRecord, Finding, RunRecord, Setback } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
+import { batchOfOne } from "../../proof/batch.ts";
 import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
-import { isAppealable, isExaminers, standing } from "../../proof/findings.ts";
-import { batchOfOne, conclusionOf } from "../../proof/pipeline.ts";
+import { failingIn, isAppealable, isExaminers, standing } from "../../proof/findings.ts";
+import { conclusionOf } from "../../proof/pipeline.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { checkAfterLanding, landingOf } from "../evidence/entries.ts";
 import { acceptedIn } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
 import { endAttempt, failAttempt, moveAttempt, moveCard } from "../moves.ts";
-import type { Setback } from "../state/attempt.ts";
+import { endsWith } from "../scheduler/agenda.ts";
 import { mayAppeal, rejection } from "../state/attempt.ts";
+import { footingOf } from "../state/footing.ts";
 import { firstPurposeOf, isRepair } from "../state/purpose.ts";
 import { commitCard, messageOrDefault } from "./commit-message.ts";
 import { earlierGatesFor, gatesHeldAtLanding } from "./nearest-gates.ts";
+import { placeWork } from "./place.ts";
+import { isBrokenBase } from "./projection.ts";
 import type { Queued } from "./queue.ts";
 import { claimOf, markBatch, queueOf, stillQueued, termsOfProof, whileQueued } from "./queue.ts";
 import { workedOn } from "./replay.ts";
@@ -41,30 +45,75 @@ interface Merged extends Queued {
   commit: string;
 }
 
-/** The card at the front always leaves the queue, unless a person changes the run meanwhile. Others may stay for the next batch. */
-export async function landQueue(parts: LandingParts, runId: string): Promise<void> {
-  await landBatch(parts, runId, await parts.ledger.transact((tx) => queueOf(tx, runId)));
+/** What is known before a batch is swept. */
+interface Outlook {
+  /** Aborts when a larger batch is to take this one's place. */
+  superseded?: AbortSignal;
+  /** The sweep of the batch that this is a half of. */
+  failed?: { tree: string; findings: Finding[] };
 }
 
-async function landBatch(parts: LandingParts, runId: string, waiting: readonly Queued[]): Promise<void> {
-  const { ledger, repo, worker } = parts;
+/**
+ * The card at the front always leaves the queue, unless a person changes the run meanwhile or the batch is superseded.
+ * Others may stay for the next batch.
+ */
+export async function landQueue(parts: LandingParts, runId: string, superseded?: AbortSignal): Promise<void> {
+  await landBatch(parts, runId, await parts.ledger.transact((tx) => queueOf(tx, runId)), { superseded });
+}
+
+async function landBatch(
+  parts: LandingParts,
+  runId: string,
+  waiting: readonly Queued[],
+  outlook: Outlook,
+): Promise<void> {
+  const { ledger, repo } = parts;
+  const { superseded, failed } = outlook;
   const now = await ledger.transact((tx) => workedOn(tx, runId));
-  const base = now.run.head_commit;
-  const batch = await mergeInOrder(parts, base, await ledger.transact((tx) => stillQueued(tx, waiting)));
+  const batch = await mergeInOrder(parts, now.run, waiting);
   const last = batch.at(-1);
   if (!last) return;
-
   const ids = batch.map(({ card }) => card.id);
-  const job = parts.jobFor(ids);
   await ledger.transact((tx) => markBatch(tx, runId, ids));
+
+  // Once the first half has landed, the second gives the very tree that failed.
+  const tree = await repo.treeOf(last.commit);
+  const isKnown = failed?.tree === tree && failed.findings.every(({ code }) => code === "regression");
+  let findings = isKnown ? failed.findings : [];
+  if (!isKnown) {
+    const swept = await sweepBatch(parts, now, batch, outlook).catch((error: unknown) => {
+      if (!superseded?.aborted) throw error;
+    });
+    if (!swept) return;
+    const waivers = batch.flatMap(({ card }) => card.waivers);
+    findings = standing(swept.findings, waivers);
+    if (findings.length === 0) return land(parts, now, batch, swept);
+  }
+  if (batch.length === 1) return blame(parts, now, last, findings);
+  const half = Math.ceil(batch.length / 2);
+  for (const part of [batch.slice(0, half), batch.slice(half)])
+    await landBatch(parts, runId, part, { failed: { tree, findings } });
+}
+
+async function sweepBatch(
+  { ledger, repo, worker, jobFor }: LandingParts,
+  now: RunFacts,
+  batch: readonly Merged[],
+  { superseded, failed }: Outlook,
+): Promise<Sweep> {
+  const { run } = now;
+  const base = run.head_commit;
+  const { commit } = batch.at(-1) as Merged;
+  const ids = batch.map(({ card }) => card.id);
+  const job = jobFor(ids);
   if (ids.length > 1) job.log.heading(`in one batch: ${ids.join(", ")}`);
-  const { commit } = last;
   const cards = batch.map(({ card }) => card);
   const earlierGates = await earlierGatesFor(repo, now, { base, commit, cards });
   const members = batch.map(({ card, submission, proof }) => ({
     claim: claimOf(card, submission, earlierGates, proof),
     passed: proof.passed,
     witnesses: proof.witnesses,
+    isBuiltOn: batch.some(({ built_on }) => built_on.some(({ id }) => id === card.id)),
   }));
   const isOpen = (card: CardRecord): boolean => !hasLanded(card) && !ids.includes(card.id);
   const open = new Set(now.cards.filter(isOpen).flatMap(({ spec }) => spec.covers));
@@ -72,22 +121,21 @@ async function landBatch(parts: LandingParts, runId: string, waiting: readonly Q
   // In the middle of a rebase, witnesses do not yet have the names that they end with. Its last check looks for them.
   const landed = now.run.rebase?.mending ? [] : await gatesHeldAtLanding(repo, now, commit);
   const held = [...landed, ...batch.flatMap((one) => ownGateOnMerge(one, commit))];
-  const accepted = acceptedIn(now.evidence);
-  const fromNothing = cards.some(isRepair);
-  const swept = await worker.sweep(
-    { base, commit, earlierGates, members, completes, held, accepted, fromNothing },
-    job,
-  );
-
-  const findings = standing(
-    swept.findings,
-    batch.flatMap(({ card }) => card.waivers),
-  );
-  if (findings.length === 0) return land(parts, now, batch, swept);
-  if (batch.length === 1) return blame(parts, now, last, findings);
-  const half = Math.ceil(batch.length / 2);
-  await landBatch(parts, runId, batch.slice(0, half));
-  await landBatch(parts, runId, batch.slice(half));
+  const order = {
+    base,
+    commit,
+    earlierGates,
+    members,
+    completes,
+    held,
+    accepted: acceptedIn(now.evidence),
+    fromNothing: cards.some(isRepair),
+    isLast: await ledger.transact(async (tx) =>
+      endsWith(ids, await tx.runs.get(run.id), await tx.cards.outlines(run.id)),
+    ),
+    knownFailures: batch.length > 1 ? failingIn(failed?.findings ?? []) : [],
+  };
+  return worker.sweep(order, superseded ? { ...job, signal: AbortSignal.any([job.signal, superseded]) } : job);
 }
 
 /** A card's witnesses passed on its own commit, and must on the tree that it is merged into. */
@@ -97,24 +145,34 @@ function ownGateOnMerge({ card, submission, proof }: Merged, commit: string): He
   return [{ card: card.id, gate, since: commit, witnesses: proof.witnesses, namesakes: [], isInBase: false }];
 }
 
-/** A card that clashes only with the batch waits for the next, as the one that it clashes with may not land. */
-async function mergeInOrder(
-  { ledger, repo, jobFor }: LandingParts,
-  tip: string,
-  waiting: readonly Queued[],
-): Promise<Merged[]> {
+/**
+ * A card joins only behind those that it is built on. One that clashes only with the batch waits for the next, as the
+ * card that it clashes with may not land.
+ */
+async function mergeInOrder(parts: LandingParts, run: RunRecord, waiting: readonly Queued[]): Promise<Merged[]> {
+  const { ledger, repo, worker, jobFor } = parts;
+  const [queue, cards] = await ledger.transact(
+    async (tx) => [await stillQueued(tx, waiting), await tx.cards.outlines(run.id)] as const,
+  );
   const batch: Merged[] = [];
-  for (const queued of waiting) {
+  for (const queued of queue) {
     const { card, submission } = queued;
-    const onto = batch.at(-1)?.commit ?? tip;
-    const merge = submission.base_commit === onto ? null : await repo.merge(onto, submission.commit);
-    if (!merge?.conflicts.length) {
-      const commit = merge ? await repo.commit(merge.tree, onto, "A card, merged for its sweep") : submission.commit;
-      batch.push(await withKeptFiles(repo, { ...queued, commit }, onto));
-    } else if (batch.length === 0) {
-      const message = `Another card changed the same lines of ${some(merge.conflicts)} meanwhile.`;
+    const footing = footingOf(queued.built_on, cards);
+    const isInBatch = (id: string): boolean => batch.some((member) => member.card.id === id);
+    if (footing.lost.length > 0 || !footing.queued.every(isInBatch)) continue;
+
+    const onto = batch.at(-1)?.commit ?? run.head_commit;
+    const job = jobFor([card.id]);
+    const { base_commit: base } = submission;
+    const isOnOwnBase = base === onto || (await repo.treeOf(base)) === (await repo.treeOf(onto));
+    const { commit, conflicts } = isOnOwnBase
+      ? { commit: submission.commit, conflicts: [] }
+      : await placeWork({ repo, worker, job }, onto, submission.commit);
+    if (conflicts.length === 0) batch.push(await withKeptFiles(repo, { ...queued, commit }, onto));
+    else if (batch.length === 0) {
+      const message = `Another card changed the same lines of ${some(conflicts)} meanwhile.`;
       const setback = rejection([{ code: "conflict", message }], "conflict");
-      await whileQueued(ledger, [queued], (tx) => failAttempt(tx, card, setback, jobFor([card.id]).log));
+      await whileQueued(ledger, [queued], (tx) => failAttempt(tx, card, setback, job.log));
     }
   }
   return batch;
@@ -208,7 +266,7 @@ async function blame(parts: LandingParts, now: RunFacts, queued: Merged, finding
 async function blameOnOwnBase(
   { repo, worker, jobFor }: LandingParts,
   facts: RunFacts,
-  { card, submission, proof }: Queued,
+  { card, submission, proof, built_on }: Queued,
   findings: Finding[],
 ): Promise<Setback> {
   const { base_commit: base, commit } = submission;
@@ -217,8 +275,10 @@ async function blameOnOwnBase(
   const later = await repo.git.run(["rev-list", `${base}..${facts.run.head_commit}`]);
   const held = (await gatesHeldAtLanding(repo, facts, commit)).filter(({ since }) => !later.includes(since));
   const order = { ...batchOfOne(claim, proof), held, accepted: acceptedIn(facts.evidence), completes: [] };
-  const alone = await worker.sweep(order, jobFor([card.id]));
-  if (!alone.findings.every(isAppealable)) return rejection(standing(alone.findings, card.waivers));
+  const alone = await worker.sweep(order, jobFor([card.id])).catch((error: unknown) => {
+    if (built_on.length === 0 || !isBrokenBase(error)) throw error;
+  });
+  if (alone && !alone.findings.every(isAppealable)) return rejection(standing(alone.findings, card.waivers));
   const message = "The work passes by itself, but not together with the cards that landed meanwhile.";
   return rejection([{ code: "conflict", message }, ...findings], "conflict");
 }

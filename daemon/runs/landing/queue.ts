@@ -2,10 +2,10 @@
 
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
-import type { CardRecord, CommitMessage, Proof, Submission } from "../../ledger/records.ts";
+import type { CardRecord, CommitMessage, Proof, Submission, Support } from "../../ledger/records.ts";
 import type { Claim } from "../../proof/sides.ts";
 import { moveAttempt } from "../moves.ts";
-import { wholeHandoff } from "../state/handoff.ts";
+import { attemptsOfWork, wholeHandoff } from "../state/handoff.ts";
 import { rulesOfPurpose } from "../state/purpose.ts";
 
 /** A card's work, proven and judged on its own base. */
@@ -16,28 +16,31 @@ export interface Queued {
   proof: Proof;
   handoff: Handoff;
   message?: CommitMessage;
+  built_on: Support[];
 }
 
-/** A card that has conflicted or appealed has waited already, and goes to the front. */
+/** A card that has conflicted or appealed has waited already, and goes to the front, unless it is built on others. */
 export async function enqueue(tx: Tx, card: CardRecord, proof: Proof, message?: CommitMessage): Promise<void> {
-  const taken = (await tx.openAttempts.queue(card.run_id)).flatMap(({ progress }) =>
-    "position" in progress ? progress.position : [],
-  );
+  const queue = await tx.openAttempts.queue(card.run_id);
+  const taken = queue.flatMap(({ progress }) => ("position" in progress ? progress.position : []));
   const hasWaited = card.conflicts > 0 || (await tx.attempts.latest(card))?.dispute;
-  const position = hasWaited ? Math.min(1, ...taken) - 1 : Math.max(0, ...taken) + 1;
+  const { built_on = [] } = (await tx.openAttempts.of(card)) ?? {};
+  const isBehindOthers = queue.some(({ card_id }) => built_on.some(({ id }) => id === card_id));
+  const position = hasWaited && !isBehindOthers ? Math.min(1, ...taken) - 1 : Math.max(0, ...taken) + 1;
   await moveAttempt(tx, card, { phase: "queued", proof, position, message });
 }
 
 /** Front first. */
 export async function queueOf(tx: Tx, runId: string): Promise<Queued[]> {
   const queue: Queued[] = [];
-  for (const { card_id: id, number, progress } of await tx.openAttempts.queue(runId)) {
+  for (const { card_id: id, number, progress, built_on } of await tx.openAttempts.queue(runId)) {
     const card = await tx.cards.get({ run_id: runId, id });
     const attempts = await tx.attempts.list(runId, id);
     const submission = attempts.at(-1)?.submission;
     if (!submission || !("position" in progress)) continue;
     const { proof, message } = progress;
-    queue.push({ card, number, submission, proof, message, handoff: wholeHandoff(attempts) });
+    const handoff = wholeHandoff(attemptsOfWork(card, attempts));
+    queue.push({ card, number, submission, proof, message, handoff, built_on });
   }
   return queue;
 }

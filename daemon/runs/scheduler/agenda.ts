@@ -1,12 +1,12 @@
 // What a run can do next. Pure.
 
-import path from "node:path";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
-import { hasLanded } from "../../../shared/view/run-view.ts";
+import { hasLanded, toPlan } from "../../../shared/view/run-view.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
 import type { RunRecord } from "../../ledger/records.ts";
-import { isQueued } from "../state/attempt.ts";
-import { isForTheReplanner } from "../state/card.ts";
+import { isQueued, needsWorker } from "../state/attempt.ts";
+import { isForTheReplanner, isToLookBehind } from "../state/card.ts";
+import { filesOf } from "../state/footing.ts";
 
 /** `vet` checks a gate before any attempt; `attempt` takes a card from its claim to the landing queue. */
 export interface CardJob {
@@ -19,18 +19,26 @@ export function cardsInPlay({ rebase }: RunRecord, cards: readonly CardOutline[]
   return rebase ? cards.filter(({ id, phase }) => phase || id === rebase.mending?.card) : cards;
 }
 
-export function dependenciesMet(cards: readonly CardOutline[]): CardOutline[] {
-  const landed = new Set(cards.filter(hasLanded).map((card) => card.id));
-  return cards.filter((card) => card.status === "pending" && card.depends_on.every((id) => landed.has(id)));
+/** Those with no attempt open whose status is behind: pending ones that can start, and ready ones that no longer can. */
+export function changesOfReadiness(cards: readonly CardOutline[]): Record<"ready" | "wait", CardOutline[]> {
+  const available = new Set(cards.filter((card) => hasLanded(card) || isQueued(card.phase)).map(({ id }) => id));
+  const canStart = (card: CardOutline): boolean => card.depends_on.every((id) => available.has(id));
+  return {
+    ready: cards.filter((card) => card.status === "pending" && canStart(card)),
+    wait: cards.filter((card) => card.status === "ready" && !canStart(card)),
+  };
 }
 
 /** Open attempts come first, as their work is paid for. Then cards that conflicted, the longest chain, the plan's order. */
 export function agenda(cards: readonly CardOutline[], settings: RunSettings): CardJob[] {
   const startable = new Set(mayStart(cards, settings));
+  const awaited = new Set(cards.flatMap(({ status, depends_on }) => (status === "pending" ? depends_on : [])));
   const steps = cards.flatMap((card): CardJob[] => {
     if (startable.has(card)) return [{ kind: card.vetted ? "attempt" : "vet", card }];
-    if (card.phase) return card.lease_token === null && !isQueued(card.phase) ? [{ kind: "attempt", card }] : [];
-    return isForTheReplanner(card) && !settings.gates_only ? [{ kind: "replan", card }] : [];
+    if (card.phase) return card.lease_token === null && needsWorker(card.phase) ? [{ kind: "attempt", card }] : [];
+    if (settings.gates_only) return [];
+    const holdsOthersUp = isToLookBehind(card) && !settings.computer_mode && awaited.has(card.id);
+    return isForTheReplanner(card) || holdsOthersUp ? [{ kind: "replan", card }] : [];
   });
   if (steps.length < 2) return steps;
   const chains = chainLengths(cards);
@@ -55,13 +63,12 @@ function mayStart(cards: readonly CardOutline[], { workers }: RunSettings): Card
   const retried = [...open, ...ready].find(({ conflicts }) => conflicts > 0);
   return withFreeFiles(
     ready.filter((card) => card.conflicts === 0 || card === retried),
-    open,
+    open.filter(({ phase }) => !isQueued(phase)),
   );
 }
 
 /** Cards that share a file take turns, in the plan's order. Unlike a dependency, one that is blocked holds up no other. */
 function withFreeFiles(ready: readonly CardOutline[], open: readonly CardOutline[]): CardOutline[] {
-  const filesOf = ({ files }: CardOutline): string[] => files.map((file) => path.normalize(file));
   const taken = new Set(open.flatMap(filesOf));
   return ready.filter((card) => {
     const isFree = !filesOf(card).some((file) => taken.has(file));
@@ -87,5 +94,16 @@ function chainLengths(cards: readonly CardOutline[]): Map<string, number> {
 
 /** Whether any card is being worked on, or could be. */
 export function canMoveOn(cards: readonly CardOutline[], settings: RunSettings): boolean {
-  return cards.some(({ phase }) => phase) || dependenciesMet(cards).length + agenda(cards, settings).length > 0;
+  return (
+    cards.some(({ phase }) => phase) || changesOfReadiness(cards).ready.length + agenda(cards, settings).length > 0
+  );
+}
+
+/** Whether the run has nothing more to do once these cards have landed. */
+export function endsWith(ids: readonly string[], run: RunRecord, cards: readonly CardOutline[]): boolean {
+  if (run.status !== "running" || run.rebase || toPlan(run.checklist.requirements, cards).length > 0) return false;
+  const landed = cards.map(
+    (card): CardOutline => (ids.includes(card.id) ? { ...card, status: "done", phase: null } : card),
+  );
+  return !canMoveOn(landed, run.settings);
 }

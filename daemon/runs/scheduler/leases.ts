@@ -1,8 +1,8 @@
 import type { Clock } from "../../host/clock.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
-import type { AttemptKey, CardKey, OpenAttempt } from "../../ledger/records.ts";
+import type { AttemptKey, CardKey, OpenAttempt, Support } from "../../ledger/records.ts";
 import { moveCard, withdrawAttempt } from "../moves.ts";
-import { isQueued } from "../state/attempt.ts";
+import { needsWorker } from "../state/attempt.ts";
 
 export const LEASE_TTL_MS = 30_000;
 
@@ -11,6 +11,8 @@ export interface Lease {
   card: CardKey;
   attempt: AttemptKey;
   token: string;
+  /** It holds a second worker, so that two executors can try the card at once. */
+  mayRace?: boolean;
 }
 
 export class LeaseLost extends Error {
@@ -23,15 +25,23 @@ export class LeaseLost extends Error {
  * Takes a ready card for a new attempt, or an unheld one to go on with its attempt. Gives null if someone
  * else was first.
  */
-export async function claim(tx: Tx, key: CardKey, worker: string, nowMs: number): Promise<Lease | null> {
+export async function claim(
+  tx: Tx,
+  key: CardKey,
+  worker: string,
+  nowMs: number,
+  built_on: Support[] = [],
+): Promise<Lease | null> {
   const card = { run_id: key.run_id, id: key.id };
   let open = await tx.openAttempts.of(card);
-  if (open ? open.lease_token !== null || isQueued(open.progress.phase) : (await tx.cards.get(card)).status !== "ready")
-    return null;
+  const isFree = open
+    ? open.lease_token === null && needsWorker(open.progress.phase)
+    : (await tx.cards.get(card)).status === "ready";
+  if (!isFree) return null;
   const held = { lease_token: crypto.randomUUID(), lease_expires_ms: nowMs + LEASE_TTL_MS };
   if (!open) {
     await moveCard(tx, card, "claim");
-    open = { ...(await tx.attempts.start(card, worker)), ...held, progress: { phase: "executing" } };
+    open = { ...(await tx.attempts.start(card, worker)), ...held, built_on, progress: { phase: "executing" } };
   }
   await tx.openAttempts.put({ ...open, ...held });
   return { card, attempt: { run_id: card.run_id, card_id: card.id, number: open.number }, token: held.lease_token };

@@ -1,6 +1,4 @@
 import type { RunEvent } from "../../../shared/protocol/events.ts";
-import type { ReasonCode } from "../../../shared/protocol/run.ts";
-import { toPlan } from "../../../shared/view/run-view.ts";
 import { isGitFailure } from "../../git/git.ts";
 import { type Clock, pause } from "../../host/clock.ts";
 import { Canceled, Interruption, WorkerLost } from "../../host/interruption.ts";
@@ -9,11 +7,14 @@ import type { CardOutline } from "../../ledger/cards.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { CardKey, RunRecord } from "../../ledger/records.ts";
 import { markBatch } from "../landing/queue.ts";
-import { moveCard, moveRun } from "../moves.ts";
-import { isQueued } from "../state/attempt.ts";
-import { agenda, type CardJob, canMoveOn, cardsInPlay, dependenciesMet } from "./agenda.ts";
+import { moveRun } from "../moves.ts";
+import { supportsFor } from "../state/footing.ts";
+import { agenda, type CardJob, cardsInPlay } from "./agenda.ts";
+import { followOtherCards } from "./follow-cards.ts";
 import { interrupt } from "./interrupt.ts";
 import { claim, type Lease, LeaseLost, release, renewing } from "./leases.ts";
+import type { RunJob, RunMemory, RunSnapshot } from "./run-jobs.ts";
+import { ABORTING, dueRunJobs, gatherLeftMs, isLandingSuperseded, queuedAttempts } from "./run-jobs.ts";
 
 /** The slow work, which the scheduler starts and never waits for. Each job records its own result. */
 export interface Jobs {
@@ -23,8 +24,8 @@ export interface Jobs {
   vet(run: RunRecord, card: CardKey, signal: AbortSignal): Promise<void>;
   attempt(run: RunRecord, lease: Lease, signal: AbortSignal): Promise<void>;
   replan(run: RunRecord, card: CardKey, signal: AbortSignal): Promise<void>;
-  /** Takes one batch from the landing queue. */
-  land(run: RunRecord, signal: AbortSignal): Promise<void>;
+  /** Takes one batch from the landing queue. Once `superseded` aborts, it may leave that batch for a larger one. */
+  land(run: RunRecord, signal: AbortSignal, superseded: AbortSignal): Promise<void>;
   /** Takes a rebase one step further. No attempt is open. */
   rebase(run: RunRecord, signal: AbortSignal): Promise<void>;
   /** No card can move: run the closing check, and end the run. */
@@ -36,37 +37,28 @@ export interface Jobs {
 interface Order {
   kind: keyof Jobs;
   runId: string;
-  /** Null for a job of the whole run. A run has one of those at a time, beside its planning, and they take no worker. */
+  /** Null for a job of the whole run. */
   cardId: string | null;
-  slot: number;
+  /** The numbers of the workers that it takes. */
+  slots: number[];
   /** It runs elsewhere, so this machine's limit does not count it. */
   isRemote?: boolean;
   lease?: Lease;
   work(signal: AbortSignal): Promise<void>;
 }
 
+/** The jobs that wait for one run's workers. */
+interface Queue {
+  run: RunRecord;
+  cards: CardOutline[];
+  steps: CardJob[];
+}
+
 interface Running extends Order {
   abort: AbortController;
 }
 
-/** What is known of a run only while it is active. A new daemon finds it out again. */
-interface Memory {
-  cardsMayStart?: boolean;
-  /** It has failed while the run was stopping, and would fail again. */
-  cannotLand?: boolean;
-  /** How long its last baseline or landing took. */
-  sweepMs?: number;
-  /** Since when a card has waited for a landing that has not begun. */
-  queuedAtMs?: number;
-  /** The jobs that Git has failed, by `nameOf`, until they next succeed. */
-  failedByGit?: Set<string>;
-}
-
-/** A run that stops for one of these ends its jobs at once, and lands no more. */
-const ABORTING: readonly (ReasonCode | undefined)[] = ["canceled_by_user", "sweep_failing"];
-
 const RETRY_MS = 5000;
-const MAX_GATHER_MS = 30_000;
 /** A wake-up time is on the wall clock, which moves on while the machine sleeps. */
 const WALL_CLOCK_CHECK_MS = 60_000;
 
@@ -75,14 +67,14 @@ export class Scheduler {
   readonly #running = new Set<Running>();
   /** Also holds the jobs that lost their lease and have yet to notice. */
   readonly #unfinished = new Set<Promise<void>>();
-  readonly #memories = new Map<string, Memory>();
+  readonly #memories = new Map<string, RunMemory>();
   #pass: Promise<void> | null = null;
   #isDue = false;
   #isStopped = false;
   #cancelTimer = (): void => {};
 
   constructor(
-    private readonly parts: { ledger: Ledger; clock: Clock; log: Log; jobs: Jobs },
+    private readonly parts: { ledger: Ledger; clock: Clock; log: Log; jobs: Jobs; keepAwake?(isWanted: boolean): void },
     /** For all runs together. */
     private readonly maxWorkers: number,
   ) {}
@@ -127,8 +119,9 @@ export class Scheduler {
   async #reconcile(tx: Tx, waitsMs: number[]): Promise<Order[]> {
     const { clock } = this.parts;
     const orders: Order[] = [];
-    const queues: { run: RunRecord; steps: CardJob[] }[] = [];
+    const queues: Queue[] = [];
     const runs = await tx.runs.active();
+    this.parts.keepAwake?.(runs.length > 0);
     for (const id of this.#memories.keys()) if (!runs.some((run) => run.id === id)) this.#memories.delete(id);
     for (const active of runs) {
       const run = await this.#wakeIfDue(tx, active, waitsMs);
@@ -145,19 +138,18 @@ export class Scheduler {
       this.#memories.set(run.id, memory);
       const steps = run.status === "running" ? agenda(cardsInPlay(run, cards), run.settings) : [];
       const isHeld = ({ kind }: CardJob): boolean => kind === "vet" && !memory.cardsMayStart;
-      const hasMoreToPlan = run.status === "running" && toPlan(run.checklist.requirements, cards).length > 0;
-      if (hasMoreToPlan && !jobs.some((job) => job.kind === "plan"))
-        orders.push({ kind: "plan", runId: run.id, cardId: null, slot: 0, work: this.#runJob("plan", run, memory) });
-      const own = jobs.find((job) => job.cardId === null && job.kind !== "plan")?.kind;
-      const isBusy = jobs.length > 0 || hasMoreToPlan;
-      const next = !own && (steps.some(isHeld) ? "baseline" : nextRunJob(run, cards, isBusy, memory));
-      const gatherMs = next === "land" && run.status === "running" ? gatherLeftMs(cards, memory, clock.awakeMs()) : 0;
-      if (gatherMs > 0) waitsMs.push(gatherMs);
-      else if (next)
-        orders.push({ kind: next, runId: run.id, cardId: null, slot: 0, work: this.#runJob(next, run, memory) });
+      const running = jobs.map(({ kind }) => kind);
+      const state = { run, cards, memory, running, needsBaseline: steps.some(isHeld) };
+      if (isLandingSuperseded(state))
+        memory.landing?.superseded.abort(new Canceled("A larger batch is swept instead."));
+      for (const kind of dueRunJobs(state)) {
+        const gatherMs = kind === "land" && run.status === "running" ? gatherLeftMs(cards, memory, clock.awakeMs()) : 0;
+        if (gatherMs > 0) waitsMs.push(gatherMs);
+        else orders.push({ kind, runId: run.id, cardId: null, slots: [], work: this.#runJob(kind, state) });
+      }
       const isFree = (step: CardJob): boolean => !isHeld(step) && !jobs.some((job) => job.cardId === step.card.id);
-      // Only these two go side by side with cards.
-      if (!own || own === "baseline" || own === "land") queues.push({ run, steps: steps.filter(isFree) });
+      const isAlone = running.some((kind) => kind === "rebase" || kind === "close" || kind === "stop");
+      if (!isAlone) queues.push({ run, cards, steps: steps.filter(isFree) });
     }
     await this.#staff(tx, queues, orders);
     return orders;
@@ -172,7 +164,7 @@ export class Scheduler {
     return run;
   }
 
-  /** Takes back lost leases and a batch that nobody sweeps, and readies the cards whose dependencies have landed. */
+  /** Takes back lost leases and a batch that nobody sweeps, and makes the moves that follow from other cards. */
   async #advance(tx: Tx, run: RunRecord, waitsMs: number[]): Promise<CardOutline[]> {
     const cards = await tx.cards.outlines(run.id);
     const leftMs = (card: CardOutline): number => (card.lease_expires_ms ?? 0) - this.parts.clock.awakeMs();
@@ -184,52 +176,74 @@ export class Scheduler {
       const late = [...this.#running].find((job) => job.lease?.token === card.lease_token);
       if (late && this.#running.delete(late)) late.abort.abort(new LeaseLost(card));
     }
-    const ready = run.status === "running" ? dependenciesMet(cards) : [];
-    for (const card of ready) await moveCard(tx, card, "ready");
     const isLanding = [...this.#running].some((job) => job.runId === run.id && job.kind === "land");
     if (!isLanding && cards.some(({ phase }) => phase === "sweeping")) await markBatch(tx, run.id, []);
-    return lost.length + ready.length > 0 ? tx.cards.outlines(run.id) : cards;
+    return followOtherCards(tx, run, lost.length > 0 ? await tx.cards.outlines(run.id) : cards);
   }
 
-  #runJob(kind: RunJob, run: RunRecord, memory: Memory): Order["work"] {
+  #runJob(kind: RunJob, { run, cards, memory }: RunSnapshot): Order["work"] {
     const { jobs, clock } = this.parts;
     const letCardsStart = (): void => {
       memory.cardsMayStart = true;
       this.wake();
     };
+    const land = (signal: AbortSignal): Promise<void> => {
+      memory.landing = { attempts: queuedAttempts(cards), superseded: new AbortController() };
+      return jobs.land(run, signal, memory.landing.superseded.signal).finally(() => {
+        memory.landing = undefined;
+      });
+    };
     return async (signal) => {
       const startedMs = clock.awakeMs();
       if (kind !== "plan") memory.queuedAtMs = undefined;
-      await (kind === "baseline" ? jobs.baseline(run, letCardsStart, signal) : jobs[kind](run, signal));
+      if (kind === "baseline") await jobs.baseline(run, letCardsStart, signal);
+      else await (kind === "land" ? land(signal) : jobs[kind](run, signal));
       if (kind === "baseline" || kind === "land") memory.sweepMs = clock.awakeMs() - startedMs;
     };
   }
 
   /** Gives each free worker to the run that has the fewest, so that no run starves another. */
-  async #staff(tx: Tx, queues: { run: RunRecord; steps: CardJob[] }[], orders: Order[]): Promise<void> {
+  async #staff(tx: Tx, queues: Queue[], orders: Order[]): Promise<void> {
     for (;;) {
-      const workers = [...this.#running, ...orders].filter((job) => job.cardId !== null);
-      const slotsOf = (run: RunRecord): number[] =>
-        workers.filter((job) => job.runId === run.id).map((job) => job.slot);
-      const isFull = workers.filter((job) => !job.isRemote).length >= this.maxWorkers;
       const [next] = queues
-        .filter(({ run }) => !isFull || isRemote(run))
-        .filter(({ run, steps }) => steps.length > 0 && slotsOf(run).length < run.settings.workers)
-        .sort((a, b) => slotsOf(a.run).length - slotsOf(b.run).length);
+        .filter(({ run, steps }) => steps.length > 0 && this.#freeSlot(run, orders))
+        .sort((a, b) => this.#slotsOf(a.run, orders).length - this.#slotsOf(b.run, orders).length);
       const step = next?.steps.shift();
-      if (!next || !step) return;
-      let slot = 1;
-      while (slotsOf(next.run).includes(slot)) slot += 1;
-      const order = await this.#order(tx, next.run, step, slot);
+      if (!next || !step) break;
+      const order = await this.#order(tx, next, step, this.#freeSlot(next.run, orders) ?? 0);
       if (order) orders.push(order);
+    }
+    // A worker that is still idle now races a card's clean start.
+    for (const { runId, lease, slots } of orders) {
+      const { run, cards = [] } = queues.find((queue) => queue.run.id === runId) ?? {};
+      const isClean = cards.some((card) => card.id === lease?.card.id && card.clean_start === lease.attempt.number);
+      const spare = run && isClean && !isRemote(run) && !run.settings.computer_mode && this.#freeSlot(run, orders);
+      if (!lease || !spare) continue;
+      slots.push(spare);
+      lease.mayRace = true;
     }
   }
 
-  async #order(tx: Tx, run: RunRecord, { kind, card }: CardJob, slot: number): Promise<Order | null> {
+  #slotsOf(run: RunRecord, orders: readonly Order[]): number[] {
+    return [...this.#running, ...orders].flatMap((job) => (job.runId === run.id ? job.slots : []));
+  }
+
+  /** The lowest number among a run's idle workers; null if it has none, or this machine has none. */
+  #freeSlot(run: RunRecord, orders: readonly Order[]): number | null {
+    const taken = this.#slotsOf(run, orders);
+    const local = [...this.#running, ...orders].flatMap((job) => (job.isRemote ? [] : job.slots));
+    if (taken.length >= run.settings.workers || (!isRemote(run) && local.length >= this.maxWorkers)) return null;
+    let slot = 1;
+    while (taken.includes(slot)) slot += 1;
+    return slot;
+  }
+
+  async #order(tx: Tx, { run, cards }: Queue, { kind, card }: CardJob, slot: number): Promise<Order | null> {
     const { ledger, clock, jobs } = this.parts;
-    const place = { kind, runId: run.id, cardId: card.id, slot, isRemote: isRemote(run) };
+    const place = { kind, runId: run.id, cardId: card.id, slots: [slot], isRemote: isRemote(run) };
     if (kind !== "attempt") return { ...place, work: (signal) => jobs[kind](run, card, signal) };
-    const lease = await claim(tx, card, isRemote(run) ? "queued" : `local-${slot}`, clock.awakeMs());
+    const worker = isRemote(run) ? "queued" : `local-${slot}`;
+    const lease = await claim(tx, card, worker, clock.awakeMs(), supportsFor(card, cards));
     return (
       lease && {
         ...place,
@@ -301,26 +315,6 @@ function nameOf({ kind, cardId }: Order): string {
 
 function isRemote({ settings }: Pick<RunRecord, "settings">): boolean {
   return settings.temporal !== undefined;
-}
-
-type RunJob = "plan" | "baseline" | "land" | "rebase" | "close" | "stop";
-
-/** Landing needs no model, so it goes on during a wait, and a stopping run finishes it. */
-function nextRunJob(run: RunRecord, cards: CardOutline[], isBusy: boolean, memory: Memory): RunJob | null {
-  const { status } = run;
-  const mayLand = status !== "stopping" || !(memory.cannotLand || ABORTING.includes(run.reason?.code));
-  if (mayLand && cards.some(({ phase }) => isQueued(phase))) return "land";
-  if (isBusy) return null;
-  if (status === "running" && canMoveOn(cardsInPlay(run, cards), run.settings)) return null;
-  if (status === "running") return run.rebase ? "rebase" : "close";
-  return status === "planning" ? "plan" : status === "stopping" ? "stop" : null;
-}
-
-/** A card that just misses a batch waits for two sweeps, so a batch waits a part of one for cards that are nearly there. */
-function gatherLeftMs(cards: CardOutline[], memory: Memory, nowMs: number): number {
-  if (!cards.some(({ phase }) => phase === "proving" || phase === "judging")) return 0;
-  memory.queuedAtMs ??= nowMs;
-  return memory.queuedAtMs + Math.min(Math.round((memory.sweepMs ?? 0) / 3), MAX_GATHER_MS) - nowMs;
 }
 
 function changesAgenda(event: RunEvent): boolean {

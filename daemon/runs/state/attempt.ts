@@ -2,11 +2,11 @@
 
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
 import type { RunSettings } from "../../../shared/protocol/options.ts";
-import type { Outcome, Reason, ReasonCode } from "../../../shared/protocol/run.ts";
+import type { Reason, ReasonCode } from "../../../shared/protocol/run.ts";
 import { bullets } from "../../../shared/util/faults.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { lines } from "../../agents/prompt-text.ts";
-import type { CardRow, Finding, OpenAttempt, Progress, Submission } from "../../ledger/records.ts";
+import type { CardRecord, CardRow, Finding, OpenAttempt, Progress, Setback, Submission } from "../../ledger/records.ts";
 import { isExaminers } from "../../proof/findings.ts";
 import type { CardChange, CardMove } from "./card.ts";
 import { rulesOfPurpose } from "./purpose.ts";
@@ -15,29 +15,29 @@ type Phase = Progress["phase"];
 
 /** The phases that may follow each. An attempt can fail in any, and lands only from `sweeping`. */
 export const TRANSITIONS: Record<Phase, readonly Phase[]> = {
-  executing: ["proving"],
-  proving: ["appealing", "judging", "queued"],
-  appealing: ["judging"],
-  judging: ["appealing", "queued"],
+  executing: ["proving", "waiting"],
+  proving: ["appealing", "judging", "queued", "waiting"],
+  appealing: ["judging", "waiting"],
+  judging: ["appealing", "queued", "waiting"],
   queued: ["sweeping"],
   sweeping: ["queued", "appealing"],
+  waiting: [],
 };
 
-/** In the landing queue an attempt has no worker, and so no lease. */
-export function isQueued(phase: Phase | null): boolean {
+export function isQueued(phase: Phase | CardRecord["phase"]): boolean {
   return phase === "queued" || phase === "sweeping";
+}
+
+/** In the other phases an attempt has no worker, and so no lease. */
+export function needsWorker(phase: Phase): boolean {
+  return !isQueued(phase) && phase !== "waiting";
 }
 
 export function attemptAfter(attempt: OpenAttempt, progress: Progress): OpenAttempt {
   const from = attempt.progress.phase;
   const to = progress.phase;
   if (!TRANSITIONS[from].includes(to)) throw new Error(`${attempt.card_id} cannot go from ${from} to ${to}.`);
-  return { ...attempt, progress, ...(isQueued(to) && { lease_token: null, lease_expires_ms: null }) };
-}
-
-export interface Setback {
-  outcome: Exclude<Outcome, "passed" | "interrupted">;
-  reasons: [Finding, ...Finding[]];
+  return { ...attempt, progress, ...(!needsWorker(to) && { lease_token: null, lease_expires_ms: null }) };
 }
 
 export function rejection(findings: readonly Finding[], outcome: Setback["outcome"] = "rejected"): Setback {
@@ -92,6 +92,13 @@ export function withLeftOut(setback: Setback, { left_out = [] }: Submission): Se
   return { ...setback, reasons: [{ ...first, message }, ...others] };
 }
 
+/** No executor has seen moved work on its new base, so none is blamed for it. */
+export function withoutBlameIfMoved(setback: Setback, { is_moved }: Submission): Setback {
+  if (!is_moved || setback.outcome !== "rejected") return setback;
+  const message = "The cards that this work was built on have changed, and it does not pass on top of them now.";
+  return rejection([{ code: "conflict", message }, ...setback.reasons], "conflict");
+}
+
 /** A card may appeal until it loses. */
 export function mayAppeal(settings: RunSettings, card: CardRow): boolean {
   return !settings.gates_only && !card.lost_appeal;
@@ -106,13 +113,23 @@ export function hasExaminer({ examiner, gates_only, computer_mode }: RunSettings
  * arbiter reads them, whatever the executor says and whatever appeal it has lost.
  */
 export function isOwedHearing(settings: RunSettings, card: CardRow, findings: readonly Finding[]): boolean {
-  return isLastAttempt(settings, card) && findings.every(isExaminers);
+  return endsRound(settings, card) && findings.every(isExaminers);
 }
 
 export const TO_BE_REWRITTEN: Reason = { code: "answered", message: "It is to be rewritten to fit what you said." };
 
-export function isLastAttempt({ max_attempts }: RunSettings, card: CardRow): boolean {
-  return card.attempts_used + 1 >= max_attempts;
+/** A card that others wait for gets a second round of attempts, which starts clean. */
+export function attemptLimit({ max_attempts, has_second_round }: RunSettings, isAwaited: boolean): number {
+  return has_second_round && isAwaited ? 2 * max_attempts : max_attempts;
+}
+
+function endsRound({ max_attempts, has_second_round }: RunSettings, { attempts_used }: CardRow): boolean {
+  return has_second_round ? (attempts_used + 1) % max_attempts === 0 : attempts_used + 1 >= max_attempts;
+}
+
+/** The stronger model gets the last attempt of the first round, and all of the second. */
+export function executorModelFor({ max_attempts, escalate_model }: RunSettings, card: CardRow): string | undefined {
+  return card.executor_model ?? (card.attempts_used + 1 >= max_attempts ? escalate_model : undefined);
 }
 
 /** One reason that names every finding, so that whoever reads it has been shown them all. */
@@ -127,7 +144,7 @@ const STRIKES = 2;
 export function cardAfterSetback(
   card: CardRow,
   { outcome, reasons }: Setback,
-  limits: { maxAttempts: number; lastReasons: readonly Reason[] },
+  limits: { maxAttempts: number; round: number; attempt: number; lastReasons: readonly Reason[] },
 ): { move: CardMove; change: CardChange } {
   const [reason] = reasons;
   if (outcome === "conflict") return { move: "reject", change: { conflicts: card.conflicts + 1 } };
@@ -148,5 +165,8 @@ export function cardAfterSetback(
     change.strikes >= STRIKES
       ? blockedBy([ending, ...reasons.filter((one) => one !== ending)])
       : change.attempts_used >= limits.maxAttempts && blockedBy(reasons);
-  return blocked_reason ? { move: "block", change: { ...change, blocked_reason } } : { move: "reject", change };
+  if (blocked_reason) return { move: "block", change: { ...change, blocked_reason } };
+  // So many tries at mending one approach have failed that it is likely a dead end.
+  const startsRound = !isFree && change.attempts_used === limits.round;
+  return { move: "reject", change: startsRound ? { ...change, clean_start: limits.attempt + 1 } : change };
 }

@@ -6,6 +6,7 @@ import type { CardRow, RequirementRecord, RunRecord } from "../../ledger/records
 /** Every way in which a card's status can change. */
 export const TRANSITIONS = {
   ready: { from: ["pending"], to: "ready" },
+  wait: { from: ["ready"], to: "pending" },
   claim: { from: ["ready"], to: "in_progress" },
   release: { from: ["in_progress", "pending_review"], to: "ready" },
   submit: { from: ["in_progress"], to: "pending_review" },
@@ -48,12 +49,22 @@ export function isForTheReplanner(card: Pick<CardRow, "status" | "blocked_reason
   return isStuck && (!card.replanned || isAnswered(card));
 }
 
+/** A card that stays blocked need not hold up those that can do without it. A person who stopped it wants them to wait. */
+export function isToLookBehind(
+  card: Pick<CardRow, "status" | "blocked_reason" | "replanned" | "looked_behind">,
+): boolean {
+  const code = card.blocked_reason?.code;
+  const staysBlocked = card.status === "blocked" && !isForTheReplanner(card);
+  return staysBlocked && !card.looked_behind && code !== "outdated" && code !== "stopped_by_user";
+}
+
 /** What a card starts with, and gets again when a person or the replanner gives it another chance. */
 export const FRESH_ATTEMPTS = {
   attempts_used: 0,
   strikes: 0,
   conflicts: 0,
   vetted: false,
+  looked_behind: false,
   blocked_reason: null,
 } satisfies CardChange;
 
@@ -69,6 +80,7 @@ export function newCard(runId: string, spec: CardSpec, change: Partial<CardRow> 
     lost_appeal: false,
     replanning: false,
     replanned: false,
+    clean_start: null,
     own_gate: false,
     waivers: [],
     notes: [],

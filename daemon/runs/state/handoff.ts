@@ -1,9 +1,18 @@
 import { Handoff, handoffSaying } from "../../../shared/protocol/handoff.ts";
-import type { AttemptRecord } from "../../ledger/records.ts";
+import type { AttemptRecord, CardRow } from "../../ledger/records.ts";
 
 /** Work that has landed, and the rejections before it, are history to a card that was reopened. */
 export function sinceLanding(attempts: readonly AttemptRecord[]): AttemptRecord[] {
   return attempts.slice(attempts.findLastIndex(({ outcome }) => outcome === "passed") + 1);
+}
+
+/** Without those whose code was left behind by a clean start. */
+export function attemptsOfWork(
+  { clean_start }: Pick<CardRow, "clean_start">,
+  attempts: readonly AttemptRecord[],
+): AttemptRecord[] {
+  const abandoned = sinceLanding(attempts.filter(({ number }) => number < (clean_start ?? 0)));
+  return attempts.filter((attempt) => !abandoned.includes(attempt));
 }
 
 /** A card's work is carried from one attempt to the next, so each handoff adds to those before it. Oldest first. */

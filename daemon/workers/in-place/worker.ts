@@ -34,6 +34,7 @@ export class InPlaceWorker implements Worker {
   outlineApp = async (): Promise<null> => null;
   walk = (): Promise<never> => Promise.reject(new Error("Computer mode starts no app."));
   askHook = (): Promise<never> => Promise.reject(new Error("Computer mode has no commits."));
+  relock = (): Promise<never> => Promise.reject(new Error("Computer mode has no commits."));
   salvage = async (): Promise<void> => {};
 
   async execute(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution> {

@@ -11,7 +11,7 @@ import { foldersIn, inTempFolder, isInside, readIfPresent, remove, writePrivate 
 import type { Host } from "../../host/host.ts";
 import { Halt } from "../../host/interruption.ts";
 import type { WorkLog } from "../../host/work-log.ts";
-import type { AttemptKey, Submission } from "../../ledger/records.ts";
+import type { Submission } from "../../ledger/records.ts";
 import { findUnfit } from "../../proof/checks/unfit.ts";
 import { formatted } from "../../proof/format.ts";
 import type { ProofRunner } from "../../proof/proof-runner.ts";
@@ -23,14 +23,14 @@ import { allSlots, CHECKOUT_PARENT, giveBack, OCCUPANT } from "../../workspaces/
 import type { Project } from "../../workspaces/project.ts";
 import { filesAt } from "../../workspaces/tree-files.ts";
 import { Workspaces } from "../../workspaces/workspaces.ts";
-import type { ExecuteOrder, Execution } from "../worker.ts";
+import type { Contender, ExecuteOrder, Execution } from "../worker.ts";
 import { attemptEnv, attemptRef, runExecutor } from "../worker.ts";
 import { quickProof } from "./quick-proof.ts";
 import { watchCheckout } from "./watch-checkout.ts";
 
 /** Written into a slot while an executor is at work there, so that its work can be found after a crash. */
 interface Occupant {
-  attempt: AttemptKey;
+  attempt: Contender;
   base: string;
   provided: string[];
 }
@@ -68,9 +68,8 @@ export class ExecutorWorkspaces {
   async #work(order: ExecuteOrder, roles: RoleClient, job: MeteredJob): Promise<Execution> {
     const { attempt, base, terms, claim } = order;
     const { repo } = this.project;
-    const merge = order.carry ? await repo.pick(base, order.carry) : null;
-    const carried = merge && (await repo.changes(base, merge.tree)).length > 0 ? merge : null;
-    const files = await filesAt(repo, carried?.tree ?? base);
+    const carried = order.carry && (await repo.changes(base, order.carry.commit)).length > 0 ? order.carry : null;
+    const files = await filesAt(repo, carried?.commit ?? base);
     const app = await appIn(files, this.project);
     const brief = compose(
       packageNote(this.project.package),
@@ -78,7 +77,7 @@ export class ExecutorWorkspaces {
       app ? appNote(app) : "",
       carried ? carriedWorkNote(carried.conflicts) : "",
     );
-    const contents = { head: base, tree: carried?.tree ?? base, mendable: carried !== null };
+    const contents = { head: base, tree: carried?.commit ?? base, mendable: carried !== null };
     const reference = await referenceFor(files, order.files ?? [], this.project.package);
 
     return this.#workspaces.use(contents, job, async ({ slot, folder, cwd, provided, sandbox, ...workspace }) => {

@@ -8,16 +8,14 @@ import type { Snapshot } from "../../git/work-tree.ts";
 import type { Job } from "../../host/work-log.ts";
 import { checkMigrations } from "../../proof/checks/migrations.ts";
 import { checkJobs, jobsFor } from "../../proof/checks/project-checks.ts";
-
 import { standing } from "../../proof/findings.ts";
 import { formatted } from "../../proof/format.ts";
-import { failedBy, prove } from "../../proof/pipeline.ts";
+import { failedBy, proveOnce } from "../../proof/pipeline.ts";
 import type { ProofRunner } from "../../proof/proof-runner.ts";
 import type { Claim } from "../../proof/sides.ts";
 import { describeReasons } from "../../roles/prompt.ts";
 
-const PASSED =
-  "The check passes. After you hand over, Foreman proves the work again, and runs all of the project's tests.";
+const PASSED = "The check passes. After you hand over, Foreman reviews the work, and runs all of the project's tests.";
 
 export async function quickProof(
   runner: ProofRunner,
@@ -27,7 +25,7 @@ export async function quickProof(
 ): Promise<CheckResult> {
   const findings = async (): Promise<Reason[]> => {
     const commit = await formatted(runner, claim.base, await runner.repo.commit(tree, claim.base, "For a check"), job);
-    const proof = await prove(runner, { ...claim, commit, earlierGates: [], mayAppeal: false }, job);
+    const proof = await proveOnce(runner, { ...claim, commit, earlierGates: [], mayAppeal: false }, job);
     const found = standing(proof.findings, claim.waivers);
     if (found.length > 0) return found;
     const order = { base: claim.base, commit };

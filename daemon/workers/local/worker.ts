@@ -5,6 +5,7 @@ import type { WalkthroughResult } from "../../app/walkthrough.ts";
 import type { Host } from "../../host/host.ts";
 import { type Job, WorkLog } from "../../host/work-log.ts";
 import type { Proof } from "../../ledger/records.ts";
+import { batchOfOne, sweep, sweepFromNothing } from "../../proof/batch.ts";
 import type { CardWalkthrough } from "../../proof/checks/app.ts";
 import { checkWalkthrough, outlineApp } from "../../proof/checks/app.ts";
 import { checkExamination, type ExaminationOrder, type ExaminationResult } from "../../proof/checks/examination.ts";
@@ -15,11 +16,13 @@ import { askHook, type HookAnswer, type MessageOrder } from "../../proof/commit-
 import { isAppealable } from "../../proof/findings.ts";
 import { vetSweepAndFiles } from "../../proof/needed-files.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
-import { batchOfOne, prove, sweep } from "../../proof/pipeline.ts";
+import { prove, proveOnce } from "../../proof/pipeline.ts";
 import { ProofRunner } from "../../proof/proof-runner.ts";
 import type { Claim } from "../../proof/sides.ts";
 import { checkTree, type TreeOrder, type TreeResult } from "../../proof/tree-check.ts";
 import type { Project } from "../../workspaces/project.ts";
+import type { RelockOrder } from "../../workspaces/relock.ts";
+import { relock } from "../../workspaces/relock.ts";
 import type { ExecuteOrder, Execution, LandingOrder, Worker } from "../worker.ts";
 import { ExecutorWorkspaces } from "./executor-workspaces.ts";
 
@@ -58,7 +61,9 @@ export class LocalWorker implements Worker {
   }
 
   prove(order: ProveOrder, job: Job): Promise<Proof> {
-    return this.#withRunner(order, (runner) => prove(runner, order, job));
+    return order.fromNothing
+      ? this.#runner.fresh((runner) => prove(runner, order, job))
+      : proveOnce(this.#runner, order, job);
   }
 
   examine(order: ExaminationOrder, job: Job): Promise<ExaminationResult> {
@@ -77,8 +82,12 @@ export class LocalWorker implements Worker {
     return askHook(this.#runner, order, job);
   }
 
+  relock(order: RelockOrder, job: Job): Promise<Record<string, string>> {
+    return relock(this.#runner.workspaces, order, job);
+  }
+
   async sweep(order: LandingOrder, job: Job): Promise<Sweep> {
-    const swept = await this.#withRunner(order, (runner) => sweep(runner, order, job));
+    const swept = await this.#sweep(order, job);
     const folder = this.parts.holdout;
     if (!folder || !swept.findings.every(isAppealable)) return swept;
     const { commit, earlierGates, completes: requirements } = order;
@@ -104,7 +113,9 @@ export class LocalWorker implements Worker {
     return (commit) => sweep(this.#runner, batchOfOne({ ...claim, commit }), unseen);
   }
 
-  #withRunner<T>({ fromNothing }: { fromNothing?: boolean }, work: (runner: ProofRunner) => Promise<T>): Promise<T> {
-    return fromNothing ? this.#runner.fresh(work) : work(this.#runner);
+  async #sweep(order: LandingOrder, job: Job): Promise<Sweep> {
+    if (order.fromNothing) return this.#runner.fresh((runner) => sweep(runner, order, job));
+    const swept = order.isLast ? await sweepFromNothing(this.#runner, order, job) : undefined;
+    return sweep(this.#runner, { ...order, swept }, job);
   }
 }

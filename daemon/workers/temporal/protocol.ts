@@ -76,7 +76,7 @@ export const Work = z.discriminatedUnion("kind", [
     order: z.object({
       attempt: z.object({ run_id: Name, card_id: Name, number: z.int() }),
       base: Commit,
-      carry: Commit.nullable(),
+      carry: z.object({ commit: Commit, conflicts: Names }).nullable(),
       model: z.string().optional(),
       brief: z.string(),
       images: z.array(z.object({ name: z.string(), url: z.string() })).optional(),
@@ -102,6 +102,7 @@ export const Work = z.discriminatedUnion("kind", [
     order: Claim.extend({ ...ExaminerFile.shape, keep: z.boolean(), failedBefore: Texts.optional() }),
   }),
   z.object({ kind: z.literal("askHook"), order: z.object({ commit: Commit, message: z.string(), hooks: Texts }) }),
+  z.object({ kind: z.literal("relock"), order: z.object({ commit: Commit, locks: Texts }) }),
   z.object({
     kind: z.literal("sweep"),
     order: z.object({
@@ -110,7 +111,13 @@ export const Work = z.discriminatedUnion("kind", [
       earlierGates: Texts,
       completes: Texts,
       fromNothing: z.boolean().optional(),
-      members: z.array(z.object({ claim: Claim, passed: Texts, witnesses: Texts.optional() })).readonly(),
+      isLast: z.boolean().optional(),
+      knownFailures: Texts.optional(),
+      members: z
+        .array(
+          z.object({ claim: Claim, passed: Texts, witnesses: Texts.optional(), isBuiltOn: z.boolean().optional() }),
+        )
+        .readonly(),
       held: z.array(HeldGate).readonly().optional(),
       accepted: Texts.optional(),
     }),
@@ -171,6 +178,7 @@ export const RESULTS = {
   walk: Walkthrough.extend({ advice: z.string().optional(), isIdle: z.boolean().optional() }),
   examine: Examination.extend({ fault: z.string().optional() }),
   askHook: z.object({ message: z.string(), refusal: z.string().nullable() }),
+  relock: z.record(z.string(), z.string()),
   sweep: z.object({
     findings: z.array(Finding),
     flaky_tests: Names,
@@ -224,8 +232,8 @@ export const WorkRequest = z.object({
 export type WorkRequest = z.infer<typeof WorkRequest>;
 
 export function commitsIn({ order }: Work): string[] {
-  const { base, commit, carry, namedAt }: Partial<Record<"base" | "commit" | "carry" | "namedAt", string | null>> =
-    order;
+  const { base, commit, namedAt }: Partial<Record<"base" | "commit" | "namedAt", string>> = order;
+  const carry = "carry" in order && order.carry?.commit;
   const claims = "members" in order ? order.members.flatMap(({ claim }) => [claim.base, claim.commit]) : [];
   return [base, commit, carry, namedAt, ...claims].filter((id) => typeof id === "string");
 }

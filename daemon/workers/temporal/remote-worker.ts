@@ -24,6 +24,7 @@ export class RemoteWorker implements Worker {
   outlineApp: Worker["outlineApp"] = (order, job) => this.#send({ kind: "outlineApp", order }, RESULTS.outlineApp, job);
   walk: Worker["walk"] = (order, job) => this.#send({ kind: "walk", order }, RESULTS.walk, job);
   askHook: Worker["askHook"] = (order, job) => this.#send({ kind: "askHook", order }, RESULTS.askHook, job);
+  relock: Worker["relock"] = (order, job) => this.#send({ kind: "relock", order }, RESULTS.relock, job);
   sweep: Worker["sweep"] = (order, job) => this.#send({ kind: "sweep", order }, RESULTS.sweep, job);
   checkTree: Worker["checkTree"] = (order, job) => this.#send({ kind: "checkTree", order }, RESULTS.checkTree, job);
 
