@@ -34,10 +34,11 @@ const TOOL =
 /** These install Foreman's own parts or an agent, or show a person or a model an example. */
 const NO_KNOWLEDGE = /npm install -g|npm run install|npm test|LIBRARY|peerDependencies|USER_FOLDERS =|"test_strategy"/;
 
+/** The driver runs Foreman's own Playwright, whatever the project is written in. */
+const OTHER_CODE = /^(?!ecosystems\/|app\/driver\/).*\.ts$/;
+
 test("outside daemon/ecosystems, no code names a toolchain's programs or files", () => {
-  const files = fs
-    .readdirSync(daemon, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts") && !name.startsWith("ecosystems/"));
+  const files = fs.readdirSync(daemon, { recursive: true, encoding: "utf8" }).filter((name) => OTHER_CODE.test(name));
   const naming = files.flatMap((name) =>
     fs
       .readFileSync(path.join(daemon, name), "utf8")

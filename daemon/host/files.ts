@@ -66,8 +66,10 @@ export async function replaceFile(
 /** Unlike `realpath`, it also follows a link to a file that is not there yet. */
 async function endOfLinks(file: string): Promise<string> {
   const real = await realpath(file).catch(nullIfMissing);
-  const link = real ? null : await readlink(file).catch(nullIfMissing);
-  return link ? endOfLinks(path.resolve(await realpath(path.dirname(file)), link)) : (real ?? file);
+  if (real) return real;
+  // Another writer may have made the file meanwhile.
+  if (!(await lstat(file).catch(nullIfMissing))?.isSymbolicLink()) return file;
+  return endOfLinks(path.resolve(await realpath(path.dirname(file)), await readlink(file)));
 }
 
 /** Only the user can read it. */

@@ -137,16 +137,10 @@ export class ProofRunner {
     const run = (): Promise<CommandResult> =>
       testLockOf(this.repo.root).run(alone, job.signal, options.isFound ? once : () => withDownloads(once));
     const isSweep = command === this.project.sweep || command === this.project.extraSweep;
-    const takesTurns = isSweep && !(await this.#isSealed(workspace));
+    const takesTurns = isSweep && !(await workspace.sandbox.isSealed());
     const result = await (takesTurns ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
     await options.afterwards?.(workspace, result);
     return result;
-  }
-
-  /** Real suites share ports and databases, unless each has a loopback of its own and no grant. */
-  async #isSealed({ sandbox }: Workspace): Promise<boolean> {
-    const hasGrant = Object.values(this.project.grants).some((granted) => granted.length > 0);
-    return !hasGrant && (await sandbox.mechanism())?.name === "bubblewrap";
   }
 
   /** Runs a gate that should pass. One that fails beside other commands is run once more alone before it is blamed. */

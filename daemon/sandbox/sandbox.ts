@@ -61,6 +61,13 @@ export class Sandbox {
     return mechanismFor(this.site.mode, this.site.env);
   }
 
+  /** Whether its commands have a loopback of their own and no grant, and so share no port or database with others. */
+  async isSealed(): Promise<boolean> {
+    const { env, network } = this.site.grants;
+    const grants = [...env, ...network, ...writableGrants(this.site)];
+    return grants.length === 0 && (await this.mechanism())?.name === "bubblewrap";
+  }
+
   /** Where build tools write outside the workspace, for a program that has a sandbox of its own. */
   toolFolders(): string[] {
     const { site } = this;

@@ -5,7 +5,7 @@ import { planTokens } from "./plan-tokens.ts";
 import { remoteWorkers, takeover } from "./remote.ts";
 import { card, command, idle, largeRepo, latency, manyCards, workers } from "./runs.ts";
 import { ccusage, hook, importOf, listings } from "./supervisor.ts";
-import { throughput } from "./throughput.ts";
+import { SHAPES, timeShape } from "./throughput.ts";
 import { writeCapturedSession, writeSession } from "./transcripts.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
@@ -14,7 +14,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   "large-repo": largeRepo,
   "many-cards": manyCards,
   workers,
-  throughput,
+  ...Object.fromEntries(Object.entries(SHAPES).map(([name, shape]) => [name, (lab: Lab) => timeShape(lab, shape)])),
   "plan-tokens": planTokens,
   "remote-workers": remoteWorkers,
   takeover,

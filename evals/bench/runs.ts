@@ -15,6 +15,8 @@ export interface Load {
   /** Whether a verifier takes part. */
   isJudged?: boolean;
   flags?: string[];
+  /** For each card, the numbers of those that it depends on. */
+  parents?: readonly (readonly number[])[];
 }
 
 export function repoOf(lab: Lab, files: number): string {
@@ -22,16 +24,17 @@ export function repoOf(lab: Lab, files: number): string {
   return lab.repo(`repo-${files}`, Object.fromEntries(names.map((name) => [name, `${name}\n`])));
 }
 
-/** The cards depend on nothing, and each is proven by a file of its own. */
+/** Each card is proven by a file of its own. */
 export function runArgs(
   lab: Lab,
   repo: string,
-  { cards: length, workers = 1, before = ":", sweep = "test -d src", isJudged = false, flags = [] }: Load,
+  { cards: length, workers = 1, before = ":", sweep = "test -d src", isJudged = false, flags = [], parents = [] }: Load,
 ): string[] {
   const cards = Array.from({ length }, (_, index) => ({
     id: `T${index + 1}`,
     title: `Card ${index + 1}`,
     covers: [`R${index + 1}`],
+    depends_on: (parents[index] ?? []).map((number) => `T${number}`),
     acceptance_criteria: ["It is there"],
     test_strategy: `test -f T${index + 1}.txt`,
   }));

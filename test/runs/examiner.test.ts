@@ -135,9 +135,9 @@ test("the examiner is told what executors learned, and why its file does not loa
   expect(examination).toMatchObject({ outcome: "passed" });
 });
 
-test("a void examination is told to the verifier, and stands at the head of the report", async () => {
+test("the verifier counts on no examination, and a void one stands at the head of the report", async () => {
   const { run, model } = await examine({ examiner: [{ json: { path: "", reason: "It has no interface." } }] });
-  expect(model.heardAs("verifier")[0]!.input).toMatch(/Examination: void.*no interface/);
+  expect(JSON.stringify(model.heardAs("verifier")[0]!.body)).toContain("count on no hidden test");
   expect((await world.foreman(["run", "report", run.id])).report).toMatch(/\*\*Not examined\*\* \(R1\).*no interface/);
 });
 
@@ -222,4 +222,34 @@ test("it is on by default, with the verifier's model, and is not waited for once
     ["gate_failed"],
     expect.stringMatching(/judge \(OpenAI\) as examiner, verifier/),
   ]);
+});
+
+test("the verifier works beside the examiner, once, and its approval does not outweigh a failed examination", async () => {
+  const hearing = () => {
+    let arrive = () => {};
+    const arrived = new Promise<void>((resolve) => {
+      arrive = resolve;
+    });
+    return { arrive, arrived };
+  };
+  for (const [content, codes] of [
+    [RIGHT, []],
+    [WRONG, ["examination_failed"]],
+  ] as const) {
+    const verifier = hearing();
+    const { run, model } = await examine(
+      {
+        examiner: () => verifier.arrived.then(() => exam(content)),
+        verifier: (heard) => {
+          verifier.arrive();
+          return scoring()(heard);
+        },
+        arbiter: () => ruling("uphold"),
+        replanner: STUMPED,
+      },
+      undefined,
+      ...["--max-attempts", "1"],
+    );
+    expect([codesOf(run), model.heardAs("verifier").length]).toEqual([codes, 1]);
+  }
 });

@@ -54,7 +54,7 @@ test("a card that keeps failing is blocked, stays off the branch, and holds up o
     "blocked",
     ["blocked", "pending", "done"],
   ]);
-  expect(codesOf(run)).toEqual(["gate_failed", "gate_failed", "gate_failed"]);
+  expect(codesOf(run)).toEqual(Array(6).fill("gate_failed"));
   expect(world.landedFiles(run)).toEqual(["T3.txt", "notes.txt"]);
   expect(world.git(run.repo_path, "show", `refs/foreman/${run.id}/attempts/T1/3:junk.txt`)).toBe("3");
 });
@@ -126,7 +126,7 @@ test("cards that pass alone but fail together do not both land; parallel workers
   expect(Math.abs(first! - second!)).toBeGreaterThanOrEqual(10);
 });
 
-test("two runs on one repository go on at once, and their sweeps never overlap", async () => {
+test("two runs on one repository go on at once, and sweeps that share a folder take turns", async () => {
   const [repo, lock, agent] = [world.repo(), `${world.folder()}/lock`, `${WRITE_FILE}${meeting(2)}`];
   const sweep = `{ mkdir ${lock} || touch ${lock}.clash; } && node -e 0 && rmdir ${lock}`;
   const runs = await Promise.all(
@@ -137,6 +137,20 @@ test("two runs on one repository go on at once, and their sweeps never overlap",
     "complete",
     false,
   ]);
+});
+
+test("sweeps that share nothing run at once", async () => {
+  // Each waits for the other, and sees it through a file that the test writes.
+  const [repo, signals] = [world.repo(), world.folder()];
+  const sweep = `until test -f ${signals}/go; do sleep 0.05; done`;
+  const env = { FOREMAN_WRITABLE: "", SIGNALS: world.files };
+  const spec = { repo, cards: [card(1)], agent: WRITE_FILE, env, flags: ["--sweep", sweep] };
+  const runs = await Promise.all([world.start(spec), world.start(spec)]);
+  for (const run of runs) await world.until(run, ({ cards }) => cards[0]!.phase === "sweeping");
+  const sweeps = async () => (await world.exec("pgrep", ["-cf", `^\\S*sh -c until test -f ${signals}`])).stdout;
+  await expect.poll(async () => Number(await sweeps()), { timeout: 30_000 }).toBeGreaterThan(1);
+  fs.writeFileSync(`${signals}/go`, "");
+  for (const run of runs) expect(await world.wait(run)).toMatchObject({ status: "complete", reason: null });
 });
 
 test("the closing check takes the proof from a card that a later one broke, and names that one, until it is repaired", async () => {

@@ -14,6 +14,7 @@ import { applyChecklist } from "../../daemon/runs/commands/revise.ts";
 import { stop } from "../../daemon/runs/commands/run.ts";
 import { factsOf } from "../../daemon/runs/facts.ts";
 import { closeRun } from "../../daemon/runs/jobs/close.ts";
+import { freeCardsBehind } from "../../daemon/runs/jobs/free.ts";
 import { plan } from "../../daemon/runs/jobs/plan.ts";
 import { advanceRebase } from "../../daemon/runs/jobs/rebase.ts";
 import { replan } from "../../daemon/runs/jobs/replan.ts";
@@ -117,6 +118,8 @@ const ROLES = {
     return { cards: [card(0, { id, covers, test_strategy: gateFor(id), depends_on: last ?? [] })] };
   },
   replanner({ input }) {
+    const waiting = [...input.matchAll(/<waiting id="([^"]+)"/g)].map(([, id]) => id);
+    if (waiting.length > 0) return { free: waiting.slice(1) };
     const covers = [...input.matchAll(/<requirement id="(\w+)"/g)].map(([, id]) => id);
     const { id: _, ...part } = card(0, { covers, test_strategy: /^Gate: (.*)/m.exec(input)![1] });
     return { diagnosis: "Smaller.", cards: input.includes("[answered]") ? [part] : [part, part] };
@@ -139,9 +142,9 @@ function realJobs(partsFor) {
   return {
     plan: (_, signal) => plan(parts(signal), RUN),
     baseline: async (_, letCardsStart) => letCardsStart(),
-    vet: (run, key, signal) => vet(parts(signal).ledger, parts(signal).worker, run, key, {} as never),
-    replan: (run, key, signal) => replan(parts(signal), run, key),
-    land: (_, signal) => landQueue(parts(signal), RUN),
+    vet: (run, key, signal) => vet(parts(signal), run, key),
+    replan: (run, key, signal) => replan(parts(signal), run, key).then(() => freeCardsBehind(parts(signal), run, key)),
+    land: (_, signal, superseded) => landQueue(parts(signal), RUN, superseded),
     rebase: (_, signal) => advanceRebase(parts(signal), RUN),
     close: (_, signal) => moveBranch(parts(signal)).then(() => closeRun(parts(signal), RUN)),
   };

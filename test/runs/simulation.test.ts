@@ -5,6 +5,7 @@ import { expect, test, vi } from "vitest";
 import { Ledger } from "../../daemon/ledger/ledger.ts";
 import { stop } from "../../daemon/runs/commands/run.ts";
 import { moveRun } from "../../daemon/runs/moves.ts";
+import { isToBeMoved } from "../../daemon/runs/state/footing.ts";
 import type { RunEvent } from "../../shared/protocol/events.ts";
 import { isActive } from "../../shared/view/run-view.ts";
 import { addRun, manualClock } from "../support/ledger.ts";
@@ -17,11 +18,20 @@ vi.mock("../../daemon/proof/commit-hook.ts", async (original) => ({ ...(await or
 const SCHEDULES = Number(process.env.SCHEDULES ?? 40);
 
 const Schedule = fc.record({
-  parents: fc.array(fc.array(fc.nat(), { maxLength: 1 }), { minLength: 1, maxLength: 7, size: "max" }),
+  parents: fc.array(fc.array(fc.nat(), { maxLength: 2 }), { minLength: 1, maxLength: 7, size: "max" }),
   workers: fc.integer({ min: 1, max: 5 }),
   // What each card's work does to the others.
   natures: fc.array(
-    fc.constantFrom("plain", "plain", "plain", "breaks the sweep", "clashes", "clashes", "removes a test"),
+    fc.constantFrom(
+      "plain",
+      "plain",
+      "plain",
+      "breaks the sweep",
+      "breaks the sweep once",
+      "clashes",
+      "clashes",
+      "removes a test",
+    ),
     {
       minLength: 7,
       maxLength: 7,
@@ -54,6 +64,18 @@ const LANDING_IN_A_WAIT = {
   ],
 };
 
+/** A chain is built on a card that will fail its sweep, and the daemon dies at another moment of that each time. */
+const CRASHES_ON_A_FAILING_PARENT = Array.from({ length: 16 }, (_, step) => ({
+  parents: [[], [0], [1], [2]],
+  workers: 3,
+  natures: [step % 2 === 0 ? "breaks the sweep once" : "breaks the sweep", "plain", "plain", "plain"],
+  fates: [1000, 1000, 1000, 8000].map((ms) => ({ ms, isDeaf: false, kind: "fine" })),
+  blows: [
+    { afterMs: 3000 + step * 750, kind: "crash" },
+    { afterMs: 2500, kind: "crash" },
+  ],
+}));
+
 async function play({ parents, workers, natures, fates, blows }) {
   const clock = manualClock();
   const ledger = new Ledger(":memory:", clock);
@@ -61,7 +83,7 @@ async function play({ parents, workers, natures, fates, blows }) {
   ledger.onEvent((event) => events.push(event));
   const specs = parents.map((picks, index) => ({
     test_strategy: gateFor(`T${index + 1}`),
-    depends_on: index > 0 ? picks.map((pick) => `T${(pick % index) + 1}`) : [],
+    depends_on: index > 0 ? [...new Set(picks.map((pick) => `T${(pick % index) + 1}`))] : [],
   }));
   await addRun(ledger, "run_a", specs, workers);
   const read = () => ledger.transact((tx) => tx.runs.get("run_a"));
@@ -119,6 +141,7 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
   timeout: 0,
 }, async () => {
   let largestBatch = 0;
+  let movedAndLanded = 0;
   const property = fc.asyncProperty(Schedule, async (schedule) => {
     const { run, cards, attempts, evidence, events, git } = await play(schedule);
     // The played closing check calls every end "blocked".
@@ -138,8 +161,24 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
       // Only the card at fault is blamed, and none is overtaken for ever.
       const nature = git.natureOf(card.id);
       const codes = own.flatMap(({ reasons }) => reasons!.map(({ code }) => code));
-      if (nature !== "breaks the sweep") expect(codes).not.toContain("regression");
-      else expect(card.status).not.toBe("done");
+      if (!nature?.startsWith("breaks the sweep")) expect(codes).not.toContain("regression");
+      if (nature === "breaks the sweep") expect(card.status).not.toBe("done");
+      for (const [index, { outcome, submission }] of own.entries()) {
+        // What counts against a card was found on its parents' work as it landed.
+        const isBlamed = outcome === "rejected" || outcome === "crashed";
+        for (const parent of isBlamed ? card.spec.depends_on : [])
+          expect(git.filesOf(submission!.base_commit)[`work/${parent}`]).toBe(
+            git.filesOf(run.head_commit)[`work/${parent}`],
+          );
+        // Finished work whose base is lost is moved as it is, or an executor goes on from it.
+        const next = own.slice(index + 1).find((one) => one.submission);
+        if (!isToBeMoved(own[index]!) || submission?.ending !== "finished" || !next) continue;
+        const carried = next.submission!.is_moved
+          ? next.submission!.commit
+          : git.carried.get(`${card.id} ${next.number}`);
+        expect(git.filesOf(carried!)[`work/${card.id}`]).toBe(git.filesOf(submission.commit)[`work/${card.id}`]);
+        if (next.outcome === "passed") movedAndLanded += 1;
+      }
       if (nature === "removes a test" && card.status === "done")
         expect([
           evidence.cards.get(card.id)!.landing.shows,
@@ -158,8 +197,9 @@ test("under any schedule, no card is done without a verdict and a sweep, held tw
   });
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 7),
-    numRuns: SCHEDULES,
-    examples: [[LANDING_IN_A_WAIT]],
+    numRuns: SCHEDULES + CRASHES_ON_A_FAILING_PARENT.length,
+    examples: [LANDING_IN_A_WAIT, ...CRASHES_ON_A_FAILING_PARENT].map((schedule) => [schedule]),
   });
   expect(largestBatch).toBeGreaterThan(2);
+  expect(movedAndLanded).toBeGreaterThan(4);
 });

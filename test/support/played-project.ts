@@ -29,6 +29,8 @@ export class PlayedProject extends PlayedGit {
   batches: number[] = [];
   /** What each attempt's executor was told. */
   briefs = new Map<string, string>();
+  /** The commit of earlier work that it was given. */
+  carried = new Map<string, string | undefined>();
 
   /** `natures` say what the work of T1, T2, … does to the others. */
   constructor(private natures: string[]) {
@@ -65,6 +67,12 @@ export class PlayedProject extends PlayedGit {
       (test) => `${test.file}: ${test.name}` === label && test.status === "passed",
     );
 
+  /** Work that breaks it once is mended by any later attempt. */
+  #breaksSweep(commit: string, id: string) {
+    const isFirstWork = this.filesOf(commit)[`work/${id}`] === "1";
+    return this.natureOf(id) === "breaks the sweep" || (this.natureOf(id) === "breaks the sweep once" && isFirstWork);
+  }
+
   #held(order) {
     const runner = {
       repo: this.repo,
@@ -76,7 +84,8 @@ export class PlayedProject extends PlayedGit {
 
   /** `goesWell` takes the time that a piece of work takes, and says whether it succeeds. */
   worker = (goesWell: (job?) => Promise<boolean>) => ({
-    execute: async ({ base, attempt, brief, claim }) => {
+    execute: async ({ base, attempt, brief, claim, carry }) => {
+      this.carried.set(`${attempt.card_id} ${attempt.number}`, carry?.commit);
       this.briefs.set(`${attempt.card_id} ${attempt.number}`, brief);
       const ending = (await goesWell()) ? "finished" : "crashed";
       const commit = this.#work(base, attempt, claim.gate);
@@ -101,7 +110,7 @@ export class PlayedProject extends PlayedGit {
       this.batches.push(members.length);
       await goesWell(job);
       const added = this.cardsIn(commit).filter((id) => !this.cardsIn(base).includes(id));
-      const failing = added.filter((id) => this.natureOf(id) === "breaks the sweep" && !accepted.includes(id));
+      const failing = added.filter((id) => this.#breaksSweep(commit, id) && !accepted.includes(id));
       if (failing.length > 0) return { findings: [{ code: "regression", message: "Red.", failing }], flaky_tests: [] };
       this.swept.add(this.contentOf(commit));
       const amendable = members.flatMap(({ claim }) => claim.amendable ?? []);

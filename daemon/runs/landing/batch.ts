@@ -77,7 +77,7 @@ async function landBatch(
   await ledger.transact((tx) => markBatch(tx, runId, ids));
 
   // Once the first half has landed, the second gives the very tree that failed.
-  const tree = await repo.treeOf(last.commit);
+  const tree = last.commit === NO_COMMIT ? NO_COMMIT : await repo.treeOf(last.commit);
   const isKnown = failed?.tree === tree && failed.findings.every(({ code }) => code === "regression");
   let findings = isKnown ? failed.findings : [];
   if (!isKnown) {

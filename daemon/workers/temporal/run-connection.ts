@@ -64,7 +64,9 @@ export class RunConnection {
   send(order: Order, job: Job): Promise<unknown> {
     const { backends, run } = this.parts;
     // A card has one request out, and a second one would cancel it.
-    return backends.host.mutex.hold(`request ${run.id} ${order.owner.card_id}`, job.signal, () => this.#send(order, job));
+    return backends.host.mutex.hold(`request ${run.id} ${order.owner.card_id}`, job.signal, () =>
+      this.#send(order, job),
+    );
   }
 
   async #send(order: Order, job: Job): Promise<unknown> {
