@@ -18,7 +18,9 @@ const python = (manifest: (names: string[]) => string) => (names: string[]) => (
   "pyproject.toml": manifest(names),
 });
 const paths = (names: string[]) => names.map((name) => `${name} = { path = "${name}" }\n`).join("");
-const uv = python((names) => `${project("shop")}dependencies = ${JSON.stringify(names)}\n[tool.uv.sources]\n${paths(names)}`);
+const uv = python(
+  (names) => `${project("shop")}dependencies = ${JSON.stringify(names)}\n[tool.uv.sources]\n${paths(names)}`,
+);
 const poetry = python(
   (names) => `[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3.12"\n${paths(names)}`,
 );

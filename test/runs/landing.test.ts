@@ -188,3 +188,17 @@ test("the first cards execute beside a long baseline, and are ended at no cost i
   const run = await world.wait(started);
   expect([run.status, run.reason?.code, outcomesOf(run)]).toEqual(["stopped", "sweep_failing", ["interrupted"]]);
 });
+
+test("a card that waits for its verdict gives up its worker, but no more wait than there are workers", async () => {
+  let giveVerdicts = () => {};
+  const allowed = new Promise<void>((resolve) => {
+    giveVerdicts = resolve;
+  });
+  const model = await scriptedModel({ verifier: (heard) => allowed.then(() => scoring()(heard)) });
+  const started = await world.start({ cards: cards(5), agent: WRITE_FILE, model, flags: ["--workers", "2"] });
+  await expect.poll(() => model.heard.length, { timeout: 60_000 }).toBe(4);
+  const { run } = await world.foreman(["run", "show", started.id]);
+  expect(run.cards.map(({ attempts }) => attempts.length)).toEqual([1, 1, 1, 1, 0]);
+  giveVerdicts();
+  expect((await world.wait(started)).status).toBe("complete");
+});

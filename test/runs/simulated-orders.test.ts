@@ -141,7 +141,6 @@ function realJobs(partsFor) {
   };
   return {
     plan: (_, signal) => plan(parts(signal), RUN),
-    baseline: async (_, letCardsStart) => letCardsStart(),
     vet: (run, key, signal) => vet(parts(signal), run, key),
     replan: (run, key, signal) => replan(parts(signal), run, key).then(() => freeCardsBehind(parts(signal), run, key)),
     land: (_, signal, superseded) => landQueue(parts(signal), RUN, superseded),

@@ -54,6 +54,7 @@ export function daemon(
     });
   const partsFor = (signal: AbortSignal) => playedParts(own, git, signal, (job) => slow(job?.signal ?? signal));
   const jobs = {
+    baseline: async (_, letCardsStart) => letCardsStart(),
     attempt: (_, lease, signal) => carryOut(partsFor(signal), lease),
     land: (run, signal, superseded) => landQueue(partsFor(signal), run.id, superseded),
     replan: (_, card) => own.transact((tx) => tx.cards.update(card, { replanned: true, looked_behind: true })),

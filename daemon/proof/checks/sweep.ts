@@ -27,7 +27,7 @@ export interface Batch {
   fromNothing?: boolean;
   /** Each with the tests that passed in its gate. */
   members: readonly BatchMember[];
-  /** What has failed twice in the larger batch that this is a part of, and so needs no second run. */
+  /** What has failed twice in a tree that held this work, and so needs no second run. */
   knownFailures?: readonly string[];
   /** The project's sweep on `commit`, where that has just been run. */
   swept?: CommandResult;

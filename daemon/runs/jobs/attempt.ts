@@ -110,8 +110,10 @@ async function review(parts: AttemptParts, lease: Lease, current: Current, submi
     subject: subjectOf(run.checklist, card),
     exhibits: exhibitsOf(repo, submission, await followedCommits(parts, current), job.log.redact),
   });
-  const verify = async (proof: Proof, unwanted?: AbortSignal): Promise<Reason[]> =>
-    judge(ledger, ask, await caseOf(), { proof, handoff: wholeHandoff([...earlier, attempt]), unwanted });
+  const verify = async (proof: Proof, unwanted?: AbortSignal): Promise<Reason[]> => {
+    lease.freeWorker?.();
+    return judge(ledger, ask, await caseOf(), { proof, handoff: wholeHandoff([...earlier, attempt]), unwanted });
+  };
 
   if (progress.phase === "judging") {
     const objections = await verify(progress.proof);

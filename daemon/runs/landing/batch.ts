@@ -61,18 +61,19 @@ export async function landQueue(parts: LandingParts, runId: string, superseded?:
   await landBatch(parts, runId, await parts.ledger.transact((tx) => queueOf(tx, runId)), { superseded });
 }
 
+/** Says whether a card was found at fault. That explains the failure, so the cards behind it join the next batch. */
 async function landBatch(
   parts: LandingParts,
   runId: string,
   waiting: readonly Queued[],
   outlook: Outlook,
-): Promise<void> {
+): Promise<boolean> {
   const { ledger, repo } = parts;
   const { superseded, failed } = outlook;
   const now = await ledger.transact((tx) => workedOn(tx, runId));
   const batch = await mergeInOrder(parts, now.run, waiting);
   const last = batch.at(-1);
-  if (!last) return;
+  if (!last) return false;
   const ids = batch.map(({ card }) => card.id);
   await ledger.transact((tx) => markBatch(tx, runId, ids));
 
@@ -84,15 +85,15 @@ async function landBatch(
     const swept = await sweepBatch(parts, now, batch, outlook).catch((error: unknown) => {
       if (!superseded?.aborted) throw error;
     });
-    if (!swept) return;
+    if (!swept) return false;
     const waivers = batch.flatMap(({ card }) => card.waivers);
     findings = standing(swept.findings, waivers);
-    if (findings.length === 0) return land(parts, now, batch, swept);
+    if (findings.length === 0) return land(parts, now, batch, swept).then(() => false);
   }
-  if (batch.length === 1) return blame(parts, now, last, findings);
+  if (batch.length === 1) return blame(parts, now, last, findings).then(() => true);
   const half = Math.ceil(batch.length / 2);
-  for (const part of [batch.slice(0, half), batch.slice(half)])
-    await landBatch(parts, runId, part, { failed: { tree, findings } });
+  const landPart = (part: Merged[]): Promise<boolean> => landBatch(parts, runId, part, { failed: { tree, findings } });
+  return (await landPart(batch.slice(0, half))) || landPart(batch.slice(half));
 }
 
 async function sweepBatch(
@@ -133,7 +134,9 @@ async function sweepBatch(
     isLast: await ledger.transact(async (tx) =>
       endsWith(ids, await tx.runs.get(run.id), await tx.cards.outlines(run.id)),
     ),
-    knownFailures: batch.length > 1 ? failingIn(failed?.findings ?? []) : [],
+    // A card that is alone on its own base is blamed for this result, so a failure must show twice.
+    knownFailures:
+      batch.length === 1 && batch[0]?.submission.commit === commit ? [] : failingIn(failed?.findings ?? []),
   };
   return worker.sweep(order, superseded ? { ...job, signal: AbortSignal.any([job.signal, superseded]) } : job);
 }
@@ -274,7 +277,13 @@ async function blameOnOwnBase(
   // On its own base, it can have broken only the cards that had landed there.
   const later = await repo.git.run(["rev-list", `${base}..${facts.run.head_commit}`]);
   const held = (await gatesHeldAtLanding(repo, facts, commit)).filter(({ since }) => !later.includes(since));
-  const order = { ...batchOfOne(claim, proof), held, accepted: acceptedIn(facts.evidence), completes: [] };
+  const order = {
+    ...batchOfOne(claim, proof),
+    held,
+    accepted: acceptedIn(facts.evidence),
+    completes: [],
+    knownFailures: failingIn(findings),
+  };
   const alone = await worker.sweep(order, jobFor([card.id])).catch((error: unknown) => {
     if (built_on.length === 0 || !isBrokenBase(error)) throw error;
   });

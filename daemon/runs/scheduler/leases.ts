@@ -13,6 +13,8 @@ export interface Lease {
   token: string;
   /** It holds a second worker, so that two executors can try the card at once. */
   mayRace?: boolean;
+  /** Says that the attempt now mostly waits for models, so that the next card may have its worker. */
+  freeWorker?(): void;
 }
 
 export class LeaseLost extends Error {

@@ -137,9 +137,12 @@ export class Scheduler {
       const memory = this.#memories.get(run.id) ?? {};
       this.#memories.set(run.id, memory);
       const steps = run.status === "running" ? agenda(cardsInPlay(run, cards), run.settings) : [];
-      const isHeld = ({ kind }: CardJob): boolean => kind === "vet" && !memory.cardsMayStart;
+      const needsBaseline = ({ kind, card }: CardJob): boolean =>
+        !memory.cardsMayStart && (kind === "vet" || (kind === "attempt" && card.last_attempt === null));
+      // Vetting a gate costs no model, so it goes on beside the baseline.
+      const isHeld = (step: CardJob): boolean => step.kind === "attempt" && needsBaseline(step);
       const running = jobs.map(({ kind }) => kind);
-      const state = { run, cards, memory, running, needsBaseline: steps.some(isHeld) };
+      const state = { run, cards, memory, running, needsBaseline: steps.some(needsBaseline) };
       if (isLandingSuperseded(state))
         memory.landing?.superseded.abort(new Canceled("A larger batch is swept instead."));
       for (const kind of dueRunJobs(state)) {
@@ -244,13 +247,21 @@ export class Scheduler {
     if (kind !== "attempt") return { ...place, work: (signal) => jobs[kind](run, card, signal) };
     const worker = isRemote(run) ? "queued" : `local-${slot}`;
     const lease = await claim(tx, card, worker, clock.awakeMs(), supportsFor(card, cards));
-    return (
-      lease && {
-        ...place,
-        lease,
-        work: (signal) => renewing(ledger, clock, lease, () => jobs.attempt(run, lease, signal)),
-      }
-    );
+    if (!lease) return null;
+    lease.freeWorker = () => this.#freeWorker(run, place.slots);
+    return {
+      ...place,
+      lease,
+      work: (signal) => renewing(ledger, clock, lease, () => jobs.attempt(run, lease, signal)),
+    };
+  }
+
+  /** No more attempts go on without a worker than the run has workers, so slow judges still hold the executors back. */
+  #freeWorker(run: RunRecord, slots: number[]): void {
+    const without = [...this.#running].filter((job) => job.runId === run.id && job.lease && job.slots.length === 0);
+    if (without.length >= run.settings.workers) return;
+    slots.length = 0;
+    this.wake();
   }
 
   #launch(order: Order): void {
