@@ -81,15 +81,22 @@ const PROTOCOLS = {
   },
 
   responses(move: Said, { id, input, cached, output }: Bill) {
-    // Codex's default model calls its tools from JavaScript.
-    const script = (cmd: string) => `text(await tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })}))`;
+    // Codex's default model calls its tools from JavaScript. It waits 30 seconds at most, and a busy machine may need more.
+    const script = (
+      cmd: string,
+    ) => `let result = await tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })});
+      while (result.session_id) {
+        text(result);
+        result = await tools.write_stdin({ session_id: result.session_id, chars: "", yield_time_ms: 30000 });
+      }
+      text(result);`;
     const item =
       "shell" in move
         ? {
             type: "custom_tool_call",
             call_id: `call_${id}`,
             name: "exec",
-            input: `// @exec: {"yield_time_ms": 60000}\n${script(move.shell)}`,
+            input: `// @exec: {"yield_time_ms": 300000}\n${script(move.shell)}`,
           }
         : { type: "message", role: "assistant", content: [{ type: "output_text", text: prose(move) }] };
     const usage = {

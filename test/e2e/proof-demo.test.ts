@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
-import { codesOf, outcomesOf, ownWorld, type World } from "../support/world.ts";
+import { outcomesOf, ownWorld, type World } from "../support/world.ts";
 
 test("the full demo builds a working service, past a conflict, an amended test and a bad gate", async () => {
   const world = ownWorld();
   const { exit, run } = await world.foreman(["demo", "--full"]);
   expect([exit, run.status, run.mock]).toEqual([0, "complete", true]);
   expect(run.requirements.map(({ proof }) => proof)).toEqual(Array(20).fill("proven"));
-  expect(run.cards.flatMap((_, index) => codesOf(run, index))).toEqual(["conflict"]);
+  // A card that was started on the conflicting one is withdrawn, if it had come so far.
+  const setbacks = run.cards.flatMap(({ attempts }) => attempts).filter(({ outcome }) => outcome !== "interrupted");
+  expect(setbacks.flatMap(({ reasons }) => reasons.map(({ code }) => code))).toEqual(["conflict"]);
   expect([outcomesOf(run, 11), outcomesOf(run, 12)]).toContainEqual(["conflict", "passed"]);
   expect(new Set(run.cards.map(({ attempts }) => attempts[0].worker)).size).toBe(3);
   expect(run.cards[17].evidence.amended_tests).toEqual(["test/expenses.test.js"]);

@@ -37,7 +37,7 @@ test("it follows the demo, opens a card, survives a crash of the daemon, and lea
   await sees(/T02 ✓ proven.*Criteria.*Mutants noticed: \d/s);
   tmux("resize-window", "-x", "120", "-y", "40");
   await sees(/^─ \[Details\].{109}$/m);
-  await sees(/Attempt 1 passed/);
+  await sees(/Attempt 2 passed.*Attempt 1 rejected/s);
   tmux("send-keys", "q");
   await sees(/^Before\nAfter: 0\n echo/);
   expect(tmux("display", "-p", "#{alternate_on} #{cursor_flag}")).toBe("0 1\n");

@@ -60,13 +60,13 @@ async function tally(second: typeof OLD_FILE | typeof ANOTHER_FILE, order: "sequ
   return Object.fromEntries(["T1", "T2", "sweep"].map((name) => [name, runs.filter((line) => line === name).length]));
 }
 
-// Until it lands, a card runs its gate with the change, without it, hollow, with probes and as one mutant; once more on a
-// merge, and once more with an old test file put back. The closing check finds its witnesses in the last sweep.
+// Until it lands, a card runs its gate with the change, without it, hollow, with probes and as one mutant, and once more
+// with an old test file put back. On a merge and in the closing check, the sweep shows its witnesses.
 test.concurrent.each([
   ["in sequence", OLD_FILE, "sequence", 6],
-  ["in parallel", ANOTHER_FILE, "parallel", 6],
-  ["in parallel, adding to an old test file,", OLD_FILE, "parallel", 7],
-] as const)("a card %s lands after one sweep and at most seven runs of its gate", async (_, second, order, runs) => {
+  ["in parallel", ANOTHER_FILE, "parallel", 5],
+  ["in parallel, adding to an old test file,", OLD_FILE, "parallel", 6],
+] as const)("a card %s lands after one sweep and at most six runs of its gate", async (_, second, order, runs) => {
   const firstBaseline = 1;
   expect(await tally(second, order)).toEqual({
     T1: 5,

@@ -24,7 +24,7 @@ test("it knows its terms and its own last handoff, which reaches the verifier, t
   });
   const prompt = (name: string) => fs.readFileSync(`${prompts}/${name}`, "utf8");
   expect(prompt("T1.2")).toMatch(
-    /<latest_commits>\nStart\n.*attempt 2, and 1 more.*- true sweep\n- true lint.*<your_earlier_handoff>\nAdded fees\./s,
+    /<latest_commits>\nStart\n.*attempt 2, and 4 more.*- true sweep\n- true lint.*<your_earlier_handoff>\nAdded fees\./s,
   );
   expect(prompt("T3.1")).toMatch(
     /<handoff id="T2">.*<handoff id="T1">.*Added fees\.\n\nMended the lint\..*fee\(n\).*in cents/s,

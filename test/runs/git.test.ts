@@ -169,8 +169,8 @@ test("a workspace gets the copied files and its set-up, again only when a manife
     flags: ["--workers", "1", "--sweep", "test -f package.json"],
   });
   expect([run.status, world.landedFiles(run).includes(".env")]).toEqual(["complete", false]);
-  // Once in each of the two workspaces, once more where the new package.json is proven, and for the closing check.
-  expect(fs.readFileSync(setups, "utf8")).toHaveLength(4);
+  // Once for each package.json, and for the closing check.
+  expect(fs.readFileSync(setups, "utf8")).toHaveLength(3);
 });
 
 test("files that set-up generates are there at every use, and are not committed", async () => {

@@ -11,46 +11,64 @@ const cards = (amount: number) => Array.from({ length: amount }, (_, index) => c
 const statuses = (run: Run) => run.cards.map(({ status }) => status);
 const once = (shell: string) => `if mkdir ${world.folder()}/once 2>/dev/null; then ${shell}; fi`;
 
-/** Holds T1's sweep until all the other cards wait behind it. `swept` lists the cards' files that each sweep saw. */
+/** Holds T1's sweep until the other cards have joined it, and then their sweep until `open`. `swept` lists the cards' files that each sweep saw. */
 async function behindTheFirst({
   sweep = "true",
   agent = WRITE_FILE,
   flags = [],
   ...spec
 }: RunSpec & { sweep?: string }) {
-  const [latch, sweeps, go] = [world.latch(), world.file("sweeps"), `${world.folder()}/go`];
+  const [sweeps, go, opened] = [world.file("sweeps"), `${world.folder()}/go`, `${world.folder()}/open`];
+  const hold = `until [ ! -f T1.txt -o -f ${opened} ]; do sleep 0.05; done`;
   const started = await world.start({
     ...spec,
     agent: `until [ $FOREMAN_CARD_ID = T1 -o -f ${go} ]; do sleep 0.05; done\n${agent}`,
     flags: [
       ...["--workers", String(spec.cards.length), "--max-attempts", "1", ...flags],
-      ...["--sweep", `echo $(ls | grep ^T) >> ${sweeps}; test ! -f T1.txt || ${once(latch.shell)}; ${sweep}`],
+      ...["--sweep", `echo $(ls | grep ^T) >> ${sweeps}; ${hold}; ${sweep}`],
     ],
   });
-  await latch.reached();
-  fs.writeFileSync(go, "");
-  const run = await world.until(started, (now) => now.cards.slice(1).every(({ phase }) => phase === "queued"));
   const swept = () => fs.readFileSync(sweeps, "utf8").replaceAll(".txt", "").trimEnd().split("\n");
-  return { run, swept, open: latch.open };
+  await expect.poll(swept, { timeout: 60_000 }).toContain("T1");
+  fs.writeFileSync(go, "");
+  const run = await world.until(started, (now) => now.cards.filter(({ phase }) => phase === "sweeping").length > 1);
+  return { run, swept, open: () => fs.writeFileSync(opened, "") };
 }
 
 test("the cards that wait are swept once, land as a commit each, and move the tip once", async () => {
   const { run: waiting, swept, open } = await behindTheFirst({ cards: cards(4) });
-  expect(describeLanding(waiting)).toMatch(/^sweeping T1 · queued T\d, T\d, T\d$/);
-  await open();
+  expect(describeLanding(waiting)).toMatch(/^sweeping T1, T\d/);
+  open();
   const run = await world.wait(waiting);
   expect([run.status, swept()]).toEqual(["complete", ["", "T1", "T1 T2 T3 T4"]]);
   for (const { id, commit } of run.cards)
     expect(world.git(run.repo_path, "show", "--format=", "--name-only", commit!)).toBe(`${id}.txt`);
   const tips = (await world.events(run)).flatMap((event) => event.state?.head_commit ?? []);
-  expect(new Set(tips).size).toBe(3);
+  expect(new Set(tips).size).toBe(2);
   expect((await world.exec("foreman", ["run", "logs", run.id, "T3"])).stdout).toMatch(/in one batch: .*── sweep/s);
   expect((await world.foreman(["run", "audit", run.id])).audit.passed).toBe(true);
 });
 
+test("a sweep goes on while there is more to build, and a card that is ready waits behind it", async () => {
+  const [sweep, second, third] = [world.latch(), world.latch(), world.latch()];
+  const started = await world.start({
+    cards: cards(3),
+    agent: `case $FOREMAN_CARD_ID in T2) ${second.shell};; T3) ${third.shell};; esac; ${WRITE_FILE}`,
+    flags: ["--sweep", `test ! -f T1.txt || ${once(sweep.shell)}`],
+  });
+  await Promise.all([sweep.reached(), second.reached(), third.reached()]);
+  await second.open();
+  const waiting = await world.until(started, (run) => run.cards[1]!.phase === "queued");
+  expect(describeLanding(waiting)).toBe("sweeping T1 · queued T2");
+  await sweep.open();
+  await world.until(started, (run) => run.cards[1]!.status === "done");
+  await third.open();
+  expect((await world.wait(started)).status).toBe("complete");
+});
+
 test("a batch that fails is halved, and only the card at fault is blamed", async () => {
   const { run: waiting, open } = await behindTheFirst({ cards: cards(6), sweep: "test ! -f T4.txt" });
-  await open();
+  open();
   const run = await world.wait(waiting);
   expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], [], [], ["regression"], [], []]);
   expect(world.landedFiles(run)).toEqual(["T1.txt", "T2.txt", "T3.txt", "T5.txt", "T6.txt", "notes.txt"]);
@@ -64,7 +82,7 @@ test("a card that clashes only with one that does not land has no conflict", asy
   });
   const [front, behind] = waiting.cards.slice(1).sort((a, b) => a.queue_position! - b.queue_position!);
   fs.writeFileSync(`${world.files}/culprit`, `${front!.id}\n`);
-  await open();
+  open();
   const run = await world.wait(waiting);
   const outcomes = (id: string) => outcomesOf(run, Number(id.slice(1)) - 1);
   expect([outcomes(front!.id), outcomes(behind!.id)]).toEqual([["rejected"], ["passed"]]);
@@ -83,7 +101,7 @@ test("a test that one card adds does not hide the one that another removes from 
     agent: `${WRITE_FILE}case $FOREMAN_CARD_ID in T2) ${words(gap, COUNT_TEST)};; T3) ${words(INITIALS_TEST, gap, COUNT_TEST, other)};; esac`,
     sweep: WORDS_GATE,
   });
-  await open();
+  open();
   const run = await world.wait(waiting);
   expect([statuses(run), codesOf(run, 1)]).toEqual([["done", "blocked", "done"], ["tests_amended"]]);
 });
@@ -92,7 +110,7 @@ test("killed in the middle of a batch: the queue is kept, and nothing is execute
   const [latch, model] = [world.latch(), await scriptedModel({ verifier: scoring() })];
   const sweep = `test ! -f T3.txt || ${once(latch.shell)}`;
   const { run: waiting, open } = await behindTheFirst({ cards: cards(3), sweep, model });
-  await open();
+  open();
   await latch.reached();
   await world.crashDaemon();
   const run = await world.wait(waiting);
@@ -104,14 +122,15 @@ test("killed in the middle of a batch: the queue is kept, and nothing is execute
 test("`run stop` lands what is queued, and `run cancel` keeps it for a resume", async () => {
   const stopped = await behindTheFirst({ cards: cards(2) });
   await world.foreman(["run", "stop", stopped.run.id]);
-  await stopped.open();
+  stopped.open();
   expect(await world.wait(stopped.run)).toMatchObject({
     status: "stopped",
     cards: [{ status: "done" }, { status: "done" }],
   });
 
-  const { run } = await behindTheFirst({ cards: cards(2) });
+  const { run, open } = await behindTheFirst({ cards: cards(2) });
   expect(describeLanding((await world.foreman(["run", "cancel", run.id])).run)).toBe("queued T1, T2");
+  open();
   const resumed = (await world.foreman(["run", "resume", run.id])).run;
   expect([resumed.status, outcomesOf(resumed, 0), outcomesOf(resumed, 1)]).toEqual([
     "complete",

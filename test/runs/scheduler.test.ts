@@ -20,7 +20,7 @@ function scheduling(maxWorkers = 16) {
   const unexpected = () => Promise.reject(new Error("This job was not expected."));
   const jobs: Jobs = {
     plan: unexpected,
-    baseline: unexpected,
+    baseline: async (_, letCardsStart) => letCardsStart(),
     land: unexpected,
     vet: unexpected,
     replan: unexpected,
