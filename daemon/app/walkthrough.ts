@@ -21,7 +21,9 @@ const LEAST_PATIENCE_MS = 1500;
 const PICTURED_TESTS = 2;
 const IS_LOST =
   /locator\.\w+: Timeout|page\.waitFor\w+: Timeout|strict mode violation|element\(s\) not found|^TypeError/;
-const IS_WRONG = /^(ReferenceError|SyntaxError)|is not a function|while parsing|has unknown parameter/;
+/** Only what no answer of the app can cause. A `SyntaxError` may come from reading an error page as JSON. */
+const IS_WRONG =
+  /^ReferenceError|^TypeError: (page|request|context|.*\bexpect)\b.* is not a function|while parsing|has unknown parameter/;
 
 export interface WalkthroughOrder {
   base: string;

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { after, byCard, feeCard, ONCE } from "../support/fees.ts";
 import { scoring, scriptedModel } from "../support/model.ts";
 import {
@@ -100,7 +100,7 @@ test.concurrent("of a front end and its API, both must come up, and nothing of t
   expect(names.map((name) => isAlive(pidOf(name)))).toEqual([false, false, false, false]);
 });
 
-test.concurrent("another process's server is never taken for the app", async () => {
+test.concurrent("another process's server is never taken for the app", async ({ onTestFinished }) => {
   let requests = 0;
   const other = createServer((_, response) => response.end(String(++requests)));
   await once(other.listen(0, "127.0.0.1"), "listening");
@@ -209,4 +209,17 @@ test.concurrent("a card that its walkthrough proves is proven again in a rebase 
     passed: true,
     cards: [{ proof: "proven" }],
   });
+});
+
+test.concurrent.each([
+  ["reads a missing route as JSON", 'await (await request.get("/fee")).json();', ["walkthrough_failed"]],
+  [
+    "takes an empty answer for a list",
+    '(await (await request.get("/fee")).text()).map(String);',
+    ["walkthrough_failed"],
+  ],
+  ["calls what Playwright does not have", "expect(1).toBeSplendid();", []],
+])("a walkthrough that %s", async (_, body, codes) => {
+  const { run } = await examined(() => walking(walkthrough(body, "request")), { agent: FEE });
+  expect(codesOf(run)).toEqual(codes);
 });

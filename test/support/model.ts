@@ -1,9 +1,9 @@
 // A model scripted at the HTTP boundary, so that the real client, retries and parsing run.
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import { createServer, type IncomingHttpHeaders, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { afterAll } from "vitest";
 
 export interface Heard {
   role: Role;
@@ -62,6 +62,12 @@ export const chunk = (delta: object, finish_reason: string | null = null) => ({ 
 export const textOf = (content: string | { text: string }[]) =>
   typeof content === "string" ? content : content[0]!.text;
 
+/** They last as long as the test file: among concurrent tests, `onTestFinished` may go by another test's end. */
+const servers: Server[] = [];
+afterAll(() => {
+  for (const server of servers) server.close().closeAllConnections();
+});
+
 const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
 
 /**
@@ -114,7 +120,7 @@ export async function scriptedModel(
     response.end(typeof payload === "string" ? payload : JSON.stringify(payload));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  servers.push(server);
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return {
     url,
