@@ -175,6 +175,7 @@ test("a package that only a folder above the workspace has is not found", async 
 test("a mutant that fills the memory is ended long before the machine's is gone", async () => {
   const world = ownWorld();
   const held = world.file("held");
+  const slowed = world.file("slowed");
   const repo = world.repo();
   const { run } = await world.run({
     repo,
@@ -183,9 +184,14 @@ test("a mutant that fills the memory is ended long before the machine's is gone"
       put("size.js", "exports.size = (n) => {\n  return n + 1;\n};") +
       put(
         "test/size.test.js",
-        `require("node:test")("sizes", () => {
+        `require("node:test")("sizes", async () => {
           const pages = [];
           const { size } = require("../size.js");
+          // A mutant's time is a multiple of the gate's. On a busy machine a quick gate's would end before the memory.
+          if (require("node:fs").statSync("${slowed}").size === 0) {
+            require("node:fs").appendFileSync("${slowed}", ".");
+            await require("node:timers/promises").setTimeout(30_000);
+          }
           // Only the first wrong version is left to grow.
           while (size(1) !== 2 && (pages.length > 0 || require("node:fs").statSync("${held}").size === 0)) {
             pages.push(Buffer.alloc(2 ** 26, 1));
