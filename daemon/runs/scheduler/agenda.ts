@@ -32,12 +32,12 @@ export function changesOfReadiness(cards: readonly CardOutline[]): Record<"ready
 /** Open attempts come first, as their work is paid for. Then cards that conflicted, the longest chain, the plan's order. */
 export function agenda(cards: readonly CardOutline[], settings: RunSettings): CardJob[] {
   const startable = new Set(mayStart(cards, settings));
-  const awaited = new Set(cards.flatMap(({ status, depends_on }) => (status === "pending" ? depends_on : [])));
+  const neededByPending = new Set(cards.flatMap(({ status, depends_on }) => (status === "pending" ? depends_on : [])));
   const steps = cards.flatMap((card): CardJob[] => {
     if (startable.has(card)) return [{ kind: card.vetted ? "attempt" : "vet", card }];
     if (card.phase) return card.lease_token === null && needsWorker(card.phase) ? [{ kind: "attempt", card }] : [];
     if (settings.gates_only) return [];
-    const holdsOthersUp = isToLookBehind(card) && !settings.computer_mode && awaited.has(card.id);
+    const holdsOthersUp = isToLookBehind(card) && !settings.computer_mode && neededByPending.has(card.id);
     return isForTheReplanner(card) || holdsOthersUp ? [{ kind: "replan", card }] : [];
   });
   if (steps.length < 2) return steps;

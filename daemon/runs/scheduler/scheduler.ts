@@ -248,7 +248,7 @@ export class Scheduler {
     const worker = isRemote(run) ? "queued" : `local-${slot}`;
     const lease = await claim(tx, card, worker, clock.awakeMs(), supportsFor(card, cards));
     if (!lease) return null;
-    lease.freeWorker = () => this.#freeWorker(run, place.slots);
+    lease.freeWorker = () => this.#freeWorker(run, lease);
     return {
       ...place,
       lease,
@@ -257,10 +257,11 @@ export class Scheduler {
   }
 
   /** No more attempts go on without a worker than the run has workers, so slow judges still hold the executors back. */
-  #freeWorker(run: RunRecord, slots: number[]): void {
-    const without = [...this.#running].filter((job) => job.runId === run.id && job.lease && job.slots.length === 0);
-    if (without.length >= run.settings.workers) return;
-    slots.length = 0;
+  #freeWorker(run: RunRecord, lease: Lease): void {
+    const attempts = [...this.#running].filter((job) => job.runId === run.id && job.lease);
+    const own = attempts.find((job) => job.lease === lease);
+    if (!own || attempts.filter(({ slots }) => slots.length === 0).length >= run.settings.workers) return;
+    own.slots = [];
     this.wake();
   }
 
