@@ -16,10 +16,11 @@ import { checkHeldGates, failsIn, type HeldOrder, type HeldResult } from "./chec
 import { checkHoldout, type DueHoldout } from "./checks/holdout.ts";
 import { checkMigrations } from "./checks/migrations.ts";
 import { checkJob, jobsFor, unheldReason } from "./checks/project-checks.ts";
-import { regressionIn, rerunIfWorse } from "./checks/sweep.ts";
+import { rerunIfWorse } from "./checks/sweep.ts";
 import { type CommandResult, failureNames, hasFailed } from "./command-result.ts";
 import { isAccepted } from "./findings.ts";
 import type { ProofRunner } from "./proof-runner.ts";
+import { regressionIn } from "./regression.ts";
 import { brokenStep, differenceOf, failedSteps } from "./steps.ts";
 import { firstFailing, type Probe } from "./trace.ts";
 

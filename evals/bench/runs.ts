@@ -19,9 +19,9 @@ export interface Load {
   parents?: readonly (readonly number[])[];
 }
 
-export function repoOf(lab: Lab, files: number): string {
+export function repoOf(lab: Lab, files: number, more: Record<string, string> = {}): string {
   const names = Array.from({ length: files }, (_, index) => `src/part-${Math.floor(index / 50)}/file-${index}.txt`);
-  return lab.repo(`repo-${files}`, Object.fromEntries(names.map((name) => [name, `${name}\n`])));
+  return lab.repo(`repo-${files}`, { ...Object.fromEntries(names.map((name) => [name, `${name}\n`])), ...more });
 }
 
 /** Each card is proven by a file of its own. */

@@ -19,6 +19,8 @@ interface Shape {
   seconds: Record<"install" | "agent" | "suite", number>;
   /** The cards whose first attempts fail the sweep. */
   faulty?: number[];
+  /** Whether the sweep names the test that fails. Otherwise it gives only an exit code. */
+  namesTests?: boolean;
 }
 
 const VERIFIER_S = 3;
@@ -27,6 +29,14 @@ const SLOW_PROJECT = { install: 6, agent: 10, suite: 20 };
 function independent(length: number): number[][] {
   return Array.from({ length }, () => []);
 }
+
+const TWO_FAULTS = { parents: independent(12), workers: 4, seconds: SLOW_PROJECT, faulty: [3, 10] };
+
+const NO_BAD_FILE = {
+  "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+  "test/files.test.js": `require("node:test")("no file is bad", () =>
+  require("node:assert").doesNotMatch(require("node:fs").readdirSync(".").join(), /\\.bad/));`,
+};
 
 export const SHAPES: Record<string, Shape> = {
   throughput: {
@@ -48,13 +58,8 @@ export const SHAPES: Record<string, Shape> = {
     seconds: SLOW_PROJECT,
   },
   wide: { name: "60 cards on 6 workers", parents: independent(60), workers: 6, seconds: SLOW_PROJECT },
-  "failing-sweep": {
-    name: "12 cards on 4 workers, of which 2 fail the sweep once",
-    parents: independent(12),
-    workers: 4,
-    seconds: SLOW_PROJECT,
-    faulty: [3, 10],
-  },
+  "failing-sweep": { ...TWO_FAULTS, name: "12 cards on 4 workers, of which 2 fail the sweep once" },
+  "failing-test": { ...TWO_FAULTS, name: "The same, where the sweep names the test", namesTests: true },
 };
 
 /** One install; the longest chain or the busiest worker, with no pause; one sweep. A fault that only a sweep shows adds an attempt and a sweep. */
@@ -79,7 +84,7 @@ function scriptedVerifier(): Server {
 }
 
 export async function timeShape(lab: Lab, shape: Shape): Promise<Figure[]> {
-  const { parents, workers, faulty = [] } = shape;
+  const { parents, workers, faulty = [], namesTests } = shape;
   const { install, agent, suite } = shape.seconds;
   const server = scriptedVerifier();
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
@@ -88,13 +93,13 @@ export async function timeShape(lab: Lab, shape: Shape): Promise<Figure[]> {
   const [sweeps, installs] = [lab.write("sweeps", ""), lab.write("installs", "")];
   const setup = `printf . >> ${installs}; sleep ${install}; mkdir node_modules; touch node_modules/package`;
   const faults = faulty.map((number) => `T${number}.1) touch T${number}.bad;; T${number}.*) rm T${number}.bad;;`);
-  const args = runArgs(lab, repoOf(lab, 100), {
+  const args = runArgs(lab, repoOf(lab, 100, namesTests ? NO_BAD_FILE : {}), {
     cards: parents.length,
     parents,
     workers,
     before: `sleep ${agent}; case $FOREMAN_CARD_ID.$FOREMAN_ATTEMPT in ${faults.join(" ")} esac`,
     isJudged: true,
-    sweep: `printf . >> ${sweeps}; sleep ${suite}; test -d src && ! ls *.bad`,
+    sweep: `printf . >> ${sweeps}; sleep ${suite}; ${namesTests ? "node --test" : "test -d src && ! ls *.bad"}`,
     // The script has no answer for an examiner.
     flags: ["--examiner", "off", ...(install > 0 ? ["--setup", setup] : [])],
   });

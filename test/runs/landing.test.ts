@@ -74,6 +74,32 @@ test("a batch that fails is halved, and only the card at fault is blamed", async
   expect(world.landedFiles(run)).toEqual(["T1.txt", "T2.txt", "T3.txt", "T5.txt", "T6.txt", "notes.txt"]);
 });
 
+test("the tests that fail in a batch find the cards at fault, with no further sweep", async () => {
+  const lacks = (file: string) =>
+    `require("node:test")("lacks ${file}", () => require("node:assert").ok(!require("node:fs").existsSync("${file}")));`;
+  const {
+    run: waiting,
+    open,
+    swept,
+  } = await behindTheFirst({
+    repo: world.repo({
+      "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+      "test/lacks.test.js": lacks("T2.txt") + lacks("T4.txt"),
+    }),
+    cards: cards(4),
+    // It is the time of the sweep that bounds the search.
+    sweep: "test ! -f T4.txt || sleep 10; node --test",
+  });
+  const isAllSwept = () => swept().includes("T1 T2 T3 T4");
+  await expect.poll(isAllSwept, { timeout: 60_000 }).toBe(true);
+  open();
+  const run = await world.wait(waiting);
+  expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], ["regression"], [], ["regression"]]);
+  expect(run.cards[1]!.attempts[0]!.reasons[0]!.message).toMatch(/lacks T2/);
+  expect(run.cards[1]!.attempts[0]!.reasons[0]!.message).not.toMatch(/lacks T4/);
+  expect(swept().slice(swept().indexOf("T1 T2 T3 T4"))).toEqual(["T1 T2 T3 T4", "T1 T3"]);
+});
+
 test("a card that clashes only with one that does not land has no conflict", async () => {
   const { run: waiting, open } = await behindTheFirst({
     cards: cards(3),

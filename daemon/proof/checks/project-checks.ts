@@ -14,9 +14,9 @@ import { isWorse } from "../comparison.ts";
 import { unlessAccepted } from "../findings.ts";
 import { describeDiagnostics, diagnosticNames, newDiagnostics } from "../new-diagnostics.ts";
 import type { ProofRunner } from "../proof-runner.ts";
+import { newFailureNames } from "../regression.ts";
 import type { Difference } from "../steps.ts";
 import { brokenStep, differenceOf, failedSteps } from "../steps.ts";
-import { newFailureNames } from "./sweep.ts";
 
 const NOT_STARTED = [126, 127];
 

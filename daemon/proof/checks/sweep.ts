@@ -5,15 +5,17 @@ import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import type { CommandResult } from "../command-result.ts";
-import { describeFailures, describeResult, hasFailed, labelOf, labelsOf, testsOf } from "../command-result.ts";
-import { isWorse, lostTests, newlyFailing, newlyUnloadable, withRerun } from "../comparison.ts";
+import { hasFailed, labelOf, labelsOf, testsOf } from "../command-result.ts";
+import { isWorse, lostTests, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { unlessAccepted } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
+import { newFailureNames, regressionIn } from "../regression.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
 import { brokenStep, differenceOf } from "../steps.ts";
 import { summarizeTests, type TestSummary } from "../test-changes.ts";
+import { type Culprit, findCulprits } from "./culprits.ts";
 import type { HeldGate, HeldResult } from "./held-gates.ts";
 import { checkRemovals, type Member, mayLose } from "./removals.ts";
 import { vetSweep } from "./vet.ts";
@@ -46,6 +48,8 @@ export interface Sweep {
   /** Waived ones too. Only in a batch of one do they say who is at fault. */
   findings: Finding[];
   flaky_tests: string[];
+  /** Members that are known to fail by themselves. Without them, the batch has yet to be tried. */
+  culprits?: Culprit[];
   /** For each member, where nothing is broken. */
   tests?: TestSummary[];
   /** What has become of the landed cards' witnesses. */
@@ -72,6 +76,12 @@ export async function checkSweep(
     const known = await runner.baseline(batch.base, command, job);
     const own = batch.members.flatMap(({ passed }) => passed);
     const first = await firstRun(runner, batch, command, job);
+    const claims = batch.members.map(({ claim }) => claim);
+    if (claims.some(({ commit }) => commit !== batch.commit)) {
+      const failed = { baseline: known, result: first, accepted: batch.accepted };
+      const culprits = await findCulprits(runner, claims, failed, job);
+      if (culprits.length > 0) return { ...swept, findings: culprits.map(({ finding }) => finding), culprits, results };
+    }
     const isKnown = newFailureNames(known, first).every((name) => batch.knownFailures?.includes(name));
     const { result, flaky } = isKnown
       ? { result: first, flaky: [] }
@@ -164,27 +174,6 @@ export async function rerunIfWorse(
   const steady = withRerun(first, second, (label) => !first.overlapped && own.includes(label));
   if (steady.flaky.some((label) => own.includes(label))) await runner.takeTurns(baseline.command, job);
   return steady;
-}
-
-/** How a sweep is worse than its baseline, if it is. */
-export function regressionIn(
-  baseline: CommandResult,
-  result: CommandResult,
-  accepted?: readonly string[],
-): Finding | null {
-  if (!isWorse(baseline, result)) return null;
-  const tests = describeFailures(newlyFailing(baseline, result), newlyUnloadable(baseline, result));
-  const how = tests ? `\`${result.command}\` fails with this change.\n${tests}` : describeResult(result);
-  const message = `The sweep ${how}\nFix the source so that it passes again.`;
-  return unlessAccepted({ code: "regression", message, failing: newFailureNames(baseline, result) }, accepted);
-}
-
-export function newFailureNames(baseline: CommandResult, result: CommandResult): string[] {
-  const names = [
-    ...newlyFailing(baseline, result).map(labelOf),
-    ...newlyUnloadable(baseline, result).map(({ file }) => file),
-  ];
-  return names.length === 0 || result.timedOut ? [...names, result.command] : names;
 }
 
 /** Something has switched off tests in files that nobody touched. */

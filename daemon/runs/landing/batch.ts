@@ -1,4 +1,5 @@
-// Lands what waits in a run's queue: merge, sweep once, and halve on failure. Nothing here waits for a model or a person.
+// Lands what waits in a run's queue: merge, sweep once, and on a failure find the card at fault.
+// Nothing here waits for a model or a person.
 
 import { some } from "../../../shared/util/text.ts";
 import { hasLanded } from "../../../shared/view/run-view.ts";
@@ -9,6 +10,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import type { CardRecord, Finding, RunRecord, Setback } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import { batchOfOne } from "../../proof/batch.ts";
+import type { Culprit } from "../../proof/checks/culprits.ts";
 import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import type { Sweep } from "../../proof/checks/sweep.ts";
 import { failingIn, isAppealable, isExaminers, standing } from "../../proof/findings.ts";
@@ -54,7 +56,7 @@ interface Outlook {
 }
 
 /**
- * The card at the front always leaves the queue, unless a person changes the run meanwhile or the batch is superseded.
+ * At least one card leaves the queue, unless a person changes the run meanwhile or the batch is superseded.
  * Others may stay for the next batch.
  */
 export async function landQueue(parts: LandingParts, runId: string, superseded?: AbortSignal): Promise<void> {
@@ -86,6 +88,7 @@ async function landBatch(
       if (!superseded?.aborted) throw error;
     });
     if (!swept) return false;
+    if (swept.culprits) return rejectCulprits(parts, batch, swept.culprits).then(() => true);
     const waivers = batch.flatMap(({ card }) => card.waivers);
     findings = standing(swept.findings, waivers);
     if (findings.length === 0) return land(parts, now, batch, swept).then(() => false);
@@ -249,6 +252,14 @@ async function land(parts: LandingParts, facts: RunFacts, batch: readonly Merged
     await tx.cards.announcingAll(run.id, () => tx.evidence.append(run.id, landings).then(moveCards));
   });
   await parts.publish();
+}
+
+async function rejectCulprits(parts: LandingParts, batch: readonly Merged[], culprits: Culprit[]): Promise<void> {
+  for (const { member, finding } of culprits) {
+    const queued = batch[member] as Merged;
+    const { log } = parts.jobFor([queued.card.id]);
+    await whileQueued(parts.ledger, [queued], (tx) => failAttempt(tx, queued.card, rejection([finding]), log));
+  }
 }
 
 /** The card leaves the queue: to appeal, or to be tried again. */

@@ -182,6 +182,7 @@ export const RESULTS = {
   sweep: z.object({
     findings: z.array(Finding),
     flaky_tests: Names,
+    culprits: z.array(z.object({ member: z.int().nonnegative(), finding: Finding })).optional(),
     tests: z.array(TestChanges.extend({ amended: Names })).optional(),
     held: HeldResult.optional(),
     unheld: Names.optional(),
