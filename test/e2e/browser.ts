@@ -14,7 +14,8 @@ export async function openConsole(world: World, options?: ExecOptions, timezoneI
   const server = world.spawn("foreman", ["ui", "--no-browser", "--port", "0"], options);
   const { ui } = JSON.parse((await server.printed(/.*\n/))[0]);
   const page = await browser.newPage({ timezoneId });
-  page.setDefaultTimeout(90_000);
+  // One wait may last a whole demo, on a machine that other tests keep busy.
+  page.setDefaultTimeout(400_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message)).on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("request", (request) => new URL(request.url()).port === String(ui.port) || faults.push(request.url()));

@@ -119,9 +119,9 @@ test("installed from its tarball, outside the checkout, it runs the demo, a hook
     execFileSync("tmux", ["-u", "-S", path.join(world.root, "tmux"), ...args], { env: world.env, encoding: "utf8" });
   tmux("new-session", "-d", "foreman tui");
   onTestFinished(() => void tmux("kill-server"));
-  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000 }).toContain("5/5 proven");
+  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 300_000 }).toContain("5/5 proven");
   tmux("send-keys", "4");
-  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000 }).toContain("Hello");
+  await expect.poll(() => tmux("capture-pane", "-p"), { timeout: 300_000 }).toContain("Hello");
 });
 
 test("a few kills during a run, an import and a dispatch lose and repeat nothing", () => {

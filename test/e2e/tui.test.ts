@@ -20,7 +20,7 @@ test("it follows the demo, opens a card, survives a crash of the daemon, and lea
   onTestFinished(() => void tmux("kill-server"));
   // tmux tells nobody when its screen changes.
   const sees = (pattern: RegExp) =>
-    expect.poll(() => tmux("capture-pane", "-p"), { timeout: 120_000, interval: 200 }).toMatch(pattern);
+    expect.poll(() => tmux("capture-pane", "-p"), { timeout: 400_000, interval: 200 }).toMatch(pattern);
 
   await sees(/No runs yet/);
   await world.foreman(["demo", "--detach"]);

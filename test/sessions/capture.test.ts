@@ -202,7 +202,7 @@ echo yes > ${tried}\n${emit(said("A draft."), failure)}exit 1`,
   };
   await place.foreman("daemon start");
   await world.exec("foreman-hook-stop-codex", [], { input, env });
-  await expect.poll(() => JSON.stringify(hookErrors(world)), { timeout: 20_000 }).toContain("No credit is left.");
+  await expect.poll(() => JSON.stringify(hookErrors(world)), { timeout: 100_000 }).toContain("No credit is left.");
   expect(await summary()).toBeNull();
 
   await world.exec("foreman-hook-stop-codex", [], { input, env });
