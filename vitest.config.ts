@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
-import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { BaseSequencer, type Reporter, type TestSpecification } from "vitest/node";
 
 /** Those in test/e2e need more than Node and Git. The others would take `npm test` over four minutes on two cores. */
 const SLOW = [
@@ -16,7 +16,7 @@ const SLOW = [
   "test/proof/{cost,holdout,script-runners,square}.test.ts",
   "test/rpc/hosted.test.ts",
   "test/runs/{accept,awaited-cards,briefing,commits,controls,evidence,faults,git,grades,installs,isolation}.test.ts",
-  "test/runs/{landing,looking,projection}.test.ts",
+  "test/runs/{estimate,landing,looking,notify,projection}.test.ts",
   "test/runs/{orders,package,planned-work,project-bar,rebase-merge,review,run-work,steering,workspaces}.test.ts",
   "test/sessions/capture.test.ts",
   "test/views/tui.test.ts",
@@ -46,8 +46,20 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+/** A long run's log is read from its end, where the details of one failure can hide the names of the others. */
+const FAILURES_LAST: Reporter = {
+  onTestRunEnd(modules) {
+    for (const test of modules.flatMap(({ children }) => [...children.allTests("failed")])) {
+      const [error] = test.result().errors ?? [];
+      const place = /test\/\S+:\d+/.exec(error?.stack ?? "")?.[0] ?? test.module.relativeModuleId;
+      console.log(`Failed: ${place}: ${test.fullName}\n  ${error?.message.slice(0, 300).replaceAll("\n", " ")}`);
+    }
+  },
+};
+
 export default defineConfig({
   test: {
+    reporters: ["default", FAILURES_LAST],
     // Tests spend part of their time waiting for processes.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: SlowFirst },
