@@ -86,7 +86,7 @@ export function suggestion(lead: string, ...commands: string[]): string {
   return `${lead}:\n${commands.map((command) => `  ${paint("command", command)}`).join("\n")}`;
 }
 
-export function paragraphs(...parts: readonly (string | false | null)[]): string {
+export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 

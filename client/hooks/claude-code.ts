@@ -1,3 +1,3 @@
 import { runHook } from "./stop.ts";
 
-void runHook("claude-code").finally(() => process.exit(0));
+void runHook("claude-code").finally(() => process.exit());

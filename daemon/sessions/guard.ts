@@ -37,7 +37,9 @@ async function judge(
   active: ActiveWork,
   signal: AbortSignal,
 ): Promise<string | null> {
-  const { session_id, cwd } = readPayload(payload);
+  const { session_id, cwd, task_id } = readPayload(payload);
+  // Each task has its own returns, so that tasks cannot use up those of the session's end.
+  const own = task_id ? `${session_id}, task ${task_id}` : session_id;
   const found = cwd ? await activeChunkFor(host, active, cwd, env) : null;
   if (!found?.chunk.verify) return null;
   const { key, chunk } = found;
@@ -45,18 +47,18 @@ async function judge(
 
   return host.mutex.hold(`guard ${session_id}`, signal, async () => {
     const since = new Date(active.created_at).toISOString();
-    const earlier = (await ledger.transact((tx) => tx.chunks.proofs(key))).filter(
-      ({ source, source_id, at }) => source === "guard" && source_id === session_id && at >= since,
+    const ofSession = (await ledger.transact((tx) => tx.chunks.proofs(key))).filter(
+      ({ source, source_id, at }) => source === "guard" && source_id.split(",")[0] === session_id && at >= since,
     );
-    const returns = earlier.filter(({ verification }) => !verification.passed).length;
-    const last = earlier.at(-1)?.verification;
+    const returns = ofSession.filter(({ source_id, verification }) => source_id === own && !verification.passed).length;
+    const last = ofSession.at(-1)?.verification;
     if (returns > RETURNS || (last?.passed && !(await isStale(last, env)))) return null;
 
     const claim = { caller: { cwd: active.project_path, env }, gate, base: active.guard_base ?? "HEAD" };
     const verification = await verifyTree(host, claim, signal);
     // On record before the agent hears of it, so that no crash can grant it another round.
     await ledger.transact((tx) =>
-      tx.chunks.addProof({ ...key, source: "guard", source_id: session_id, at: tx.now, verification }),
+      tx.chunks.addProof({ ...key, source: "guard", source_id: own, at: tx.now, verification }),
     );
     const fault = verification.reasons.find(({ code }) => NOT_THE_AGENTS.includes(code));
     if (fault) throw new Error(`${fault.code}: ${fault.message}`);

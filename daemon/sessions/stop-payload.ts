@@ -10,6 +10,7 @@ const Spellings = z.object({
   transcript_path: Text,
   transcriptPath: Text,
   cwd: Text,
+  task_id: z.coerce.string().optional(),
   repo_remote: Text,
   repoRemote: Text,
 });
@@ -18,6 +19,8 @@ export interface StopPayload {
   session_id: string;
   transcript_path?: string;
   cwd?: string;
+  /** For `TaskCompleted`: the agent's own id of the task. */
+  task_id?: string;
   repo_remote?: string;
 }
 
@@ -31,6 +34,7 @@ export function readPayload(text: string): StopPayload {
     session_id,
     transcript_path: data.transcript_path || data.transcriptPath || undefined,
     cwd: data.cwd || undefined,
+    task_id: data.task_id,
     repo_remote: data.repo_remote || data.repoRemote || undefined,
   };
 }

@@ -86,6 +86,29 @@ test.each(TOOLS)(
   },
 );
 
+test("with the task guard, Claude Code completes a task only once the chunk is proven", async () => {
+  const complete = { tool: ["TaskUpdate", { taskId: "1", status: "completed" }] };
+  const moves = [
+    { tool: ["TaskCreate", { subject: "Write a.txt", description: "With any text." }] },
+    complete,
+    { shell: "echo done > a.txt" },
+    complete,
+  ];
+  const { world, server } = await worldWith(["claude"], ({ results }) => moves[results.length] ?? { say: "All done." });
+  const { repo, foreman } = await shop(world);
+  await foreman("install --tool claude-code --task-guard");
+  await foreman("work T-1/a --guard");
+  const env = { FOREMAN_SUMMARIES: "off", CLAUDE_CODE_ENABLE_TASKS: "1" };
+  const { exit, stderr } = await world.exec("claude", [...TOOLS[0].args], { cwd: repo, input: "Write a.txt", env });
+  expect(exit, stderr).toBe(0);
+  const [, refused, , allowed] = server.heard.at(-1)!.results;
+  expect([refused, allowed]).toEqual([
+    expect.stringContaining("is not proven yet (1 of 3)"),
+    expect.stringMatching(/Updated task/),
+  ]);
+  expect(hookErrors(world)).toEqual([]);
+});
+
 // Codex's hook is not trusted here, so its session is found without one.
 test.each(TOOLS)("a dispatch to $tool goes from start to cleanup", async ({ tool, program }) => {
   // As tests do, it listens on a port, and needs the PATH that it was given.

@@ -38,6 +38,26 @@ test("installing twice and uninstalling leaves other people's hooks, and a valid
   expect(fs.statSync(path.join(folder, "real.json")).mode & 0o777).toBe(0o600);
 });
 
+test("the task guard is added only on request, outlasts a plain install, and goes with the rest", async () => {
+  const { env, read } = homes({ "settings.json": JSON.stringify({ hooks: { TaskCompleted: [{ hooks: [theirs] }] } }) });
+  const groupsAfter = async (...args: string[]) => {
+    await world.foreman(args, { env });
+    return JSON.parse(read("settings.json")).hooks.TaskCompleted.length;
+  };
+  const steps = [
+    "install",
+    "install --task-guard",
+    "install",
+    "install --no-task-guard",
+    "install --task-guard",
+    "uninstall",
+  ];
+  const groups = [];
+  for (const step of steps) groups.push(await groupsAfter(...step.split(" ")));
+  expect(groups).toEqual([1, 2, 2, 1, 2, 1]);
+  expect((await world.foreman(["install", "--tool", "codex", "--task-guard"], { env })).exit).toBe(2);
+});
+
 test.each([
   ["hooks.json", '{"hooks": {"Stop": [}'],
   ["hooks.json", '{"hooks": {"Stop": {}}}'],

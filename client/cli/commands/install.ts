@@ -12,15 +12,23 @@ type Choice = NonNullable<ParamsIn<"hook/install">["tool"]>;
 const TRUST = `Codex skips a hook until you trust it. Start \`codex\`, type /hooks, and trust Foreman's Stop hook.
 \`foreman doctor\` says whether you have.`;
 
+const TASK_GUARD =
+  "Under `foreman work start --guard`, Claude Code can now complete a task only once the chunk's gate is proven.";
+
 export function addInstall(program: Command, cli: Invocation): void {
   program
     .command("install")
     .description("capture Claude Code and Codex sessions, with a Stop hook")
     .option("--skill", "instead, teach them (and Hermes) to hand a checklist to Foreman")
     .option("--tool <name>", "claude-code, codex or all; with --skill also hermes", "all")
-    .action(async ({ skill, tool }: { skill?: boolean; tool: Choice }) => {
+    .option("--task-guard", "under `work start --guard`, Claude Code can also complete a task only once it is proven")
+    .option("--no-task-guard", "take that out again")
+    .action(async ({ skill, tool, taskGuard }: { skill?: boolean; tool: Choice; taskGuard?: boolean }) => {
       if (skill) return installSkills(cli, tool);
-      await cli.show("hook/install", { caller: cli.caller, tool, folder: hookFolder() }, describeInstalled);
+      const request = { caller: cli.caller, tool, folder: hookFolder(), task_guard: taskGuard };
+      await cli.show("hook/install", request, (result) =>
+        paragraphs(describeInstalled(result), taskGuard && TASK_GUARD),
+      );
     });
   program
     .command("uninstall")

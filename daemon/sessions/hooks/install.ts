@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { messageOf } from "../../../shared/protocol/errors.ts";
+import { ForemanError, messageOf } from "../../../shared/protocol/errors.ts";
 import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import { Tool } from "../../../shared/protocol/sessions.ts";
 import type { Env } from "../../../shared/util/env.ts";
@@ -33,9 +33,21 @@ export async function readConfig(file: string): Promise<string> {
 export async function installHooks(host: Host, request: Params<"hook/install">): Promise<Result<"hook/install">> {
   const { env } = request.caller;
   const tools = toolsFor(request.tool);
+  if (request.task_guard && !tools.includes("claude-code"))
+    throw new ForemanError(
+      "invalid_input",
+      "Only Claude Code says when a task is completed, so --task-guard needs it.",
+    );
   const rewrites = tools.map((tool): Rewrite => {
     const command = `'${path.join(request.folder, hookProgram(tool)).replaceAll("'", "'\\''")}'`;
-    return [hooksFile(tool, env), (text) => new SettingsFile(hooksFile(tool, env), text, tool).with(command)];
+    const file = hooksFile(tool, env);
+    const withStop = (text: string): string => new SettingsFile(file, text, tool).with(command);
+    const withBoth = (text: string): string => {
+      const ofTasks = new SettingsFile(file, withStop(text), tool, "TaskCompleted");
+      // One that is there already follows the program to its new place.
+      return (request.task_guard ?? ofTasks.commands.length > 0) ? ofTasks.with(command) : ofTasks.without();
+    };
+    return [file, tool === "claude-code" ? withBoth : withStop];
   });
   if (tools.includes("codex")) rewrites.push([codexConfig(env), (text) => withHooksOn(codexConfig(env), text)]);
   await rewrite(host, rewrites);
@@ -46,10 +58,12 @@ export async function installHooks(host: Host, request: Params<"hook/install">):
 export async function uninstallHooks(host: Host, request: Params<"hook/uninstall">): Promise<Result<"hook/uninstall">> {
   const { env } = request.caller;
   const tools = toolsFor(request.tool);
-  const changed = await rewrite(
-    host,
-    tools.map((tool) => [hooksFile(tool, env), (text) => new SettingsFile(hooksFile(tool, env), text, tool).without()]),
-  );
+  const removals = tools.map((tool): Rewrite => {
+    const file = hooksFile(tool, env);
+    const withoutStop = (text: string): string => new SettingsFile(file, text, tool).without();
+    return [file, (text) => new SettingsFile(file, withoutStop(text), tool, "TaskCompleted").without()];
+  });
+  const changed = await rewrite(host, removals);
   return { uninstalled_tools: tools.filter((tool) => changed.includes(hooksFile(tool, env))), ...pathsOf(tools, env) };
 }
 

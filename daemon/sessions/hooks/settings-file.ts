@@ -6,7 +6,8 @@ import { describeFault } from "../../../shared/util/faults.ts";
 import { HOOK_LIMIT_S } from "../../../shared/util/spool.ts";
 
 const Group = z.looseObject({ hooks: z.array(z.unknown()).optional() });
-const Settings = z.looseObject({ hooks: z.looseObject({ Stop: z.array(Group).optional() }).optional() });
+const Groups = z.array(Group).optional();
+const Settings = z.looseObject({ hooks: z.looseObject({ Stop: Groups, TaskCompleted: Groups }).optional() });
 type Settings = z.infer<typeof Settings>;
 type Group = z.infer<typeof Group>;
 
@@ -29,6 +30,7 @@ export class SettingsFile {
     file: string,
     private readonly text: string,
     private readonly tool: Tool,
+    private readonly event: "Stop" | "TaskCompleted" = "Stop",
   ) {
     try {
       // Not zod's copy, which would put the keys in another order.
@@ -56,7 +58,7 @@ export class SettingsFile {
   }
 
   get #groups(): Group[] {
-    return this.#settings.hooks?.Stop ?? [];
+    return this.#settings.hooks?.[this.event] ?? [];
   }
 
   #commandOf(hook: unknown): string | undefined {
@@ -73,7 +75,7 @@ export class SettingsFile {
   }
 
   #write(groups: Group[]): string {
-    const hooks = { ...this.#settings.hooks, Stop: groups.length > 0 ? groups : undefined };
+    const hooks = { ...this.#settings.hooks, [this.event]: groups.length > 0 ? groups : undefined };
     const isEmpty = Object.values(hooks).every((value) => value === undefined);
     const indentation = /^[ \t]+(?=")/m.exec(this.text)?.[0] ?? "  ";
     const json = `${JSON.stringify({ ...this.#settings, hooks: isEmpty ? undefined : hooks }, null, indentation)}\n`;

@@ -43,7 +43,15 @@ const LinkChange = z.object({
 export const sessionMethods = {
   "hook/install": {
     doc: "Add Foreman's Stop hook to the caller's Claude Code and Codex settings.",
-    params: z.object({ caller: Caller, tool: Tools, folder: Path.describe("Where the hook programs are.") }),
+    params: z.object({
+      caller: Caller,
+      tool: Tools,
+      folder: Path.describe("Where the hook programs are."),
+      task_guard: z
+        .boolean()
+        .optional()
+        .describe("Also hold Claude Code's `TaskCompleted` to the guard. Left out, that stays as it is."),
+    }),
     result: HookFiles.extend({ installed_tools: z.array(Tool) }),
   },
   "hook/uninstall": {
