@@ -22,6 +22,8 @@ import { listenOnSocket } from "./rpc/socket.ts";
 import type { Supervisor } from "./rpc/supervisor.ts";
 import { relayQuestions } from "./runs/commands/questions.ts";
 import { runJobs } from "./runs/jobs/wiring.ts";
+import { sendQuestions } from "./runs/notify/notify.ts";
+import { GitHubFollowers } from "./runs/pull-request/followers.ts";
 import { recover } from "./runs/scheduler/recovery.ts";
 import { Scheduler } from "./runs/scheduler/scheduler.ts";
 import { importOldDatabase } from "./sessions/import-database.ts";
@@ -39,7 +41,12 @@ const UPGRADE_TRIES = 300;
 function buildParts(home: Home, log: Log): Supervisor {
   const services = servicesAt(home, log);
   const intake = new Intake(services, (session, env) => attachSession(services, session, env));
-  return { ...services, intake, agents: new DispatchedAgents(services, intake) };
+  return {
+    ...services,
+    intake,
+    agents: new DispatchedAgents(services, intake),
+    followers: new GitHubFollowers(services),
+  };
 }
 
 /** Takes up what happened while no daemon ran. */
@@ -51,6 +58,8 @@ async function resumeSupervising(supervisor: Supervisor, signal: AbortSignal): P
   if (isImported) supervisor.intake.later(() => importPast(supervisor, { env: currentEnv(), knownOnly: true }, signal));
   await supervisor.agents.adopt();
   await relayQuestions(supervisor);
+  sendQuestions(supervisor);
+  await supervisor.followers.start();
 }
 
 /** Gives the exit status. A service manager starts a daemon that has failed; otherwise this one starts its successor. */
@@ -114,7 +123,7 @@ export async function serve(home: Home, listening: Listening | null, isService: 
     });
     services.intake.close();
     services.agents.close();
-    await Promise.all([answered, scheduler.stop()]);
+    await Promise.all([answered, scheduler.stop(), services.followers.stop()]);
     await host.children.endOrphans();
     await Promise.all([discardsDone(), ledger.close(), closeLog()]);
     lock.close();

@@ -3,8 +3,16 @@ import { type ReactNode, useState } from "react";
 import { type FeedItem, useFeed, useLive, useLiveState, useRunning } from "../client/rpc/live-hooks.ts";
 import type { Card, Run } from "../shared/protocol/run.ts";
 import { oneLine } from "../shared/util/text.ts";
-import { describeCost, describeMerged, describeProgress, describeRebase, standingOf } from "../shared/view/describe.ts";
+import {
+  describeCost,
+  describeFollowing,
+  describeMerged,
+  describeProgress,
+  describeRebase,
+  standingOf,
+} from "../shared/view/describe.ts";
 import { nextSteps } from "../shared/view/next-steps.ts";
+import { describePull } from "../shared/view/pull-request.ts";
 import { withSection } from "../shared/view/requirement.ts";
 import { isActive, liveCards } from "../shared/view/run-view.ts";
 import { describeRunning, toneOfRunning } from "../shared/view/running.ts";
@@ -174,7 +182,7 @@ function runLine(run: Run): Line {
     [toneOfRun(run), `● ${status}`],
     ["notable", run.mock ? "MOCK" : ""],
     describeProgress(run),
-    ["good", describeMerged(run)?.replace(/ into .*/, "") ?? ""],
+    ["good", describeFollowing(run) ?? describeMerged(run)?.replace(/ into .*/, "") ?? ""],
     describeCost(run.usage),
     ["notable", needOf(run) ? "!" : ""],
     run.title,
@@ -188,6 +196,7 @@ function verdictLine(run: Run): Line {
   if (need) return [["notable", `  ! Needs you: ${need}. `], why];
   if (why) return [`  ${why}`];
   if (run.rebase) return [["notable", `  It is ${describeRebase(run)}.`]];
+  if (run.pull_request?.state === "following") return [`  ${describePull(run.pull_request)}`];
   const [, command] = nextSteps(run)[0] ?? [];
   return [["quiet", isActive(run) ? `  ${run.id} · ${run.cast}` : `  Next: ${command}`]];
 }

@@ -45,6 +45,7 @@ const FLAGS = {
   gate_timeout: ["<duration>", "for a gate, sweep or set-up (default: 15m)"],
   depth_runs: ["<n>", "runs of a gate that reach and mutants may add (default: 8)"],
   depth_timeout: ["<duration>", "the time that they may take for one change (default: 3m)"],
+  ask_on_issue: ["<ref>", "ask questions on this GitHub issue, and take the replies as answers"],
   web_search: ["<on|off>", "the native executor's web_search tool (default: on)"],
   mock: ["", "use the scripted model: no key, placeholder work"],
   mock_delay: ["<seconds>", "pause before each scripted reply (0 to 30)"],

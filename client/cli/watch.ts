@@ -3,9 +3,10 @@ import type { Run } from "../../shared/protocol/run.ts";
 import { isActive } from "../../shared/view/run-view.ts";
 import { followRun } from "../rpc/follow.ts";
 import { hostedDaemon } from "../rpc/hosted.ts";
+import { estimateBeforeApproval } from "./commands/estimate.ts";
 import type { Invocation } from "./invocation.ts";
 import { followRunning } from "./long-call.ts";
-import { IS_LIVE, paint } from "./terminal.ts";
+import { IS_LIVE, paint, paragraphs } from "./terminal.ts";
 import { eventLine } from "./views/event-line.ts";
 import { openProgress } from "./views/progress.ts";
 import { openingCommands, runHeader, runOutcome } from "./views/run.ts";
@@ -46,7 +47,8 @@ export async function watchRun(cli: Invocation, start: Run, replay: boolean, mor
     onDisconnect: (onPurpose) => progress.say(paint("notable", disconnectionNote(onPurpose))),
   }).finally(() => progress.end());
   cli.adopt(client);
-  cli.print({ run, ...moreJson }, () => `\n${runOutcome(run)}`);
+  const estimate = await estimateBeforeApproval(cli, run);
+  cli.print({ run, ...moreJson }, () => `\n${paragraphs(runOutcome(run), estimate)}`);
   if (run.status !== "complete") process.exitCode = EXIT_INCOMPLETE;
 }
 

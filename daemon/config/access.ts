@@ -44,7 +44,7 @@ async function readEnvFile(file: string): Promise<Env> {
   return parseEnv(text ?? "") as Env;
 }
 
-/** Kept outside the ledger, and only while the run is active, so that the run survives a restart. */
+/** Kept outside the ledger, and only while the run has work to do, so that the run survives a restart. */
 export function keepAccess(home: Home, runId: string, access: Access): Promise<void> {
   return writePrivate(runFolder(home, runId).access, JSON.stringify(access));
 }

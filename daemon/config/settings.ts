@@ -22,6 +22,10 @@ const VARIABLES: Record<string, keyof RunOptions> = {
   FOREMAN_MOCK_DELAY: "mock_delay",
   FOREMAN_WEB_SEARCH: "web_search",
   FOREMAN_SANDBOX: "sandbox",
+  FOREMAN_NOTIFY: "notify",
+  FOREMAN_DESKTOP_NOTIFICATIONS: "desktop_notifications",
+  FOREMAN_CONSOLE_URL: "console_url",
+  FOREMAN_POLL_INTERVAL: "poll_interval",
 };
 
 /** Flags beat the environment, which beats .foreman/config.yaml. */

@@ -3,7 +3,7 @@ import type { Home } from "../../shared/util/paths.ts";
 
 /** A run's files outside the ledger. */
 export interface RunFolder {
-  /** The caller's variables, keys included. It exists only while the run is active. */
+  /** The caller's variables, keys included. It exists only while the run is active, or looks at GitHub. */
   access: string;
   holdout: string;
   work: string;

@@ -36,6 +36,18 @@ export class EventStore extends Store {
     return (await changes.select("ts").orderBy("seq", "desc").limit(1).executeTakeFirst())?.ts ?? "";
   }
 
+  /** How long the run has planned and worked, without the time in which it waited or was at rest. */
+  async activeMs(runId: string, createdAt: string): Promise<number> {
+    const { rows } = await sql<{ ts: string; was: string }>`
+      SELECT ts, body ->> 'from' AS was FROM events
+      WHERE run_id = ${runId} AND body ->> 'type' = 'run_changed' AND body ->> 'from' != body ->> '$.state.status'
+      ORDER BY seq`.execute(this.db);
+    const periods = rows.map(({ ts, was }, index) =>
+      was === "planning" || was === "running" ? Date.parse(ts) - Date.parse(rows[index - 1]?.ts ?? createdAt) : 0,
+    );
+    return periods.reduce((sum, ms) => sum + ms, 0);
+  }
+
   /** Of one run, or of all. */
   async lastSeq(runId?: string): Promise<number> {
     let query = this.db.selectFrom("events").select("seq").where("topic", "=", "run");

@@ -281,6 +281,8 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE cards ADD COLUMN clean_start INTEGER;
   ALTER TABLE cards ADD COLUMN looked_behind INTEGER NOT NULL DEFAULT 0;
   `,
+
+  "ALTER TABLE runs ADD COLUMN pull_request TEXT",
 ];
 
 export function migrate(sqlite: Database.Database): void {

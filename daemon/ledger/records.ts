@@ -6,6 +6,7 @@ import type { CardState, RunState } from "../../shared/protocol/events.ts";
 import type { Handoff } from "../../shared/protocol/handoff.ts";
 import type { BackendName, Role, RunSettings } from "../../shared/protocol/options.ts";
 import type { CardSpec } from "../../shared/protocol/plan.ts";
+import type { PullRequest, PullRequestEvent } from "../../shared/protocol/pull-request.ts";
 import type {
   Depth,
   Dispute,
@@ -106,6 +107,11 @@ export interface Rebase {
   /** As the person named it. */
   onto: string;
   base: string;
+  /**
+   * Set where `base` is what a person has pushed to the pull request. That holds the run's work up to `sent`, so only
+   * later commits are replayed, and the run's own base is then `run_base`.
+   */
+  takes_in?: { sent: string; run_base: string };
   /** Settled at its first step, once the attempts under way have landed. */
   work?: RebaseWork;
   replayed: Replayed[];
@@ -113,8 +119,36 @@ export interface Rebase {
   mending: { card: string; commit: string } | null;
 }
 
+/** Two repositories on one host, each as `owner/name`. They differ where the branch is in a fork. */
+export interface GitHubRoute {
+  host: string;
+  from: string;
+  into: string;
+}
+
+export interface PullRequestEventRecord extends PullRequestEvent {
+  /** The first comment of the thread on a line, in which replies go. */
+  thread?: string;
+  /** Foreman has yet to post `note`. */
+  owes_reply?: boolean;
+}
+
+export interface PullRequestRecord extends PullRequest {
+  events: PullRequestEventRecord[];
+  route: GitHubRoute;
+  remote: string;
+  /** The one commit that Foreman may replace on the remote branch: it has pushed that, or taken it in. */
+  pushed: string;
+  /** Of the body that Foreman last sent. */
+  body_digest: string;
+  /** It is a draft only because the run was not complete. */
+  is_own_draft: boolean;
+  /** Repairs before this time do not count against the limits. */
+  followed_since: string;
+}
+
 export interface RunRecord
-  extends Omit<RunState, "commands" | "left_out_steps" | "rebase" | "repo_path" | "checklist_file"> {
+  extends Omit<RunState, "commands" | "left_out_steps" | "rebase" | "repo_path" | "checklist_file" | "pull_request"> {
   id: string;
   title: string;
   created_at: string;
@@ -129,6 +163,7 @@ export interface RunRecord
   checklist: Omit<Checklist, "requirements"> & { requirements: RequirementRecord[] };
   checklist_file: string | null;
   orders: Order[];
+  pull_request: PullRequestRecord | null;
   rebase: Rebase | null;
   /** Why the last rebase did not succeed. It keeps the run from being complete, until a person says to go on. */
   rebase_failure: Reason | null;
@@ -155,6 +190,13 @@ export type FirstPurpose =
       is_respelling: boolean;
     }
   | { kind: "redo"; of: string }
+  | {
+      kind: "review";
+      /** The landed cards whose work it changes. */
+      of: string[];
+      /** The comment goes against a requirement, so only the user can say whether the card is wanted. */
+      is_contested: boolean;
+    }
   | {
       kind: "rebase";
       of: string;

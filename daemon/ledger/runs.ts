@@ -1,6 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { ForemanError } from "../../shared/protocol/errors.ts";
 import { RunState } from "../../shared/protocol/events.ts";
+import { PullRequest } from "../../shared/protocol/pull-request.ts";
 import { some } from "../../shared/util/text.ts";
 import { ACTIVE_STATUSES } from "../../shared/view/run-view.ts";
 import type { RunRecord } from "./records.ts";
@@ -14,6 +15,7 @@ export function stateOf(run: RunRecord): RunState {
     commands: commandsView(run),
     left_out_steps: run.commands?.bar?.left_out ?? [],
     passed_over: run.role_config.passed_over ?? null,
+    pull_request: run.pull_request && PullRequest.parse(run.pull_request),
     rebase: run.rebase && { onto: run.rebase.onto, replayed: run.rebase.replayed.length },
   };
   return pick({ ...run, ...derived }, RunState.shape);
@@ -50,6 +52,12 @@ export class RunStore extends Store {
   /** The runs that the daemon has work for, oldest first. */
   async active(): Promise<RunRecord[]> {
     return (await this.#newestFirst().selectAll().where("status", "in", ACTIVE_STATUSES).execute()).reverse();
+  }
+
+  /** Those that have, or have had, something to look for on GitHub. */
+  onGitHub(): Promise<RunRecord[]> {
+    const isThere = sql<boolean>`pull_request ->> 'state' = 'following' OR settings ->> 'ask_on_issue' IS NOT NULL`;
+    return this.#newestFirst().selectAll().where(isThere).execute();
   }
 
   /** The runs whose refs in Git have yet to follow their tip. */

@@ -96,6 +96,7 @@ const JSON_COLUMNS = new Set([
   "notes",
   "orders",
   "progress",
+  "pull_request",
   "purpose",
   "reason",
   "reasons",

@@ -30,3 +30,18 @@ export function findCycle(cards: readonly { id: string; depends_on: readonly str
   }
   return null;
 }
+
+/** For each card, the most cards that must land one after another, starting with it. */
+export function chainLengths(cards: readonly { id: string; depends_on: readonly string[] }[]): Map<string, number> {
+  const children = new Map(cards.map((card): [string, string[]] => [card.id, []]));
+  for (const card of cards) for (const parent of card.depends_on) children.get(parent)?.push(card.id);
+  const lengths = new Map<string, number>();
+  const lengthOf = (id: string): number => {
+    const length = lengths.get(id) ?? 1 + Math.max(0, ...(children.get(id) ?? []).map(lengthOf));
+    lengths.set(id, length);
+    return length;
+  };
+  // From the end, where the chains are short, so that a long one does not recurse deeply.
+  for (const card of cards.toReversed()) lengthOf(card.id);
+  return lengths;
+}

@@ -62,8 +62,11 @@ export function unlessAccepted(finding: Finding | null, accepted?: readonly stri
   return finding && !isAccepted(finding, accepted) ? finding : null;
 }
 
-export function reasonOf({ code, message, pictures }: Finding): Reason {
-  return pictures?.length ? { code, message, pictures } : { code, message };
+export function reasonOf({ code, message, pictures, places }: Finding): Reason {
+  const reason: Reason = { code, message };
+  if (pictures?.length) reason.pictures = pictures;
+  if (places?.length) reason.places = places;
+  return reason;
 }
 
 /** Whether it comes from a file that the examiner wrote, and that may itself be wrong. */

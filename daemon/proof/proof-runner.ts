@@ -23,6 +23,7 @@ import { describeResult, hasFailed, testsOf, withDownloads } from "./command-res
 import { bestOf } from "./comparison.ts";
 import { Passes } from "./passes.ts";
 import { observeTests } from "./runners/observe.ts";
+import { recordSuiteTime } from "./suite-time.ts";
 import { testLockOf } from "./test-lock.ts";
 
 /** A commit, with some of its files taken from elsewhere or left out. */
@@ -139,6 +140,9 @@ export class ProofRunner {
     const isSweep = command === this.project.sweep || command === this.project.extraSweep;
     const takesTurns = isSweep && !(await workspace.sandbox.isSealed());
     const result = await (takesTurns ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
+    // With variables of a check's making, it runs on altered source.
+    if (command === this.project.sweep && !options.env && !result.timedOut)
+      await recordSuiteTime(this.host.home, this.repo.root, this.project.package, result.durationMs);
     await options.afterwards?.(workspace, result);
     return result;
   }

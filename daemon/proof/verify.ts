@@ -24,6 +24,7 @@ import { projectRedactor } from "../workspaces/known-secrets.ts";
 import type { Project } from "../workspaces/project.ts";
 import { foundCommands, projectOf } from "../workspaces/project.ts";
 import { filesAt } from "../workspaces/tree-files.ts";
+import { claimForAnyChange } from "./any-change.ts";
 import { vetGate } from "./checks/vet.ts";
 import { gateForTests } from "./gate-from-tests.ts";
 import { failed, failedBy, verifyClaim } from "./pipeline.ts";
@@ -54,8 +55,15 @@ export type TreeClaim = Pick<Params<"tree/verify">, "caller"> &
     control?: string;
   };
 
+const NOTHING_TO_PROVE: Verification = {
+  passed: true,
+  proof: null,
+  reasons: [],
+  evidence: { witnesses: [], amended_tests: [], flaky_tests: [], note: "Only documentation changed." },
+};
+
 export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSignal): Promise<Verification> {
-  const { caller, base: revision = "HEAD", kind = "change", may_amend = [], options = {}, walkthrough } = request;
+  const { caller, base: revision = "HEAD", may_amend = [], options = {}, walkthrough } = request;
   const repo = await openCheckout(caller.cwd, caller.env);
   const named = await repo.resolve(revision);
   if (!named)
@@ -75,8 +83,11 @@ export async function verifyTree(host: Host, request: TreeClaim, signal: AbortSi
 
   const project = projectOf({ repo_path, settings, commands }, caller.env);
   await mechanismFor(project.sandbox, project.env);
-  const gate =
-    request.gate ?? (walkthrough ? WALKTHROUGH_GATE : await gateFromDiff({ ...project, repo }, base, commit));
+  const stated = request.gate ?? (walkthrough && WALKTHROUGH_GATE);
+  const found = request.any_change ? await claimForAnyChange({ ...project, repo }, base, commit) : null;
+  if (found === "docs only") return NOTHING_TO_PROVE;
+  const gate = stated || found?.gate || (await gateFromDiff({ ...project, repo }, base, commit));
+  const kind = request.kind === "keep" ? "keep" : (found?.kind ?? "change");
   if (gate === WALKTHROUGH_GATE && !walkthrough)
     throw new ForemanError(
       "invalid_input",

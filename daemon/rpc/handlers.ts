@@ -17,15 +17,16 @@ import { previewPlan } from "../planning/preview.ts";
 import { rulesOf } from "../planning/validate.ts";
 import { verifyTree } from "../proof/verify.ts";
 import { localChecker } from "../runs/commands/checker.ts";
+import { estimateChecklist, estimateRun } from "../runs/estimate/estimate.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
 import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
 import { exportCommit } from "../runs/evidence/export.ts";
-import { openPullRequest } from "../runs/evidence/pull-request.ts";
 import { reportOf } from "../runs/evidence/report.ts";
 import { factsOf } from "../runs/facts.ts";
 import { noticeMerges } from "../runs/landing/merged.ts";
 import { repoOfRun } from "../runs/landing/tip.ts";
 import { planOf } from "../runs/plan-edits.ts";
+import { runPr } from "../runs/pull-request/open.ts";
 import type { Services } from "../runs/services.ts";
 import { withActiveGate } from "../sessions/active-chunk.ts";
 import { examineCapture } from "../sessions/hooks/examine.ts";
@@ -75,8 +76,12 @@ export function handlersFor(services: Supervisor, shutDown: () => void): Handler
       ),
     }),
     "project/try": async (params, { signal }) => ({ trial: await tryProject(services.host, params, signal) }),
-    "run/pr": async (params, { signal }) =>
-      openPullRequest(services, await find(services, params.run, params.caller), params, signal),
+    "run/pr": async (params, { signal }) => {
+      const run = await find(services, params.run, params.caller);
+      return runPr(services, run, params, signal).finally(() => services.followers.wake(run.id));
+    },
+    "checklist/estimate": async (params) => ({ estimate: await estimateChecklist(services, params) }),
+    "run/estimate": async ({ run }) => ({ estimate: await estimateRun(services, await find(services, run)) }),
     ...orderHandlers(services),
     ...readingHandlers(services),
     ...feedHandlers(services),

@@ -2,9 +2,9 @@
 
 import { type Env, omitEnv } from "../../shared/util/env.ts";
 
-/** Variables that let their holder spend the user's money on a model, or command the daemon or its workers. */
+/** Variables that let their holder spend the user's money on a model, command the daemon or its workers, or write to the user. */
 const PROVIDER_KEY =
-  /^(?:(?:OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|DASHSCOPE|QWEN|GEMINI|GOOGLE|OPENROUTER|OLLAMA|FOREMAN)_(?:API_KEY|ADMIN_KEY|AUTH_TOKEN|CUSTOM_HEADERS|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|TEMPORAL_(?:API_KEY|TLS_CLIENT_KEY_DATA))$/;
+  /^(?:(?:OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|DASHSCOPE|QWEN|GEMINI|GOOGLE|OPENROUTER|OLLAMA|FOREMAN)_(?:API_KEY|ADMIN_KEY|AUTH_TOKEN|CUSTOM_HEADERS|TOKEN)|FOREMAN_NOTIFY|CLAUDE_CODE_OAUTH_TOKEN|TEMPORAL_(?:API_KEY|TLS_CLIENT_KEY_DATA))$/;
 
 /** These end a word, as in PGPASSWORD. TOKENIZERS_PARALLELISM and MAX_TOKENS are no secrets. */
 const SECRET_ENDING = /(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|CREDS)(_|\d*$)/;

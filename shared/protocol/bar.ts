@@ -8,6 +8,10 @@ export const CheckJob = z.object({
   env: z.record(z.string(), z.string()).optional(),
   paths: z.array(z.string()).optional().describe("They run only for a change to a file that these globs match."),
   database: z.enum(["file", "postgres"]).optional().describe("They get an empty one, and no grant."),
+  after: z
+    .object({ base: z.string(), lines: z.array(z.string()) })
+    .optional()
+    .describe("They hold only once a commit since `base` has message lines that match these patterns."),
 });
 export type CheckJob = z.infer<typeof CheckJob>;
 

@@ -39,6 +39,7 @@ export const RunState = Run.pick({
   head_commit: true,
   rebase: true,
   merged: true,
+  pull_request: true,
   branch_note: true,
   cast: true,
   passed_over: true,

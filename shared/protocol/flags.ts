@@ -3,6 +3,7 @@ import type { RunOptions } from "./options.ts";
 
 /** A resume cannot change these. */
 export const FIXED_OPTIONS: readonly (keyof RunOptions)[] = [
+  "ask_on_issue",
   "mock",
   "gates_only",
   "holdout",

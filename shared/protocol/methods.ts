@@ -4,6 +4,7 @@ import * as z from "zod";
 import { Blocker, TaskId } from "./backlog.ts";
 import { BoardChange } from "./board.ts";
 import { Checklist } from "./checklist.ts";
+import { Estimate } from "./estimate.ts";
 import { RunEvent } from "./events.ts";
 import { backlogMethods } from "./methods/backlog.ts";
 import { dispatchMethods } from "./methods/dispatch.ts";
@@ -149,6 +150,22 @@ export const methods = {
     params: z.object({ caller: Caller, checklist: Document, project_dir: Path.optional(), options: Options }),
     result: z.object({ plan: Plan, yaml: z.string(), mock: z.boolean() }),
   },
+  "checklist/estimate": {
+    doc: "Say what a checklist is likely to cost, and how long it will take. Starts nothing, and calls no model.",
+    params: z.object({
+      caller: Caller,
+      checklist: Document,
+      plan: Document.optional(),
+      project_dir: Path.optional(),
+      options: Options,
+    }),
+    result: z.object({ estimate: Estimate }),
+  },
+  "run/estimate": {
+    doc: "The same for a run's plan, as before its approval.",
+    params: RunRef,
+    result: z.object({ estimate: Estimate }),
+  },
   "run/start": {
     doc: "Start a run, and return at once.",
     params: z.object({
@@ -251,9 +268,17 @@ export const methods = {
       remote: Words.default("origin"),
       base: Words.optional(),
       draft: z.boolean().default(false),
+      follow: z.boolean().optional().describe("Stay with it until it is merged or closed. False only ends that."),
+      merge: z.boolean().default(false).describe("Follow it, and merge it once it is green and approved."),
     }),
     result: z.object({
-      pr: z.object({ url: z.string(), branch: z.string(), created: z.boolean(), warning: z.string().optional() }),
+      pr: z.object({
+        url: z.string(),
+        branch: z.string(),
+        created: z.boolean(),
+        following: z.boolean(),
+        warning: z.string().optional(),
+      }),
     }),
   },
   "run/audit": {
@@ -275,6 +300,7 @@ export const methods = {
       kind: z.enum(["change", "keep"]).default("change"),
       may_amend: z.array(Words).default([]),
       walkthrough: Words.optional().describe("A Playwright test file's text. With no `gate`, it is the gate."),
+      any_change: z.boolean().optional().describe("Also take a change that adds no test, only tests, or only docs."),
       options: Options,
     }),
     result: z.object({ verification: Verification }),

@@ -97,7 +97,14 @@ export const RunOptions = z
     copy: listOf(),
     checks: listOf(),
     test_paths: listOf(),
-    notify: Text,
+    notify: Text.describe("A command, or the address of an ntfy topic or a Slack-style webhook."),
+    desktop_notifications: Switch.describe("On unless `notify` is a command."),
+    console_url: z
+      .url({ protocol: /^https?$/, error: "must be an address such as https://foreman.example.com" })
+      .describe("Where the links in notifications lead."),
+    ask_on_issue: z.coerce.string().pipe(Text).describe("A GitHub issue, on which questions are asked and answered."),
+    review_bots: listOf().describe("The bots whose comments on a pull request count as a reviewer's."),
+    poll_interval: Duration.describe("The shortest time between two looks at GitHub. 30s unless given."),
     web_search: Switch,
   })
   .partial();

@@ -3,6 +3,7 @@ import { Picture, Sight, Walkthrough } from "./app.ts";
 import { LeftOutStep } from "./bar.ts";
 import { ROLES } from "./options.ts";
 import { CardSpec } from "./plan.ts";
+import { PullRequest } from "./pull-request.ts";
 
 export const RunStatus = z.enum([
   "planning",
@@ -78,7 +79,16 @@ export const ReasonCode = z.enum([
 ]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 
-export const Reason = z.object({ code: ReasonCode, message: z.string(), pictures: z.array(Picture).optional() });
+/** What a reason says of one line of the source. */
+export const Place = z.object({ file: z.string(), line: z.number(), message: z.string() });
+export type Place = z.infer<typeof Place>;
+
+export const Reason = z.object({
+  code: ReasonCode,
+  message: z.string(),
+  pictures: z.array(Picture).optional(),
+  places: z.array(Place).optional(),
+});
 export type Reason = z.infer<typeof Reason>;
 
 export const Usage = z.object({
@@ -185,7 +195,7 @@ export const Evidence = z.object({
 export type Evidence = z.infer<typeof Evidence>;
 
 /** Why a card is being worked on, or was. */
-export const PurposeKind = z.enum(["build", "repair", "reword", "redo", "rebase"]);
+export const PurposeKind = z.enum(["build", "repair", "reword", "redo", "rebase", "review"]);
 
 export const Card = CardSpec.extend({
   purpose: PurposeKind.optional().describe("Old events lack it."),
@@ -226,6 +236,7 @@ export const Order = z.object({
     "note",
     "answer",
     "redo",
+    "review",
     "rebase",
     "rebased",
     "rebase_failed",
@@ -280,6 +291,7 @@ export const Run = z.object({
     .nullish()
     .describe("One that is under way. The branch stays as it is until it has succeeded."),
   merged: z.object({ into: z.string(), commit: z.string().describe("The run's tip at the time.") }).nullish(),
+  pull_request: PullRequest.nullish().describe("Set once `run/pr` has been told to follow it."),
   checklist_file: z.string().nullish(),
   requirements: z.array(RunRequirement),
   orders: z.array(Order).optional().describe("Oldest first. Old events lack it."),

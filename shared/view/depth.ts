@@ -1,6 +1,6 @@
 // How far a card's tests go, in the same words in every view.
 
-import type { Evidence } from "../protocol/run.ts";
+import type { Depth, Evidence, Place } from "../protocol/run.ts";
 import { count, indent, oneLine, plain, some } from "../util/text.ts";
 
 type Shown = Pick<Evidence, "depth" | "examination">;
@@ -25,4 +25,8 @@ function describeExamination({ outcome, tests, note, path, kept }: NonNullable<E
 /** Each mutant that no test noticed: its place, and its diff below. */
 export function describeSurvivors({ depth }: Shown): string[] {
   return depth?.survivors.map(({ file, line, diff }) => plain(`${oneLine(file)}:${line}\n${indent(diff)}`)) ?? [];
+}
+
+export function placeOfSurvivor({ file, line, diff }: Depth["survivors"][number]): Place {
+  return { file, line, message: `No test notices this change:\n${diff}` };
 }

@@ -181,6 +181,10 @@ export function describeMerged({ merged, head_commit }: Run): string | null {
   return merged ? `${merged.commit === head_commit ? "merged" : "partly merged"} into ${merged.into}` : null;
 }
 
+export function describeFollowing({ pull_request: pull }: Run): string | null {
+  return pull?.state === "following" ? `following #${pull.number}` : null;
+}
+
 export function describeRebase({ rebase }: Run): string | null {
   return rebase ? `rebasing onto ${rebase.onto}, ${count(rebase.replayed, "commit")} replayed` : null;
 }

@@ -47,6 +47,7 @@ function resumeStep(run: Run, foreman: (verb: string, ...args: string[]) => stri
 
 function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => string): NextStep[] {
   const { id, blocked_reason } = card;
+  const drop: NextStep = [`Or leave the work as it is:`, foreman("drop", id, '--reason "…"')];
   if (isForAPerson(card)) return [[`When you have checked ${id}:`, foreman("accept", id, '--reason "…"')]];
   if (blocked_reason?.code === "needs_input") return [[`Answer ${id}:`, foreman("answer", id, '"…"')]];
   if (blocked_reason?.code === "bad_gate") return [[`Give ${id} a better gate:`, foreman("retry", id, "--gate '…'")]];
@@ -58,6 +59,7 @@ function unblockSteps(card: Card, foreman: (verb: string, ...args: string[]) => 
     [`See what happened to ${id}:`, foreman("logs", id)],
     [`Try ${id} again, with a hint:`, foreman("retry", id, '--note "…"')],
     ...(blocked_reason?.code === "tests_amended" ? [amend] : []),
+    ...(card.purpose === "review" && !card.commit ? [drop] : []),
   ];
 }
 
@@ -68,7 +70,8 @@ function reviewSteps(run: Run, foreman: (verb: string) => string): NextStep[] {
   const folder = shellWord(run.repo_path);
   if (run.new_project) return [report, ["See the project:", `cd ${folder} && git log --stat ${run.branch}`]];
   const review: NextStep[] = [report, ["Review the change:", foreman("diff")]];
-  if (run.merged?.commit === run.head_commit || run.head_commit === run.base_commit) return review;
+  const isFollowed = run.pull_request?.state === "following";
+  if (isFollowed || run.merged?.commit === run.head_commit || run.head_commit === run.base_commit) return review;
   const byGit = `git -C ${folder} merge ${run.branch_note ? tipRef(run.id) : run.branch}`;
   return [...review, ["Merge it:", run.archived ? byGit : foreman("merge")]];
 }

@@ -1,45 +1,21 @@
-// The real `gh` and Git, with a scripted GitHub. Its repositories are on disk, where a stand-in for SSH finds them.
-import fs from "node:fs";
-import path from "node:path";
+// The real `gh` and Git, with a scripted GitHub.
 import { expect, test } from "vitest";
 import { scriptedModel } from "../support/model.ts";
 import { DARKEN, WEB_APP } from "../support/web-app.ts";
 import { card, ownWorld, WRITE_FILE } from "../support/world.ts";
-import { TOOLS } from "./agents-setup.ts";
-import { githubServer, HOST } from "./github-server.ts";
-
-const NAMES = { "acme/shop": "acme/shop", "former/shop": "acme/shop", "dev/shop": "Dev/shop" };
+import { HOST, ScriptedGitHub } from "./github-server.ts";
 
 async function setUp(remotes: Record<string, string>, cards = [card(1)], { isApp = false, host = HOST } = {}) {
   const world = ownWorld();
-  const forge = world.folder();
-  for (const [name, today] of Object.entries(NAMES)) {
-    world.git(forge, "init", "-q", "--bare", `${today}.git`);
-    if (!fs.existsSync(path.join(forge, path.dirname(name))))
-      fs.symlinkSync(path.dirname(today), path.join(forge, path.dirname(name)));
-  }
-  const tipIn = (owner: string, branch: string) =>
-    world.git(path.join(forge, owner, "shop.git"), "for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`);
-  const socket = path.join(world.root, "github.sock");
-  const pulls = await githubServer(socket, NAMES, (owner, branch) => tipIn(owner, branch) !== "", host);
-  fs.symlinkSync(path.join(TOOLS, "gh/bin/gh"), path.join(world.bin, "gh"));
-  const env = {
-    GH_CONFIG_DIR: world.folder({ "config.yml": `version: "1"\nhttp_unix_socket: ${socket}\n` }),
-    GH_HOST: host,
-    GH_ENTERPRISE_TOKEN: "dummy",
-    GH_TOKEN: "ghp_dummy",
-    GH_NO_UPDATE_NOTIFIER: "1",
-    DO_NOT_TRACK: "1",
-    GIT_SSH_VARIANT: "simple",
-    GIT_SSH_COMMAND: `sh ${world.file("ssh", `cd ${forge} && eval "$2"`)}`,
-  };
-
+  const github = await new ScriptedGitHub(world, host).listen();
+  const { env, pulls } = github;
+  const tipIn = github.tipIn.bind(github);
   const app = isApp && { repo: world.repo(WEB_APP), agent: WRITE_FILE + DARKEN, env: { FOREMAN_BROWSER: "chromium" } };
   const { run } = await world.run({ cards, agent: WRITE_FILE, flags: ["--max-attempts", "1"], ...app });
   for (const [name, url] of Object.entries(remotes)) world.git(run.repo_path, "remote", "add", name, url);
   const pr = (...flags: string[]) => world.foreman(["run", "pr", run.id, ...flags], { env });
   const { report } = await world.foreman(["run", "report", run.id]);
-  return { world, env, run, report, pulls, pr, tipIn };
+  return { world, github, env, run, report, pulls, pr, tipIn };
 }
 
 const url = `https://${HOST}/acme/shop/pull/1`;
@@ -120,7 +96,9 @@ test("after a rebase the pull request gets the new commits, unless somebody has 
 });
 
 test("a draft is made from an issue, however that is named", async () => {
-  const { world, env, run } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
+  const { world, github, env, run } = await setUp({ origin: `git@${HOST}:acme/shop.git` });
+  github.say({ issue: true, author: "maintainer", body: "Only on Mondays." });
+  github.say({ issue: true, author: "stranger", body: "Hidden as spam.", isHidden: true });
   const model = await scriptedModel({ planner: () => ({ json: { items: [{ text: "It is fast" }] } }) });
   const draft = (issue: string) =>
     world.foreman(["draft", `--issue=${issue}`, "--project-dir", run.repo_path], { env: { ...env, ...model.env } });

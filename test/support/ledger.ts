@@ -87,6 +87,7 @@ export function addRun(ledger: Ledger, id: string, cards: { depends_on?: string[
     orders: [],
     rebase: null,
     rebase_failure: null,
+    pull_request: null,
     merged: null,
     checklist: { context: "", requirements: [], skipped: [], warnings: [] },
     settings: { ...DEFAULT_OPTIONS, workers, gates_only: true },

@@ -136,6 +136,7 @@ export class World {
       FOREMAN_WEB_SEARCH: "off",
       FOREMAN_EXAMINER: "off",
       FOREMAN_BROWSER: "off",
+      FOREMAN_DESKTOP_NOTIFICATIONS: "off",
       npm_config_update_notifier: "false",
       // What a variable names stays readable, even in a home or in /tmp. Tests borrow fixtures and runners from here.
       TESTED_CHECKOUT: PACKAGE_ROOT,

@@ -69,5 +69,7 @@ function summary(file: string, questions: string[], flags: DraftFlags): string {
     `Wrote ${plain(file)}.`,
     questions.length > 0 && `Settle its open questions as you edit it:\n${plain(bullets(questions))}`,
     suggestion("When it says what you want", `foreman run ${[file, ...where].map(shellWord).join(" ")}`),
+    flags.issue !== undefined &&
+      plain(`To have its questions asked on the issue, add --ask-on-issue ${shellWord(flags.issue)}`),
   );
 }

@@ -1,14 +1,15 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Command } from "commander";
-import type { Result } from "../../../shared/protocol/methods.ts";
+import type { ParamsIn, Result } from "../../../shared/protocol/methods.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { toneOfDiffLine } from "../../../shared/view/describe.ts";
 import { downloadHosted, hostedDaemon } from "../../rpc/hosted.ts";
 import type { Invocation } from "../invocation.ts";
-import { paint, paragraphs } from "../terminal.ts";
-import { cardTable, commandTable, orderTable, runHeader, runList, runOutcome } from "../views/run.ts";
+import { paint, paragraphs, suggestion } from "../terminal.ts";
+import { cardTable, commandTable, orderTable, pullRequestTable, runHeader, runList, runOutcome } from "../views/run.ts";
 import { watchRun } from "../watch.ts";
+import { addEstimate, estimateBeforeApproval } from "./estimate.ts";
 import { addLogs } from "./logs.ts";
 import { printPlan } from "./plan.ts";
 import { addChanges } from "./run-changes.ts";
@@ -26,6 +27,7 @@ export function addRun(program: Command, cli: Invocation): void {
       `\n<run> is an id, a unique prefix, or \`last\`. For the flags of a new run: foreman run start --help\n${START_EXAMPLES}`,
     );
   addStart(run, cli);
+  addEstimate(run, cli);
   addResults(run, cli);
   addLogs(run, cli);
   addOrders(run, cli);
@@ -45,13 +47,16 @@ function addResults(run: Command, cli: Invocation): void {
     });
   onRun(run, "show", "show a run's cards and requirements").action(async (id: string) => {
     const shown = (await cli.call("run/read", { run: id })).run;
+    const estimate = await estimateBeforeApproval(cli, shown);
     cli.print({ run: shown }, () =>
       paragraphs(
         runHeader(shown),
         commandTable(shown),
         shown.status !== "awaiting_approval" && cardTable(shown),
         orderTable(shown.orders ?? []),
+        pullRequestTable(shown),
         runOutcome(shown),
+        estimate,
       ),
     );
   });
@@ -77,10 +82,19 @@ function addResults(run: Command, cli: Invocation): void {
     .option("--remote <name>", "where to push (default: origin)")
     .option("--base <branch>", "what to merge into (default: the branch that the run started from)")
     .option("--draft", "open it as a draft, as one that is not complete always is")
-    .action((id: string, flags: { remote?: string; base?: string; draft?: boolean }) =>
-      cli.show("run/pr", { run: id, caller: cli.caller, ...flags }, ({ pr }) =>
-        plain(`${pr.created ? "Opened" : "Updated"} ${pr.url}\n${pr.warning ?? ""}`.trimEnd()),
-      ),
+    .option("--follow", "stay with it until it is merged or closed: mend red checks, answer reviews, rebase")
+    .option("--no-follow", "only stop following it")
+    .option("--merge", "follow it, and merge it once the checks are green and the required reviews are in")
+    .action((id: string, flags: Pick<ParamsIn<"run/pr">, "remote" | "base" | "draft" | "follow" | "merge">) =>
+      cli.show("run/pr", { run: id, caller: cli.caller, ...flags }, ({ pr }) => {
+        if (flags.follow === false) return plain(`Foreman no longer follows ${pr.url}`);
+        const following = `The daemon follows it until it is merged or closed, and ${flags.merge ? "merges it once it is green and approved" : "does not merge it"}.`;
+        return paragraphs(
+          plain(`${pr.created ? "Opened" : "Updated"} ${pr.url}\n${pr.warning ?? ""}`.trimEnd()),
+          Boolean(flags.follow || flags.merge) &&
+            `${following}\n${suggestion("See how it stands", `foreman run show ${pr.branch.replace("foreman/", "")}`)}`,
+        );
+      }),
     );
   onRun(run, "export", "write the files at the run's tip to a zip")
     .requiredOption("-o, --output <file>", "such as result.zip")

@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import type { Command } from "commander";
 import { EXIT_INCOMPLETE } from "../../../shared/protocol/errors.ts";
 import type { Reason, Verification } from "../../../shared/protocol/run.ts";
@@ -10,6 +11,7 @@ import { longCall } from "../long-call.ts";
 import { optionsFrom, withOptions } from "../option-flags.ts";
 import { confirmScope } from "../scope.ts";
 import { paint, paragraphs } from "../terminal.ts";
+import { annotations, jobSummary, withoutCommands } from "../views/github-actions.ts";
 
 const VERIFY_EXAMPLES = `
 Examples:
@@ -17,6 +19,20 @@ Examples:
   foreman verify --gate 'node --test test/tax.test.js'       uncommitted work, against HEAD
   foreman verify --walkthrough dark.spec.js                  a change that shows in the running app
   foreman verify --gate 'pytest tests/test_tax.py' --base origin/main      a branch, in CI`;
+
+type Advice = Partial<Record<Reason["code"], string>>;
+
+const ADVICE: Advice = {
+  passes_without_change: "If the change is committed, name its --base. If it adds no behaviour, pass --keep.",
+  tests_amended:
+    "If the change means to alter that behaviour, name its tests with --may-amend. Tests that still pass can be removed only with --keep as well.",
+};
+
+const ACTION_ADVICE: Advice = {
+  passes_without_change: "If the change adds no behaviour, set the action's input `keep` to true.",
+  tests_amended:
+    "Tests that still pass can be removed only with the action's input `keep`, and in files that `may-amend` names.",
+};
 
 export function addVerify(program: Command, cli: Invocation): void {
   const verify = program
@@ -27,6 +43,7 @@ export function addVerify(program: Command, cli: Invocation): void {
     .option("--base <rev>", "what the change is measured from (default: HEAD)")
     .option("--keep", "the change adds no behaviour, so its gate may pass already")
     .option("--may-amend <glob...>", "existing tests that it may change")
+    .option("--github-actions", "take any change, as in a pull request; write the job's summary, and mark lines")
     .option("-y, --yes", "do not ask about the folder to work in")
     .addHelpText("after", VERIFY_EXAMPLES);
   withOptions(verify, [
@@ -45,6 +62,7 @@ export function addVerify(program: Command, cli: Invocation): void {
       base?: string;
       keep?: boolean;
       mayAmend?: string[];
+      githubActions?: boolean;
       package?: string;
       yes?: boolean;
     }) => {
@@ -52,18 +70,22 @@ export function addVerify(program: Command, cli: Invocation): void {
       const { gate, base, keep, mayAmend } = flags;
       const walkthrough = flags.walkthrough && (await readDocument(flags.walkthrough, "walkthrough")).text;
       const claim = { gate, walkthrough, base, kind: keep ? "keep" : "change", may_amend: mayAmend } as const;
-      const result = await longCall(cli, "tree/verify", { caller: cli.caller, ...claim, options: optionsFrom(flags) });
-      const codes = result.verification.reasons.map(({ code }) => code);
+      const request = { caller: cli.caller, ...claim, any_change: flags.githubActions, options: optionsFrom(flags) };
+      const result = await longCall(cli, "tree/verify", request);
+      const { verification } = result;
+      const advice = verification.reasons.flatMap(
+        ({ code }) => (flags.githubActions ? ACTION_ADVICE : ADVICE)[code] ?? [],
+      );
+      const shown = paragraphs(
+        !gate && verification.gate && paint("quiet", `Gate: ${oneLine(verification.gate)}`),
+        describeVerification(verification),
+        ...(verification.warnings ?? []).map((warning) => paint("quiet", plain(warning))),
+        ...new Set(advice),
+      );
+      const summaryFile = flags.githubActions && process.env.GITHUB_STEP_SUMMARY;
+      if (summaryFile) appendFileSync(summaryFile, jobSummary(verification, [...new Set(advice)]));
       cli.print(result, () =>
-        paragraphs(
-          !gate && paint("quiet", `Gate: ${oneLine(result.verification.gate ?? "")}`),
-          describeVerification(result.verification),
-          ...(result.verification.warnings ?? []).map((warning) => paint("quiet", plain(warning))),
-          codes.includes("passes_without_change") &&
-            "If the change is committed, name its --base. If it adds no behaviour, pass --keep.",
-          codes.includes("tests_amended") &&
-            "If the change means to alter that behaviour, name its tests with --may-amend. Tests that still pass can be removed only with --keep as well.",
-        ),
+        flags.githubActions ? [withoutCommands(shown), ...annotations(verification)].join("\n") : shown,
       );
       if (!result.verification.passed) process.exitCode = EXIT_INCOMPLETE;
     },
@@ -100,7 +122,7 @@ export function describeVerification({ passed, proof, reasons, evidence }: Verif
   };
   const survivors = describeSurvivors(evidence ?? {});
   return [
-    `${paint("good", `✓ ${proof}`)}  ${oneLine(evidence?.note ?? "")}`.trimEnd(),
+    `${paint("good", `✓ ${proof ?? "nothing to prove"}`)}  ${oneLine(evidence?.note ?? "")}`.trimEnd(),
     ...list("These tests fail without the change:", evidence?.witnesses),
     ...describeDepth(evidence ?? {}),
     ...describeApp(evidence ?? {}),

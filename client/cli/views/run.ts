@@ -4,6 +4,7 @@ import { describeCommands } from "../../../shared/view/commands.ts";
 import {
   describeCeiling,
   describeDuration,
+  describeFollowing,
   describeMerged,
   describePlaceholders,
   describeRebase,
@@ -14,6 +15,7 @@ import {
 } from "../../../shared/view/describe.ts";
 import { nextSteps } from "../../../shared/view/next-steps.ts";
 import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
+import { describePull, OUTCOME_TONES, resultOfPullEvent, titleOfPullEvent } from "../../../shared/view/pull-request.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
 import { cardsCovering, liveCards, wantedRequirements } from "../../../shared/view/run-view.ts";
 import {
@@ -54,6 +56,7 @@ export function runOutcome(run: Run): string {
     lastRebaseFailure(run),
     unbuilt && paint("notable", unbuilt),
     [describeRebase(run), describeMerged(run)].flatMap((fact) => (fact ? plain(`It is ${fact}.`) : [])).join(" "),
+    run.pull_request ? describePull(run.pull_request) : null,
     `${paint(toneOfRun(run), `${run.status.replace("_", " ").toUpperCase()}${run.mock ? " (scripted)" : ""}`)}  ${describeTally(run)}. ${describeUsage(run.usage)}, ${elapsed(run)}.`,
     stepLines(run).join("\n"),
   );
@@ -74,6 +77,15 @@ export function orderTable(orders: readonly Order[], withTimes = true): string {
       describeOrder(order),
     ]),
   );
+}
+
+export function pullRequestTable({ pull_request: pull }: Run): string | null {
+  if (!pull) return null;
+  const rows = pull.events.flatMap((event) => [
+    [[OUTCOME_TONES[event.outcome], event.outcome], titleOfPullEvent(event)] as const,
+    ["", ["quiet", resultOfPullEvent(event)]] as const,
+  ]);
+  return `${paint("strong", plain(pull.url))}\n${table(rows)}`.trimEnd();
 }
 
 export function stepLines(run: Run): string[] {
@@ -156,7 +168,10 @@ export function runList(runs: readonly Run[]): string {
   if (runs.length === 0) return "No runs yet. Try `foreman demo`, or `foreman run checklist.md`.";
   const row = (run: Run): (string | [Tone, string])[] => [
     run.id,
-    [toneOfRun(run), [run.status, describeMerged(run), run.archived && "archived"].filter(Boolean).join(", ")],
+    [
+      toneOfRun(run),
+      [run.status, describeFollowing(run), describeMerged(run), run.archived && "archived"].filter(Boolean).join(", "),
+    ],
     `${run.requirements.filter(({ proof }) => proof).length}/${wantedRequirements(run).length}`,
     `${describeDuration(Date.now() - Date.parse(run.created_at)).split(" ")[0]} ago`,
     `${run.mock ? "[MOCK] " : ""}${run.title}`,

@@ -130,11 +130,11 @@ function CardOrders({ run, card }: OfCard): ReactNode {
           order={async ({ note = "" }) => effectOfLastOrder((await live.call("run/redo", { ...ofCard, note })).run)}
         />
       )}
-      {card.redoes && allowed.includes("retry") && !card.commit && (
+      {(card.redoes || card.purpose === "review") && allowed.includes("retry") && !card.commit && (
         <OrderButton
-          label="Drop the redo"
+          label={card.redoes ? "Drop the redo" : "Drop the card"}
           about={about}
-          warning={`The work of ${card.redoes} stays as it is.`}
+          warning={`The work of ${card.redoes ?? "the other cards"} stays as it is.`}
           fields={{ reason: { label: "Why", isRequired: true } }}
           order={({ reason = "" }) => live.call("run/drop", { run: run.id, requirement: card.id, reason })}
         />

@@ -12,11 +12,12 @@ import {
   describeTime,
   describeTokens,
 } from "../../../shared/view/describe.ts";
+import { describeEstimate } from "../../../shared/view/estimate.ts";
 import { nextSteps } from "../../../shared/view/next-steps.ts";
 import { isActive, wantedRequirements } from "../../../shared/view/run-view.ts";
 import { describeRunning } from "../../../shared/view/running.ts";
 import { needOf, stuckCards } from "../../../shared/view/standing.ts";
-import { useFeed, useLiveState, useRunning } from "../../rpc/live-hooks.ts";
+import { useAnswer, useFeed, useLiveState, useRunning } from "../../rpc/live-hooks.ts";
 import {
   Chip,
   Code,
@@ -39,6 +40,7 @@ import { CardDrawer } from "./card.tsx";
 import { Graph } from "./graph.tsx";
 import { OrderList, RunOrders } from "./orders.tsx";
 import { PlanEditor } from "./plan-editor.tsx";
+import { PullRequestPanel } from "./pull-request.tsx";
 import { Requirements, RunDiff } from "./requirements.tsx";
 import { RunChips } from "./runs.tsx";
 import { LandingQueue, Legend, Wall } from "./wall.tsx";
@@ -57,6 +59,8 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
         <RunOrders run={run} />
       </Heading>
       <Outlook run={run} />
+      <PullRequestPanel run={run} />
+      {run.status === "awaiting_approval" && !run.archived && <EstimatePanel run={run} />}
       {run.status === "awaiting_approval" && !run.archived ? <PlanEditor run={run} /> : <Figures run={run} />}
       <Panel
         title="Cards"
@@ -93,6 +97,17 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
       />
       {card && <CardDrawer key={card.id} run={run} card={card} onClose={() => go("run", run.id)} />}
     </>
+  );
+}
+
+function EstimatePanel({ run }: { run: Run }): ReactNode {
+  const estimate = useAnswer("run/estimate", { run: run.id }, run.cards.length).value?.estimate;
+  if (!estimate) return null;
+  return (
+    <Panel title="Estimate">
+      <p className="font-medium">{describeEstimate(estimate)}</p>
+      <Prose text={estimate.basis} />
+    </Panel>
   );
 }
 

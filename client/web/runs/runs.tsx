@@ -3,6 +3,7 @@ import type { Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
 import {
   describeCost,
+  describeFollowing,
   describeMerged,
   describeProgress,
   describeRebase,
@@ -72,7 +73,7 @@ export function RunChips({ run }: { run: Run }): ReactNode {
           MOCK
         </Chip>
       )}
-      <Chip tone="strong">{plain(describeRebase(run) ?? describeMerged(run) ?? "")}</Chip>
+      <Chip tone="strong">{plain(describeRebase(run) ?? describeFollowing(run) ?? describeMerged(run) ?? "")}</Chip>
       {run.archived && <Chip tone="quiet">archived</Chip>}
       <span className={`${INK[toneOfRun(run)]} min-w-24 whitespace-nowrap font-medium`}>
         {isLive ? "●" : "○ was"} {run.status.replace("_", " ")}

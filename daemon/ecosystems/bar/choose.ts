@@ -49,6 +49,8 @@ export interface Groundwork {
   swept: readonly Leaf[] | null;
   /** The folders whose dependencies its set-up installs. */
   installed: readonly string[];
+  /** The steps have failed in CI, so they are known to check something, whatever their programs are. */
+  takesUnknown?: boolean;
 }
 
 /** One job, as far as it has been read. */
@@ -174,6 +176,7 @@ export class CheckChooser {
     // With no sweep, CI's own tests are all that there is.
     if (leaf.kind === "tests")
       return this.ground.swept === null && !NEEDS_THE_APP.test(`${text} ${leaf.words.join(" ")}`);
+    if (leaf.kind === "unknown") return this.ground.takesUnknown ?? false;
     // A recipe may fetch its own linter.
     if (leaf.kind === "install") return leaves.some(isCheck) && toolInstallFor(leaf.words) !== null;
     return isCheck(leaf) || leaf.kind === "compare" || leaf.kind === "files" || leaf.kind === "idle";

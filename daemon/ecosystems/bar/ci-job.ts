@@ -6,6 +6,8 @@ import { isWithheld } from "../../secrets/variables.ts";
 
 export interface CiJob {
   file: string;
+  /** As the service shows it. */
+  name?: string;
   env: Env;
   /** It runs only for changes to these. */
   paths?: string[];

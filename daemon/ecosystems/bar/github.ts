@@ -41,6 +41,7 @@ const Step = z.object({
 type Step = z.infer<typeof Step>;
 
 const Job = z.object({
+  name: Text.catch(""),
   if: Text.catch("true"),
   "runs-on": z.unknown().optional(),
   "continue-on-error": Text.catch("false"),
@@ -153,7 +154,7 @@ async function jobsOf(workflow: Workflow, outer: Scope): Promise<Omit<CiJob, "fi
       }
       const steps = [...earlier, ...(await stepsOfJob(job, scope, variants))];
       if (!stepsByJob.has(name)) stepsByJob.set(name, steps);
-      jobs.push({ env: contexts.env, steps });
+      jobs.push({ name: substituted(job.name, contexts) || name, env: contexts.env, steps });
     }
   }
   return jobs;

@@ -3,6 +3,7 @@
 
 import type { Depth, Reason } from "../../../shared/protocol/run.ts";
 import { indent, some } from "../../../shared/util/text.ts";
+import { placeOfSurvivor } from "../../../shared/view/depth.ts";
 import { type Filler, MADE_WRONG } from "../../ecosystems/common/language.ts";
 import { edited } from "../../ecosystems/common/syntax.ts";
 import { OUTSIDE_TESTS } from "../../ecosystems/common/test-names.ts";
@@ -174,6 +175,7 @@ export function weaknessOf(runs: DepthRuns, { tried, untried }: Mutants, refuses
       ...(legend ? [legend] : []),
       "Assert exact results, so that a test fails for each of them.",
     ].join("\n"),
+    places: survivors.map(placeOfSurvivor),
   };
 }
 

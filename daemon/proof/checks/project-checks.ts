@@ -2,7 +2,7 @@
 
 import { fromFirstFailure, withoutBanners } from "../../../shared/util/output.ts";
 import { oneLine, plain } from "../../../shared/util/text.ts";
-import type { Overlay } from "../../git/repo.ts";
+import type { Overlay, Repo } from "../../git/repo.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import { requireDownloads } from "../../workspaces/downloads.ts";
@@ -39,7 +39,18 @@ export interface CheckOutcome {
 /** The checks that a change to the files between two commits is held to, without a plan's extra sweep. */
 export async function jobsFor(runner: ProofRunner, order: CheckOrder): Promise<ProjectJob[]> {
   const { changed } = await differenceOf(runner.repo, order);
-  return [...givenJobs(runner.project.checks), ...(await foundJobs(runner, order.base, changed))];
+  const jobs = givenJobs(runner.project.checks);
+  for (const found of await foundJobs(runner, order.base, changed))
+    if (await hasBegunToHold(runner.repo, found, order.commit)) jobs.push(found);
+  return jobs;
+}
+
+/** A check that has joined a run later says nothing against the commits before it, when those are proven again. */
+async function hasBegunToHold(repo: Repo, { after }: ProjectJob, commit: string): Promise<boolean> {
+  if (!after) return true;
+  const patterns = after.lines.map((line) => `--grep=^${line}$`);
+  const search = ["rev-list", "-1", "--ignore-missing", "--extended-regexp", "--all-match", ...patterns];
+  return (await repo.git.run([...search, commit, `^${after.base}`])) !== "";
 }
 
 /** Runs the jobs until one has a finding. Says too which checks could not be held. */

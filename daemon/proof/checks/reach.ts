@@ -88,5 +88,10 @@ function findingFor(untested: readonly ProbeSite[]): Reason | null {
   return {
     code: "untested_change",
     message: `No test runs these new or changed functions: ${some(names, 10)}.\nTest each, or take out what the card does not need.`,
+    places: untested.map(({ file, fn }) => ({
+      file: file.path,
+      line: fn.node.range().start.line + 1,
+      message: `No test runs ${fn.name}.`,
+    })),
   };
 }

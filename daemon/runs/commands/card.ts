@@ -102,19 +102,25 @@ export function answerNote(question: string, answer: string): string {
 }
 
 export function answer(services: Parts, runId: string, params: Params<"run/answer">): Promise<void> {
-  return giveOrder(services, runId, params.caller, ({ settings }) =>
-    services.ledger.transact(async (tx) => {
-      const card = await openCard(tx, runId, params.card);
-      if (card.blocked_reason?.code !== "needs_input") {
-        const advice = `To tell it something: foreman run note ${runId} TEXT --card ${card.id}`;
-        throw new ForemanError("invalid_state", `${card.id} has no question. ${advice}`);
-      }
-      // The card was written before the answer, which its criteria may contradict.
-      const change = withNote(card, answerNote(card.blocked_reason.message, params.answer));
-      if (!settings.gates_only && rulesOfPurpose(card).isInPlan) change.blocked_reason = TO_BE_REWRITTEN;
-      await giveFreshAttempts(tx, card, change);
-      const before = card.blocked_reason.message;
-      await recordOrders(tx, runId, [{ kind: "answer", about: card.id, text: params.answer, before }]);
-    }),
+  return giveOrder(services, runId, params.caller, () =>
+    services.ledger.transact((tx) => addAnswer(tx, runId, params)),
   );
+}
+
+export async function addAnswer(
+  tx: Tx,
+  runId: string,
+  { card: reference, answer: text }: Pick<Params<"run/answer">, "card" | "answer">,
+): Promise<void> {
+  const { settings } = await tx.runs.get(runId);
+  const card = await openCard(tx, runId, reference);
+  if (card.blocked_reason?.code !== "needs_input") {
+    const advice = `To tell it something: foreman run note ${runId} TEXT --card ${card.id}`;
+    throw new ForemanError("invalid_state", `${card.id} has no question. ${advice}`);
+  }
+  // The card was written before the answer, which its criteria may contradict.
+  const change = withNote(card, answerNote(card.blocked_reason.message, text));
+  if (!settings.gates_only && rulesOfPurpose(card).isInPlan) change.blocked_reason = TO_BE_REWRITTEN;
+  await giveFreshAttempts(tx, card, change);
+  await recordOrders(tx, runId, [{ kind: "answer", about: card.id, text, before: card.blocked_reason.message }]);
 }

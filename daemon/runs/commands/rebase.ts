@@ -33,7 +33,11 @@ export function rebase(services: Parts, runId: string, { caller, onto: given }: 
   });
 }
 
-export async function orderRebase(tx: Tx, runId: string, target: Pick<Rebase, "onto" | "base">): Promise<void> {
+export async function orderRebase(
+  tx: Tx,
+  runId: string,
+  target: Pick<Rebase, "onto" | "base" | "takes_in">,
+): Promise<void> {
   const run = await tx.runs.get(runId);
   if (run.rebase?.base === target.base) return;
   await abandonRebase(tx, runId, "You ordered another.");
@@ -46,7 +50,11 @@ export async function orderRebase(tx: Tx, runId: string, target: Pick<Rebase, "o
 }
 
 /** Work that `--force-dirty` took along comes along again, but for the files of which the new base has a later version. */
-async function baseOn(repo: Repo, run: RunRecord, onto: string): Promise<{ base: string; superseded: string[] }> {
+export async function baseOn(
+  repo: Repo,
+  run: RunRecord,
+  onto: string,
+): Promise<{ base: string; superseded: string[] }> {
   if (!(await standsOnDirtyWork(repo, run, onto))) return { base: onto, superseded: [] };
   if ((await repo.resolve(`${run.base_commit}^`)) === onto) return { base: run.base_commit, superseded: [] };
   const { tree: picked, conflicts: superseded } = await repo.pick(onto, run.base_commit);

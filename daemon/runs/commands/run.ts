@@ -14,8 +14,6 @@ import { accessOf, keepAccess } from "../../config/access.ts";
 import { resumedSettings, withCurrentGrants } from "../../config/settings.ts";
 import { Repo } from "../../git/repo.ts";
 import { explained } from "../../host/disk.ts";
-import { remove } from "../../host/files.ts";
-import { runFolder } from "../../host/run-folder.ts";
 import type { Ledger, Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { CardRecord, RunRecord } from "../../ledger/records.ts";
@@ -24,11 +22,12 @@ import { readPlan } from "../../planning/file.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { mechanismFor } from "../../sandbox/support.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
-import { withRunLock } from "../jobs/finish.ts";
+import { releaseAccess, withRunLock } from "../jobs/finish.ts";
 import { commandsOf, needsPlanner, unplannedIn } from "../jobs/plan.ts";
 import { abandonRebase } from "../landing/replay.ts";
 import { moveCard, moveRun } from "../moves.ts";
 import { adoptPlan } from "../plan-edits.ts";
+import { endFollowing } from "../pull-request/record.ts";
 import { salvageRun } from "../scheduler/recovery.ts";
 import type { Services } from "../services.ts";
 import { FRESH_ATTEMPTS } from "../state/card.ts";
@@ -54,7 +53,7 @@ export function giveOrder<T>(
     try {
       return await order(run);
     } finally {
-      if (!isActive(await read())) await remove(runFolder(host.home, runId).access);
+      await releaseAccess({ host, ledger }, runId);
     }
   });
 }
@@ -93,6 +92,7 @@ export async function stop(ledger: Ledger, runId: string, now: boolean): Promise
   try {
     const { status } = await ledger.transact(async (tx) => {
       const run = await tx.runs.get(runId);
+      if (now) await endFollowing(tx, runId, "left");
       if (run.status === "complete" || run.reason?.code === "canceled_by_user") return run;
       if (now) await abandonRebase(tx, runId, reason.message);
       const move = isActive(run) ? "beginStop" : now ? "cancel" : "stop";
@@ -202,6 +202,7 @@ export function archive({ ledger }: Parts, runId: string): Promise<void> {
     const run = await tx.runs.get(runId);
     if (isActive(run)) throw new ForemanError("invalid_state", `${runId} is ${run.status}. Stop or cancel it first.`);
     await abandonRebase(tx, runId, "The run was archived.");
+    await endFollowing(tx, runId, "left");
     for (const card of await tx.cards.list(runId)) if (card.status === "done") await moveCard(tx, card, "archive");
     await tx.runs.update(runId, { archived: true });
   });

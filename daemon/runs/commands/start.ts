@@ -21,6 +21,7 @@ import { runView } from "../../ledger/views.ts";
 import { ceilingFor } from "../../models/spending.ts";
 import { readChecklist } from "../../planning/checklist/read.ts";
 import { readPlan } from "../../planning/file.ts";
+import { addressOfIssue } from "../../planning/issue.ts";
 import { planFromGates } from "../../planning/make.ts";
 import { rulesOf } from "../../planning/validate.ts";
 import { admitRemote } from "../../workers/temporal/admission.ts";
@@ -68,6 +69,10 @@ export async function startRun(
     caller,
     access,
   );
+  settings.ask_on_issue &&= await addressOfIssue(host, settings.ask_on_issue, {
+    ...caller,
+    cwd: existing?.root ?? caller.cwd,
+  });
   const plan = readyPlan(request, checklist, settings);
   const prepareLocation = await inspectLocation(request, settings, existing);
   if (existing) await requireSigning(existing, settings);
@@ -86,32 +91,11 @@ export async function startRun(
   await keepAccess(host.home, id, access);
 
   await ledger.transact(async (tx) => {
-    const run: RunRecord = {
-      id,
-      title: titleOf(checklist, request.checklist?.path),
-      created_at: tx.now,
-      ended_at: null,
-      archived: false,
-      status: "planning",
-      reason: null,
-      wake_at: null,
-      waits: 0,
-      ...location,
-      head_commit: location.base_commit,
-      published_commit: null,
-      branch_note: null,
-      checklist,
-      checklist_file: request.checklist?.path ?? null,
-      settings,
-      role_config: roles,
-      cast: describeRoles(roles, settings),
-      commands: null,
-      orders: [],
-      rebase: null,
-      rebase_failure: null,
-      merged: null,
-      ceiling: ceilingFor(settings, checklist.requirements.length),
-    };
+    const run = newRun(
+      { id, created_at: tx.now, checklist, settings, role_config: roles },
+      location,
+      request.checklist?.path,
+    );
     await tx.runs.insert(run);
     await tx.chunks.addToRun(chunks.map((chunk) => ({ ...chunk, run_id: id })));
     await tx.emit(id, { type: "run_created", run: await runView(tx, run) });
@@ -123,6 +107,37 @@ export async function startRun(
   await publish(services, id, repo);
   if (plan && settings.review_plan) await finishJob(services, id, async () => {});
   return { id, left_out };
+}
+
+function newRun(
+  given: Pick<RunRecord, "id" | "created_at" | "checklist" | "settings" | "role_config">,
+  location: Pick<RunRecord, "repo_path" | "new_project" | "base_branch" | "base_commit">,
+  checklistFile: string | undefined,
+): RunRecord {
+  const { checklist, settings, role_config } = given;
+  return {
+    ...given,
+    ...location,
+    title: titleOf(checklist, checklistFile),
+    ended_at: null,
+    archived: false,
+    status: "planning",
+    reason: null,
+    wake_at: null,
+    waits: 0,
+    head_commit: location.base_commit,
+    published_commit: null,
+    branch_note: null,
+    checklist_file: checklistFile ?? null,
+    cast: describeRoles(role_config, settings),
+    commands: null,
+    orders: [],
+    rebase: null,
+    rebase_failure: null,
+    merged: null,
+    pull_request: null,
+    ceiling: ceilingFor(settings, checklist.requirements.length),
+  };
 }
 
 /** Only suggested, as a formatter may rewrite all of a file that the project has never formatted. */
@@ -142,7 +157,11 @@ async function checklistFor(
 }
 
 /** The plan, where it takes no planner. */
-function readyPlan({ plan }: Params<"run/start">, checklist: Checklist, settings: RunSettings): Plan | null {
+export function readyPlan(
+  { plan }: Pick<Params<"run/start">, "plan">,
+  checklist: Checklist,
+  settings: RunSettings,
+): Plan | null {
   if (plan) return readPlan(plan, rulesOf(checklist, settings));
   return settings.gates_only ? planFromGates(checklist) : null;
 }

@@ -3,9 +3,9 @@
 import type { Card, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { appFaultsIn } from "../../../shared/view/app.ts";
+import { codes, text } from "../../../shared/view/markdown.ts";
 import { isLive } from "../../../shared/view/run-view.ts";
 import { stateOfRequirement } from "../../../shared/view/standing.ts";
-import { codes, text } from "./markdown.ts";
 import type { CardWork } from "./work.ts";
 
 type Finder = (card: Card, work: CardWork | undefined) => string[];

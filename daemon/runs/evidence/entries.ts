@@ -52,7 +52,9 @@ function inherited(
   const { follows } = rulesOfPurpose(card);
   const earlier = follows.flatMap((id) => cards.get(id) ?? []);
   const grade = weakest(earlier.map(({ landing }) => landing.shows));
-  const hasSameGate = earlier.every(({ landing }) => landing.gate === card.spec.test_strategy);
+  const hasSameGate = earlier.every(({ landing }) =>
+    (proof.claim?.gate ?? card.spec.test_strategy).includes(landing.gate),
+  );
   const witnesses = [...new Set(earlier.flatMap((one) => one.witnesses))].filter(
     (label) => follows.includes(card.id) || proof.passed.includes(label),
   );

@@ -13,6 +13,7 @@ import {
   describeUsage,
   standingOf,
 } from "../../../shared/view/describe.ts";
+import { block, code, codes, image, quote, text } from "../../../shared/view/markdown.ts";
 import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
 import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
 import { stateOfRequirement } from "../../../shared/view/standing.ts";
@@ -22,7 +23,6 @@ import { runView } from "../../ledger/views.ts";
 import { factsOf } from "../facts.ts";
 import type { Inheritance } from "./attention.ts";
 import { needingAttention } from "./attention.ts";
-import { block, code, codes, image, quote, text } from "./markdown.ts";
 import { type CardWork, workOf } from "./work.ts";
 
 type Requirement = Run["requirements"][number];

@@ -1,29 +1,39 @@
 // What is done when a run ends, or needs a person.
 
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { currentEnv } from "../../../shared/util/env.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
-import { type Access, keptAccess } from "../../config/access.ts";
+import { keptAccess } from "../../config/access.ts";
 import { Repo } from "../../git/repo.ts";
+import { remove } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { runFolder } from "../../host/run-folder.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
-import { branchOf } from "../../ledger/views.ts";
-import { withoutKeys } from "../../secrets/variables.ts";
 import { publish } from "../landing/tip.ts";
 import { moveRun } from "../moves.ts";
+import { notifyOfRest } from "../notify/notify.ts";
 import { release } from "../scheduler/leases.ts";
 import { salvageRun } from "../scheduler/recovery.ts";
 import type { Services } from "../services.ts";
-
-const NOTIFY_LIMIT_MS = 60_000;
+import { listensOn } from "../state/listening.ts";
 
 /** A run's end and a person's orders take turns, so that neither removes what the other has just put in place. */
 export function withRunLock<T>({ mutex }: Host, runId: string, work: () => Promise<T>): Promise<T> {
   return mutex.hold(`control ${runId}`, undefined, work);
+}
+
+async function keepsAccess(tx: Tx, runId: string): Promise<boolean> {
+  const run = await tx.runs.get(runId);
+  return isActive(run) || listensOn(run, await tx.cards.list(runId)) !== null;
+}
+
+/** Removes the caller's variables, unless the run still has work to do with them. */
+export async function releaseAccess({ host, ledger }: Parts, runId: string): Promise<void> {
+  const { access } = runFolder(host.home, runId);
+  if (existsSync(access) && !(await ledger.transact((tx) => keepsAccess(tx, runId)))) await remove(access);
 }
 
 /** Ends a job of the whole run. `decide` sees the run as it is now, and may move it. */
@@ -40,14 +50,13 @@ export function finishJob(
     await workers
       .close(runId)
       .catch((err: unknown) => host.log.warn({ err, run: runId }, "a run's workspaces could not be closed"));
-    const run = await ledger.transact(async (tx) => {
+    const { run, keeps } = await ledger.transact(async (tx) => {
       await decide(tx, await tx.runs.get(runId));
-      return tx.runs.get(runId);
+      return { run: await tx.runs.get(runId), keeps: await keepsAccess(tx, runId) };
     });
-    if (isActive(run)) return;
     // At once, so that the keys are gone before any client hears that the run has stopped.
-    rmSync(runFolder(host.home, runId).access, { force: true });
-    if (access) void notify(services, run, access);
+    if (!keeps) rmSync(runFolder(host.home, runId).access, { force: true });
+    if (access && !isActive(run)) void notifyOfRest(services, run, access);
   });
 }
 
@@ -71,33 +80,4 @@ async function recallRemoteWork(services: Services, run: RunRecord): Promise<voi
   await ledger.transact(async (tx) => {
     for (const card of await tx.cards.list(run.id)) if (card.status === "in_progress") await release(tx, card);
   });
-}
-
-async function notify({ host, ledger }: Parts, run: RunRecord, access: Access): Promise<void> {
-  if (!run.settings.notify) return;
-  const about = {
-    FOREMAN_RUN_ID: run.id,
-    FOREMAN_RUN_TITLE: run.title,
-    FOREMAN_RUN_STATUS: run.status,
-    FOREMAN_RUN_REASON: run.reason?.message ?? "",
-    FOREMAN_BRANCH: branchOf(run.id),
-  };
-  const outputFile = runFolder(host.home, run.id).log(null);
-  const launch = {
-    command: run.settings.notify,
-    cwd: run.repo_path,
-    env: { ...withoutKeys(access.env), ...about },
-    outputFile,
-  };
-  try {
-    const { code } = await host.children.run({
-      ...launch,
-      limitMs: NOTIFY_LIMIT_MS,
-      signal: new AbortController().signal,
-    });
-    if (code !== 0)
-      await ledger.notice(run.id, `The notify command exited with ${code}. Its output is in ${outputFile}.`);
-  } catch (error) {
-    host.log.warn({ run: run.id }, `the notify command failed: ${messageOf(error)}`);
-  }
 }

@@ -29,7 +29,7 @@ import type { Worker } from "../../workers/worker.ts";
 import { projectOf } from "../../workspaces/project.ts";
 import { failedExaminations, failedWalkthroughs, heldCards, revisionsOf, treeOrder } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
-import { earlierGatesFor } from "../landing/nearest-gates.ts";
+import { earlierGatesFor, withTouchedGates } from "../landing/nearest-gates.ts";
 import { claimOf } from "../landing/queue.ts";
 import { workedOn } from "../landing/replay.ts";
 import { fenced, type Lease } from "../scheduler/leases.ts";
@@ -76,7 +76,7 @@ export function idleRefusal(work: WorkToProve): Setback | null {
     return null;
   const message =
     rule === "refuse"
-      ? "The user asked for a change."
+      ? "A change was asked for."
       : 'If nothing needs to change, hand over with the outcome "already_satisfied".';
   return rejection(withLastWords([{ code: "no_change", message }], work));
 }
@@ -99,6 +99,7 @@ export async function proveOrderOf(repo: Repo, facts: RunFacts, work: WorkToProv
   const { base_commit: base, commit } = submission;
   const gates = await earlierGatesFor(repo, facts, { base, commit, cards: [card] });
   const claim = { ...claimOf(card, submission, gates), kind: rules.claimKind(work) };
+  if (rules.joinsTouchedGates) claim.gate = await withTouchedGates(repo, facts, claim);
   const hasNewBehaviour = claim.kind !== "keep" || rules.follows.length > 0 || claim.gate === WALKTHROUGH_GATE;
   return {
     ...claim,

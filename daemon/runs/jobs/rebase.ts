@@ -18,7 +18,14 @@ import { earlierGatesFor } from "../landing/nearest-gates.ts";
 import { abandonRebase, asReplayed, replayedLandings, retireMendingCard, tipOfRebase } from "../landing/replay.ts";
 import { unmergedWork, workOfRun } from "../landing/run-work.ts";
 import { advanceTip } from "../landing/tip.ts";
-import { type BranchCommit, type CommitClaim, commitAt, unrecordedRulings, withClaim } from "../landing/trailers.ts";
+import {
+  type BranchCommit,
+  type CommitClaim,
+  commitAt,
+  commitsBetween,
+  unrecordedRulings,
+  withClaim,
+} from "../landing/trailers.ts";
 import { formerTips, notesOfRun, recordOrders } from "../orders.ts";
 import { freeCardId, newCard } from "../state/card.ts";
 import { firstPurposeOf, rulesOfPurpose } from "../state/purpose.ts";
@@ -63,7 +70,10 @@ async function settleWork(step: RebaseStep): Promise<void> {
   const { repo, facts, rebase } = step;
   const { run } = facts;
   const whole = await workOfRun(repo, run);
-  const { commits } = await unmergedWork(repo, run, whole, rebase.base);
+  const unmerged = await unmergedWork(repo, run, whole, rebase.base);
+  // What was sent and is no longer there, the person has taken out on purpose.
+  const sent = rebase.takes_in ? await commitsBetween(repo, run.base_commit, rebase.takes_in.sent) : [];
+  const commits = unmerged.commits.filter(({ commit }) => !sent.some((one) => one.commit === commit));
   const parents = [...new Set([run.head_commit, whole.tip, ...whole.beside.slice(-1).map(({ commit }) => commit)])];
   const before =
     parents.length > 1 ? await repo.commit(whole.tip, parents, "The run and its branch, before a rebase") : whole.tip;
@@ -229,11 +239,13 @@ async function takeOver(step: RebaseStep, { before }: RebaseWork): Promise<void>
   check.failures.push(...(facts.evidence.check?.failures.filter(({ card }) => card !== null) ?? []));
   await whileWanted(step, async (tx) => {
     const move = { from: step.facts.run.head_commit, to: head_commit, entries: [...landings, check] };
-    const { merged } = await tx.runs.get(id);
+    const { merged, pull_request } = await tx.runs.get(id);
     await advanceTip(tx, id, { ...move, base: base_commit }, async () => {
       for (const { card, commit } of landings) await tx.cards.update({ run_id: id, id: card }, { commit });
     });
     await tx.runs.update(id, { rebase: null });
+    if (pull_request && rebase.takes_in)
+      await tx.runs.update(id, { pull_request: { ...pull_request, pushed: rebase.base } });
     // With nothing left to replay, the new tip is as merged as the old one was.
     if (merged && head_commit === base_commit) await tx.runs.update(id, { merged: { ...merged, commit: head_commit } });
     await recordOrders(tx, id, [{ kind: "rebased", about: null, text: rebase.onto, before }]);

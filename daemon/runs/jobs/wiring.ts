@@ -4,7 +4,7 @@ import type { Role } from "../../../shared/protocol/options.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import type { MeteredJob } from "../../agents/role-client.ts";
 import { RoleClient } from "../../agents/role-client.ts";
-import { accessFor } from "../../config/access.ts";
+import { type Access, accessFor } from "../../config/access.ts";
 import { Repo } from "../../git/repo.ts";
 import { Interruption } from "../../host/interruption.ts";
 import { runFolder } from "../../host/run-folder.ts";
@@ -17,6 +17,7 @@ import { runRedactor } from "../../workspaces/known-secrets.ts";
 import { withRoleCheckout } from "../../workspaces/role-checkout.ts";
 import { landQueue } from "../landing/batch.ts";
 import { publish } from "../landing/tip.ts";
+import { settleContest } from "../pull-request/review-card.ts";
 import { attemptLock } from "../scheduler/leases.ts";
 import type { Jobs } from "../scheduler/scheduler.ts";
 import type { Services } from "../services.ts";
@@ -32,7 +33,7 @@ import { advanceRebase } from "./rebase.ts";
 import { replan } from "./replan.ts";
 import { takeBaseline, vet } from "./vet.ts";
 
-const WHOLE_RUN: Owner = { card_id: null, number: null };
+export const WHOLE_RUN: Owner = { card_id: null, number: null };
 
 export function runJobs(services: Services): Jobs {
   const { host, ledger } = services;
@@ -57,6 +58,7 @@ export function runJobs(services: Services): Jobs {
     replan: (run, card, signal) =>
       start(run, ofCard(card), signal, async ({ repo, ask, job }) => {
         const parts = { ledger, repo, ask, redact: job.log.redact };
+        await settleContest(parts, run, card);
         await replan(parts, run, card);
         await freeCardsBehind(parts, run, card);
       }),
@@ -84,14 +86,13 @@ export function runJobs(services: Services): Jobs {
   };
 }
 
-/** What a job throws may quote a provider or a command, so keys are taken out before anyone records it. */
-async function startJob(
-  { host, ledger, backends, workers }: Services,
+/** What a job can ask, read and write to, with no worker. */
+export async function rolesOf(
+  { host, ledger, backends }: Services,
   run: RunRecord,
   { card_id, number }: Owner,
   signal: AbortSignal,
-  work: (parts: Omit<AttemptParts, "ledger"> & { env: Env }) => Promise<void>,
-): Promise<void> {
+): Promise<Pick<AttemptParts, "repo" | "roles" | "ask" | "job"> & { access: Access }> {
   const access = await accessFor(host.home, run);
   const folder = runFolder(host.home, run.id);
   const log = new WorkLog(folder.log(card_id), await runRedactor(run, access));
@@ -111,13 +112,26 @@ async function startJob(
         ...(unwanted && { signal: AbortSignal.any([signal, unwanted]) }),
       }),
     );
+  return { access, repo, roles, ask, job: jobOf("executor") };
+}
+
+/** What a job throws may quote a provider or a command, so keys are taken out before anyone records it. */
+async function startJob(
+  services: Services,
+  run: RunRecord,
+  owner: Owner,
+  signal: AbortSignal,
+  work: (parts: Omit<AttemptParts, "ledger"> & { env: Env }) => Promise<void>,
+): Promise<void> {
+  const { access, ...parts } = await rolesOf(services, run, owner, signal);
+  const { redact } = parts.job.log;
+  const folder = runFolder(services.host.home, run.id);
   try {
-    const worker = await workers.of(run, access, { card_id, number });
-    const job = jobOf("executor");
-    const rivalLog = (): WorkLog => new WorkLog(folder.log(`${card_id}.rival`), log.redact);
-    await work({ repo, env: access.env, worker, roles, ask, job, rivalLog, pictures: folder.pictures });
+    const worker = await services.workers.of(run, access, { card_id: owner.card_id, number: owner.number });
+    const rivalLog = (): WorkLog => new WorkLog(folder.log(`${owner.card_id}.rival`), redact);
+    await work({ ...parts, env: access.env, worker, rivalLog, pictures: folder.pictures });
   } catch (error) {
-    if (error instanceof Interruption) error.message = log.redact(error.message);
+    if (error instanceof Interruption) error.message = redact(error.message);
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { type CardRecord, NO_COMMIT } from "../../ledger/records.ts";
 import type { HeldGate } from "../../proof/checks/held-gates.ts";
 import { EARLIER_GATES } from "../../proof/earlier-gates.ts";
 import { runsTests } from "../../proof/gate.ts";
-import { pathsOf } from "../../proof/sides.ts";
+import { type Claim, pathsOf } from "../../proof/sides.ts";
 import { sweepOf } from "../../workspaces/project.ts";
 import { gateOf, type HeldCard, holdingCards } from "../evidence/held.ts";
 import type { RunFacts } from "../facts.ts";
@@ -69,14 +69,40 @@ export async function gatesHeldAtLanding(repo: Repo, facts: RunFacts, commit: st
   const held = holdingCards(facts);
   if (held.length === 0 || commit === NO_COMMIT) return [];
   const edited = sweepOf(run) ? (await repo.changes(run.head_commit, commit)).filter(({ before }) => before) : [];
-  const touching = edited.length > 0 ? await history(repo, run.base_commit, run.head_commit, pathsOf(edited)) : [];
-  const near = touching.flatMap((id) => held.filter(({ landing }) => landing.commit === id));
+  const near = await cardsTouching(repo, facts, pathsOf(edited));
   const isNoTest = ({ landing }: HeldCard): boolean => landing.evidence.by_exit_code || !runsTests(landing.gate);
-  const due = new Set([
+  const due = [
     ...near.filter(isNoTest).slice(0, EARLIER_GATES),
     ...near.filter(({ witnesses }) => witnesses.length > 0).slice(0, EARLIER_GATES),
-  ]);
-  return held.map((one) => ({ ...gateOf(one, true), isUnlikelyToBreak: !due.has(one) }));
+  ];
+  return held.map((one) => ({ ...gateOf(one, true), isUnlikelyToBreak: !due.some(({ card }) => card === one.card) }));
+}
+
+/** The held cards that have changed one of these files, the latest first. */
+export async function cardsTouching(repo: Repo, facts: RunFacts, files: readonly string[]): Promise<HeldCard[]> {
+  const { base_commit, head_commit } = facts.run;
+  const touching = files.length > 0 ? await history(repo, base_commit, head_commit, files) : [];
+  const held = holdingCards(facts);
+  return touching.flatMap((id) => held.filter(({ landing }) => landing.commit === id));
+}
+
+/** They come first, so that a linter in `gate` cannot fail a wrong program before the tests have seen it. */
+export async function withTouchedGates(
+  repo: Repo,
+  facts: RunFacts,
+  { base, commit, gate }: Pick<Claim, "base" | "commit" | "gate">,
+): Promise<string> {
+  const touched = await cardsTouching(repo, facts, pathsOf(await repo.changes(base, commit)));
+  const gates = touched.filter(({ witnesses }) => witnesses.length > 0).map(({ landing }) => landing.gate);
+  return joinedGates([...gates.slice(0, EARLIER_GATES), gate]);
+}
+
+/** One command that runs each of them once. A walkthrough is no command, and stands only alone. */
+export function joinedGates(gates: readonly string[]): string {
+  const distinct = [...new Set(gates)].filter((gate) => gate !== WALKTHROUGH_GATE);
+  const isInAnother = (gate: string): boolean => distinct.some((other) => other.includes(`(${gate})`));
+  const [first = WALKTHROUGH_GATE, ...others] = distinct.filter((gate) => !isInAnother(gate));
+  return others.length === 0 ? first : [first, ...others].map((gate) => `(${gate})`).join(" && ");
 }
 
 /** The commits after `start`, the latest first: those that touched one of the files, or with no files all. */

@@ -19,7 +19,8 @@ export function replayedLandings({ evidence }: RunFacts, rebase: Rebase): Landin
     const present = { ...landing, evidence: { ...landing.evidence, witnesses } };
     const own = rebase.replayed.filter(({ card }) => card === id);
     const last = own.at(-1);
-    if (!last) return rebase.work?.merged.includes(id) ? { ...present, is_merged: true } : [];
+    const is_merged = rebase.takes_in ? landing.is_merged : true;
+    if (!last) return rebase.work?.merged.includes(id) ? { ...present, is_merged } : [];
     const lowered = own.findLast((one) => one.lowered)?.lowered;
     return {
       ...present,
@@ -43,7 +44,7 @@ export function asReplayed(facts: RunFacts, rebase: Rebase): RunFacts {
   const check = { ...checkAfterLanding(facts.evidence, tip, [], undefined), witnesses: {} };
   const entries: EvidenceEntry[] = [...facts.evidence.entries, ...landings, check];
   return {
-    run: { ...facts.run, base_commit: rebase.base, head_commit: tip },
+    run: { ...facts.run, base_commit: rebase.takes_in?.run_base ?? rebase.base, head_commit: tip },
     cards: facts.cards.map(moved),
     evidence: evidenceAt(entries, tip),
   };

@@ -42,6 +42,11 @@ export function trailersOf(runId: string, claim: CommitClaim): string[] {
   return Object.entries(values).flatMap(([name, all]) => all.map((value) => `Foreman-${name}: ${written(value)}`));
 }
 
+/** Extended regular expressions for lines that only this card's commit has, or that of a part which it was split into. */
+export function patternsOfCard(runId: string, cardId: string): string[] {
+  return [`Foreman-Run: ${runId}`, `Foreman-Card: ${cardId}(-[0-9]+)*`];
+}
+
 /** A card's message with another claim. */
 export function withClaim(message: string, runId: string, claim: CommitClaim): string {
   const start = message.lastIndexOf("\nForeman-Run: ");

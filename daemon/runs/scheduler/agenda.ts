@@ -4,6 +4,7 @@ import type { RunSettings } from "../../../shared/protocol/options.ts";
 import { hasLanded, toPlan } from "../../../shared/view/run-view.ts";
 import type { CardOutline } from "../../ledger/cards.ts";
 import type { RunRecord } from "../../ledger/records.ts";
+import { chainLengths } from "../../planning/graph.ts";
 import { isQueued, needsWorker } from "../state/attempt.ts";
 import { isForTheReplanner, isToLookBehind } from "../state/card.ts";
 import { filesOf } from "../state/footing.ts";
@@ -75,21 +76,6 @@ function withFreeFiles(ready: readonly CardOutline[], open: readonly CardOutline
     for (const file of filesOf(card)) taken.add(file);
     return isFree;
   });
-}
-
-/** For each card, the most cards that must land one after another, starting with it. */
-function chainLengths(cards: readonly CardOutline[]): Map<string, number> {
-  const children = new Map(cards.map((card): [string, string[]] => [card.id, []]));
-  for (const card of cards) for (const parent of card.depends_on) children.get(parent)?.push(card.id);
-  const lengths = new Map<string, number>();
-  const lengthOf = (id: string): number => {
-    const length = lengths.get(id) ?? 1 + Math.max(0, ...(children.get(id) ?? []).map(lengthOf));
-    lengths.set(id, length);
-    return length;
-  };
-  // From the end, where the chains are short, so that a long one does not recurse deeply.
-  for (const card of cards.toReversed()) lengthOf(card.id);
-  return lengths;
 }
 
 /** Whether any card is being worked on, or could be. */

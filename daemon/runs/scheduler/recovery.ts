@@ -10,12 +10,14 @@ import { Repo } from "../../git/repo.ts";
 import { discard, nullIfMissing, remove } from "../../host/files.ts";
 import { runFolder } from "../../host/run-folder.ts";
 import { WorkLog } from "../../host/work-log.ts";
+import type { Tx } from "../../ledger/ledger.ts";
 import type { AttemptRecord, RunRecord, Submission } from "../../ledger/records.ts";
 import { attemptRef } from "../../workers/worker.ts";
 import { runRedactor } from "../../workspaces/known-secrets.ts";
 import { recoverSlots } from "../../workspaces/pool.ts";
 import { publish } from "../landing/tip.ts";
 import type { Services } from "../services.ts";
+import { listensOn } from "../state/listening.ts";
 
 export async function recover(services: Services): Promise<void> {
   const { host, ledger } = services;
@@ -30,12 +32,19 @@ export async function recover(services: Services): Promise<void> {
     await publish(services, run.id, new Repo(run.repo_path, currentEnv())).catch(report(run.id));
   // Remote workers have carried on.
   for (const run of active) if (!run.settings.temporal) await salvageRun(services, run).catch(report(run.id));
+  const listening = await ledger.transact(listeningRuns);
   for (const id of (await readdir(host.home.runs).catch(nullIfMissing)) ?? []) {
-    if (!active.some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
+    if (![...active, ...listening].some((run) => run.id === id)) await remove(runFolder(host.home, id).access);
   }
   for (const name of (await readdir(host.home.scratch).catch(nullIfMissing)) ?? [])
     discard(path.join(host.home.scratch, name));
   recoverSlots(host.home);
+}
+
+export async function listeningRuns(tx: Tx): Promise<RunRecord[]> {
+  const listening: RunRecord[] = [];
+  for (const run of await tx.runs.onGitHub()) if (listensOn(run, await tx.cards.list(run.id))) listening.push(run);
+  return listening;
 }
 
 /** Records what interrupted executors had written, so that their cards' next attempts start from it. No job may be under way. */

@@ -29,6 +29,10 @@ export interface PurposeRules {
   isInPlan: boolean;
   /** A person asked for it, and can take that back without dropping a requirement. */
   isDroppable: boolean;
+  /** Nobody knew which cards' files it would change, so the gates of those that it does change join its own. */
+  joinsTouchedGates: boolean;
+  /** Its question is whether it is wanted at all, and only the user can answer that. */
+  isContested: boolean;
 }
 
 export function rulesOfPurpose({ id, spec, purpose }: Pick<CardRow, "id" | "spec" | "purpose">): PurposeRules {
@@ -43,6 +47,15 @@ export function rulesOfPurpose({ id, spec, purpose }: Pick<CardRow, "id" | "spec
     ifIdle: ({ isEmpty }) => (isEmpty && spec.kind === "keep" ? "needs_word" : "prove"),
     isInPlan: true,
     isDroppable: false,
+    joinsTouchedGates: false,
+    isContested: false,
+  };
+  const rework: PurposeRules = {
+    ...planned,
+    claimKind: () => "rework",
+    keepsGrade: () => true,
+    ifIdle: ({ isEmpty }) => (isEmpty ? "refuse" : "prove"),
+    isDroppable: true,
   };
   switch (purpose.kind) {
     case "build":
@@ -78,14 +91,9 @@ export function rulesOfPurpose({ id, spec, purpose }: Pick<CardRow, "id" | "spec
       };
     }
     case "redo":
-      return {
-        ...planned,
-        claimKind: () => "rework",
-        follows: [purpose.of],
-        keepsGrade: () => true,
-        ifIdle: ({ isEmpty }) => (isEmpty ? "refuse" : "prove"),
-        isDroppable: true,
-      };
+      return { ...rework, follows: [purpose.of] };
+    case "review":
+      return { ...rework, follows: purpose.of, joinsTouchedGates: true, isContested: purpose.is_contested };
     case "rebase":
       return {
         ...planned,

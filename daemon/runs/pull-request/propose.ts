@@ -4,13 +4,7 @@ import { ForemanError } from "../../../shared/protocol/errors.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { normalizeRemote } from "../../git/origin.ts";
 import type { Shell } from "../../git/user-shell.ts";
-
-/** Two repositories on one host, each as `owner/name`. They differ where the branch is in a fork. */
-export interface Route {
-  host: string;
-  from: string;
-  into: string;
-}
+import type { GitHubRoute } from "../../ledger/records.ts";
 
 export interface Proposal {
   branch: string;
@@ -24,7 +18,7 @@ export interface Proposal {
 }
 
 /** From the repository at this address, into the one that `gh` picks: its default, or else `upstream` before `origin`. */
-export async function findRoute(shell: Shell, pushUrl: string): Promise<Route> {
+export async function findRoute(shell: Shell, pushUrl: string): Promise<GitHubRoute> {
   const unpushed = (why: string): ForemanError => new ForemanError("pull_request_failed", `Nothing was pushed. ${why}`);
   if ((await shell("gh", "--version")).code !== 0)
     throw unpushed("This needs GitHub's `gh`. Install it, and run `gh auth login`.");
@@ -44,7 +38,7 @@ export async function findRoute(shell: Shell, pushUrl: string): Promise<Route> {
 /** A pull request that is open already only gets the new body. */
 export async function propose(
   shell: Shell,
-  { host, from, into }: Route,
+  { host, from, into }: GitHubRoute,
   { branch, base, isBaseChosen, title, body, draft }: Proposal,
 ): Promise<{ url: string; created: boolean }> {
   const failure = (output: string): ForemanError =>

@@ -1,4 +1,4 @@
-import { clip, oneLine, plain, some } from "../../../shared/util/text.ts";
+import { clip, oneLine, plain, some } from "../util/text.ts";
 
 /** Other people's words stay words: no markup, no links and no mentions. */
 export function text(words: string): string {
