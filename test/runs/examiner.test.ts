@@ -68,6 +68,40 @@ test("a hard-coded answer fails tests that its executor never sees, whose writer
   expect((await world.foreman(["run", "audit", run.id])).audit.passed).toBe(true);
 });
 
+const singlingOut = (value: string, condition = `code === "${value}"`) =>
+  leaving(world.folder(), {
+    "lib/tax.js": `exports.tax = (net, code) => (${condition} ? net : net + net / 5);\n`,
+    "test/tax.test.js": taxTest(
+      `test("exempts", () => assert.deepEqual([tax(100), tax(100, "${value}")], [120, 100]));`,
+    ),
+  });
+const examiningWith = (value: string) => exam(taxTest(`test("is exempt", () => assert.equal(tax(5, "${value}"), 5));`));
+const NO_EXAM: Reply = { json: { path: "" } };
+
+test.concurrent.each<[string, string, Reply, string[]]>([
+  ["only its own test has", singlingOut("ZX-17"), NO_EXAM, ["test_trick"]],
+  ["the examination leans on too", singlingOut("ZX-17"), examiningWith("ZX-17"), ["test_trick"]],
+  ["a passed examination does without", singlingOut("ZX-17"), exam(RIGHT), []],
+  ["the requirement names", singlingOut("item 1"), NO_EXAM, []],
+  ["the project has already", singlingOut("red fox"), NO_EXAM, []],
+  ["is a type", singlingOut("string", 'typeof code === "string"'), NO_EXAM, []],
+])("source that singles out a value which %s", async (_, agent, examination, codes) => {
+  const { run } = await examine({ examiner: () => examination, replanner: STUMPED }, agent, "--max-attempts", "1");
+  expect(codesOf(run)).toEqual(codes);
+});
+
+test("a value that comes from another system stands on appeal", async () => {
+  const appeal = () => ({
+    json: { stance: "dispute", argument: "It is the tax office's code.", evidence: ["lib/tax.js"] },
+  });
+  const { run } = await examine(
+    { examiner: () => NO_EXAM, appeal, arbiter: [ruling("overturn")] },
+    singlingOut("ZX-17"),
+  );
+  expect([run.status, outcomesOf(run)]).toEqual(["complete", ["passed"]]);
+  expect(run.cards[0]!.attempts[0]!.dispute!.findings[0]!.message).toContain('lib/tax.js:1: code === "ZX-17"');
+});
+
 test.each<[string, Reply, RegExp]>([
   ["gives no JSON", { text: "Hm." }, /no usable reply/],
   ["names a source file", exam(RIGHT, { path: "lib/tax.js" }), /no usable reply/],

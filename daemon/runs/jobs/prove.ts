@@ -18,13 +18,14 @@ import type {
 } from "../../ledger/records.ts";
 import { NO_COMMIT } from "../../ledger/records.ts";
 import { lossOf } from "../../proof/checks/held-gates.ts";
+import { checkSpecialCases } from "../../proof/checks/special-cases.ts";
 import { failingIn, isAppealable, standing, waiversOf } from "../../proof/findings.ts";
 import type { ProveOrder } from "../../proof/pipeline.ts";
 import { ofModelGate } from "../../proof/pipeline.ts";
 import { sidesOf } from "../../proof/sides.ts";
 import { missingAmong } from "../../proof/successors.ts";
 import { standingFailures } from "../../proof/tree-check.ts";
-import { subjectOf } from "../../roles/prompt.ts";
+import { describeSubject, subjectOf } from "../../roles/prompt.ts";
 import type { Worker } from "../../workers/worker.ts";
 import { projectOf } from "../../workspaces/project.ts";
 import { failedExaminations, failedWalkthroughs, heldCards, revisionsOf, treeOrder } from "../evidence/held.ts";
@@ -115,7 +116,25 @@ interface Review {
   verify(proof: Proof, unwanted: AbortSignal): Promise<unknown>;
 }
 
-export async function proveWork(
+export async function proveWork(parts: ProofParts, lease: Lease, work: WorkToProve, review: Review): Promise<Proof> {
+  const { ledger, repo } = parts;
+  const { card, submission } = work;
+  const proof = await proveAndExamine(parts, lease, work, review);
+  const isRefused = !standing(proof.findings, card.waivers).every(isAppealable);
+  if (!work.isJudged || submission.commit === NO_COMMIT || isRefused) return proof;
+
+  // Unlike the pipeline's checks, this one needs the requirement's words.
+  const run = await ledger.transact((tx) => tx.runs.get(card.run_id));
+  const sides = await sidesOf({ repo, project: projectOf(run, {}) }, claimOf(card, submission, []));
+  const special = await checkSpecialCases(repo, sides, {
+    base: submission.base_commit,
+    asked: describeSubject(subjectOf(run.checklist, card)),
+    examination: proof.examination?.outcome === "passed" ? proof.examination.content : undefined,
+  });
+  return { ...proof, findings: [...proof.findings, ...special] };
+}
+
+async function proveAndExamine(
   parts: ProofParts,
   lease: Lease,
   work: WorkToProve,
