@@ -127,6 +127,10 @@ export interface GitHubRoute {
 }
 
 export interface PullRequestEventRecord extends PullRequestEvent {
+  /** The commit that was checked or pushed, or to which the base has moved. */
+  commit?: string;
+  /** The id of the check that was started again. The new one may fail too. */
+  restarted?: string;
   /** The first comment of the thread on a line, in which replies go. */
   thread?: string;
   /** Foreman has yet to post `note`. */

@@ -2,7 +2,7 @@ import * as z from "zod";
 
 /** One thing that happened on a pull request, and what Foreman made of it. */
 export const PullRequestEvent = z.object({
-  id: z.string().describe("A comment's own id; or the kind, with the commit that it is about."),
+  id: z.string(),
   kind: z.enum(["check", "comment", "push", "base"]),
   at: z.string(),
   subject: z.string().describe("The comment's author, the checks that failed, or the commit or branch."),

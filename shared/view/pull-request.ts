@@ -25,7 +25,7 @@ export function titleOfPullEvent({ kind, subject, text }: PullRequestEvent): str
   const titles = {
     check: `${subject} failed.`,
     comment: `${subject} says: "${oneLine(text, 160)}"`,
-    push: `${subject} was pushed.`,
+    push: `${subject} was pushed to the pull request.`,
     base: `${subject} has moved.`,
   };
   return oneLine(titles[kind]);
@@ -38,5 +38,5 @@ export function resultOfPullEvent({ outcome, note, card }: PullRequestEvent): st
 }
 
 export function describePullEvent(event: PullRequestEvent): string {
-  return `On the pull request: ${titleOfPullEvent(event)}\n${resultOfPullEvent(event)}`;
+  return `${titleOfPullEvent(event)}\n${resultOfPullEvent(event)}`;
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import type { Heard } from "../support/model.ts";
-import { card, handOver, ownWorld, put, WRITE_FILE } from "../support/world.ts";
+import { card, handOver, ownWorld, put, WRITE_FILE, writeFiles } from "../support/world.ts";
 import { GREEN, perCard, red, SOON, setUp } from "./follow-setup.ts";
 
 const HEAD = 'const assert = require("node:assert/strict");\nconst test = require("node:test");\n';
@@ -58,8 +58,8 @@ test("a run goes through a red check, comments, a push, a moved base and a resta
         `cat > ${prompts}/$FOREMAN_CARD_ID\n` +
         perCard({
           T1: put("tax.js", TAX) + put("test/tax.test.js", TAX_TEST) + put("settings.txt", "currency: EUR, taxed"),
-          review: put("tax.js", `// Shop\n${TAX}`),
-          review_2: `${put("tax.js", `// Shop\n${ROUNDED}`)}echo '${ROUNDS_TEST}' >> test/tax.test.js`,
+          review1: put("tax.js", `// Shop\n${TAX}`),
+          review2: `${put("tax.js", `// Shop\n${ROUNDED}`)}echo '${ROUNDS_TEST}' >> test/tax.test.js`,
           "T1-rebase": put("settings.txt", "currency: USD, taxed"),
         }),
     },
@@ -79,7 +79,7 @@ test("a run goes through a red check, comments, a push, a moved base and a resta
   const mended = await waitsFor(/required reviews/);
   expect(mended.cards[1]).toMatchObject({ purpose: "review", test_strategy: "sh tools/house-rules", proof: "proven" });
   expect(mended.commands).toContainEqual(expect.objectContaining({ kind: "check", command: "sh tools/house-rules" }));
-  const prompt = fs.readFileSync(path.join(prompts, "review"), "utf8");
+  const prompt = fs.readFileSync(path.join(prompts, "review1"), "utf8");
   expect(prompt).toContain("\ntax.js lacks its header\n");
   expect(prompt).not.toMatch(/Fetching|Cleaning|2026-/);
   expect(github.head).toBe(mended.head_commit);
@@ -210,7 +210,7 @@ test("a change that breaks the first card's tests is not pushed, and the reviewe
     flags: ["--max-attempts", "1"],
     agent: perCard({
       T1: put("tax.js", `// Shop\n${TAX}`) + put("test/tax.test.js", TAX_TEST),
-      review:
+      review1:
         put("tax.js", `// Shop\n${TAX.replace("5", "4")}`) + put("test/tax.test.js", TAX_TEST.replace("120", "125")),
     }),
   });
@@ -220,7 +220,7 @@ test("a change that breaks the first card's tests is not pushed, and the reviewe
   expect([blocked.cards[1]!.blocked_reason?.code, github.head]).toEqual(["tests_amended", run.head_commit]);
   expect(github.replies).toMatchObject([{ replyTo: thread, body: expect.stringContaining("none was pushed") }]);
 
-  await foreman("run", "drop", run.id, "review", "--reason", "A fifth is right");
+  await foreman("run", "drop", run.id, "review1", "--reason", "A fifth is right");
   await waitsFor(/maintainer to approve/);
   github.comments[thread - 1]!.isResolved = true;
   expect((await ends()).pull_request!.state).toBe("merged");
@@ -241,7 +241,7 @@ test("a comment against a requirement is a question that only the user can answe
   await waitsFor(/the run is not complete/);
   expect(github.replies).toMatchObject([{ replyTo: thread, body: expect.stringContaining("R1 asks for that file.") }]);
 
-  github.say({ author: "maintainer", body: "review: Yes, do it.", replyTo: thread });
+  github.say({ author: "maintainer", body: "review1: Yes, do it.", replyTo: thread });
   await looks();
   expect((await now()).cards[1]!.blocked_reason?.code).toBe("needs_input");
 
@@ -317,7 +317,9 @@ test("a push that comes while a card is at work stays below that card's commit",
     theirs,
   ]);
   expect([done.base_commit, done.requirements[0]!.proof]).toEqual([run.base_commit, "proven"]);
-  expect(github.replies[0]!.body).toContain(`Done in ${done.head_commit!.slice(0, 7)}`);
+  expect(github.replies[0]!.body).toMatch(
+    new RegExp(`Changed in ${done.head_commit!.slice(0, 7)}.*No test shows the change`),
+  );
 });
 
 test("a push that breaks a card is neither overwritten nor merged, and the next one is taken in", async () => {
@@ -335,6 +337,16 @@ test("a push that breaks a card is neither overwritten nor merged, and the next 
   const mended = push(run.branch!, { "T1.txt": "done, by hand" });
   await ends();
   expect(github.merges).toMatchObject([{ sha: mended }]);
+});
+
+test("a bot's comment becomes a card once the user has listed it", async () => {
+  const { github, run, foreman, waitsFor } = await setUp({ agent: APPEND });
+  github.say({ author: "helpful-bot", body: "Add a line.", file: "T1.txt" });
+  await foreman("run", "pr", run.id, "--follow");
+  expect((await waitsFor(/a person to merge it/)).cards).toHaveLength(1);
+  writeFiles(run.repo_path, { ".foreman/config.yaml": 'review_bots: ["helpful-bot[bot]"]' });
+  await foreman("run", "pr", run.id, "--follow");
+  expect((await waitsFor(/a person to merge it/)).cards.map(({ status }) => status)).toEqual(["done", "done"]);
 });
 
 test("it sends nothing until a rate limit is over", async () => {

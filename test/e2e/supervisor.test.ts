@@ -98,7 +98,7 @@ test("with the task guard, Claude Code completes a task only once the chunk is p
   const { repo, foreman } = await shop(world);
   await foreman("install --tool claude-code --task-guard");
   await foreman("work T-1/a --guard");
-  const env = { FOREMAN_SUMMARIES: "off", CLAUDE_CODE_ENABLE_TASKS: "1" };
+  const env = { FOREMAN_SUMMARIES: "off", CLAUDE_CODE_ENABLE_TODO_TOOLS: "1" };
   const { exit, stderr } = await world.exec("claude", [...TOOLS[0].args], { cwd: repo, input: "Write a.txt", env });
   expect(exit, stderr).toBe(0);
   const [, refused, , allowed] = server.heard.at(-1)!.results;

@@ -61,7 +61,7 @@ export async function takeInPush(look: Look, facts: Followed): Promise<boolean> 
   const hasOldBase = await repo.isAncestor(run.base_commit, there);
   const isNewBase = fork !== null && (!hasOldBase || (await repo.isAncestor(run.base_commit, fork)));
   const takes_in = { sent: pull.pushed, run_base: isNewBase ? fork : run.base_commit };
-  const event = { id: `push ${there}`, kind: "push", subject: there.slice(0, 7) } as const;
+  const event = { id: `push ${there}`, commit: there, kind: "push", subject: there.slice(0, 7) } as const;
   await start(look, event, {
     onto: `${there.slice(0, 7)}, which was pushed to the pull request`,
     base: there,
@@ -72,7 +72,7 @@ export async function takeInPush(look: Look, facts: Followed): Promise<boolean> 
 
 function start(
   look: Look,
-  event: Pick<NewEvent, "id" | "kind" | "subject">,
+  event: Pick<NewEvent, "id" | "kind" | "subject" | "commit">,
   target: Pick<Rebase, "onto" | "base" | "takes_in">,
 ): Promise<void> {
   return changeRun(look, async (tx, { run }) => {
@@ -99,11 +99,11 @@ export async function rebaseOntoBase(look: Look, facts: Followed): Promise<boole
   const earlier = recentEvents(pull).filter(({ kind }) => kind === "base");
   const failed = earlier.filter(({ outcome }) => outcome === "failed");
   const isSpent = earlier.length >= MAX_REBASES || failed.length >= MAX_FAILED_REBASES;
-  if (isSpent || earlier.some(({ id }) => id === `base ${snapshot.base.commit}`)) return false;
+  if (isSpent || earlier.some(({ commit }) => commit === snapshot.base.commit)) return false;
   const commit = await fetchBase(look, facts);
   if (await repo.isAncestor(commit, run.head_commit)) return false;
 
-  const event = { id: `base ${commit}`, kind: "base", subject: snapshot.base.name } as const;
+  const event = { id: `base ${commit}`, commit, kind: "base", subject: snapshot.base.name } as const;
   const edited = await mergeWithOwnEdits(repo, run.base_commit, run.head_commit);
   if (edited) {
     const note = `A rebase would lose what was edited in the merge ${edited.slice(0, 7)}, so a person has to merge the base in.`;

@@ -25,6 +25,8 @@ const MAX_REPAIRS = 3;
 /** Whose logs are read. The rows of a matrix mostly fail alike. */
 const MAX_LOGS = 5;
 
+const HOPELESS = `It is still red after ${MAX_REPAIRS} repairs, so Foreman leaves it to a person.`;
+
 export function isRed({ state }: Check): boolean {
   return state === "failed" || state === "interrupted";
 }
@@ -35,10 +37,7 @@ export async function mendChecks(look: Look, facts: Followed): Promise<boolean> 
   const events = recentEvents(facts.pull);
   const isHandled = ({ id, name }: Check): boolean =>
     events.some(
-      (event) =>
-        event.id.includes(snapshot.head) &&
-        event.checks?.includes(name) &&
-        (!event.id.startsWith("rerun") || event.id.endsWith(id)),
+      ({ commit, checks, restarted = id }) => commit === snapshot.head && checks?.includes(name) && restarted === id,
     );
   const due = snapshot.checks.filter((check) => isRed(check) && !check.hasRunningSiblings && !isHandled(check));
   const failsOnBase = ({ name }: Check): boolean =>
@@ -50,12 +49,7 @@ export async function mendChecks(look: Look, facts: Followed): Promise<boolean> 
   const hopeless = due.filter((check) => !failsOnBase(check) && repairsOf(check) >= MAX_REPAIRS);
   const own = due.filter((check) => !inherited.includes(check) && !hopeless.includes(check));
   await leave(look, inherited, "shown", `It fails on ${snapshot.base.name} too, so it is not this branch's to mend.`);
-  await leave(
-    look,
-    hopeless,
-    "failed",
-    `It is still red after ${MAX_REPAIRS} repairs, so Foreman leaves it to a person.`,
-  );
+  await leave(look, hopeless, "failed", HOPELESS);
   if (own.length === 0) return false;
 
   // A matrix cancels its other rows once one has failed, so those come last.
@@ -69,7 +63,8 @@ export async function mendChecks(look: Look, facts: Followed): Promise<boolean> 
 function eventOf({ snapshot }: Look, checks: readonly Check[]): Omit<NewEvent, "outcome" | "note"> {
   const names = checks.map(({ name }) => name);
   return {
-    id: `check ${snapshot.head} ${checks[0]?.id}`,
+    id: `check ${checks[0]?.id}`,
+    commit: snapshot.head,
     kind: "check",
     subject: some(names, 3),
     checks: names,
@@ -85,22 +80,18 @@ async function leave(look: Look, checks: readonly Check[], outcome: "shown" | "f
 
 /** Once for each check and commit. GitHub starts one job of a workflow at a time, so the others wait for the next look. */
 async function runAgain(look: Look, facts: Followed, failures: readonly FailedCheck[]): Promise<boolean> {
-  const start = `rerun ${look.snapshot.head}`;
   const wasRunAgain = ({ name }: Check): boolean =>
-    recentEvents(facts.pull).some(({ id, checks }) => id.startsWith(start) && checks?.includes(name));
+    recentEvents(facts.pull).some(
+      ({ commit, restarted, checks }) => commit === look.snapshot.head && restarted && checks?.includes(name),
+    );
   const next = failures.find((failure) => failure.job && !wasRunAgain(failure));
   const reply = next ? await look.github.rest("POST", `actions/jobs/${next.job?.id}/rerun`).catch(unlessRefused) : null;
   if (!next || reply === null) {
-    await leave(
-      look,
-      failures,
-      "failed",
-      "It did not end well for a reason outside the code, which a person has to look at.",
-    );
+    await leave(look, failures, "failed", "It failed for a reason outside the code, so a person has to look at it.");
     return false;
   }
   const note = "It failed for a reason outside the code, and was started again.";
-  const event: NewEvent = { ...eventOf(look, [next]), id: `${start} ${next.id}`, outcome: "done", note };
+  const event: NewEvent = { ...eventOf(look, [next]), restarted: next.id, outcome: "done", note };
   await changeRun(look, (tx) => putEvent(tx, look.runId, event));
   return true;
 }

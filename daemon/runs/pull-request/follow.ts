@@ -32,7 +32,7 @@ export async function followPullRequest(look: Look, wasReady: boolean): Promise<
   const { state } = look.snapshot;
   if (state !== "OPEN") return end(look, state === "MERGED" ? "merged" : "closed");
   const { status } = (await current(look)).run;
-  if (status === "stopping" || status === "stopped") return { what: "you to resume the run" };
+  if (status === "stopping" || status === "stopped" || status === "canceled") return { what: "you to resume the run" };
 
   await readComments(look);
   await postQuestions(look.conversation, openQuestions(await current(look)));

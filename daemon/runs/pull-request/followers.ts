@@ -28,6 +28,9 @@ const USUAL_INTERVAL = "30s";
 /** While nothing changes, each pause is this much longer than the last, up to ten times the first. */
 const SLOWING = { factor: 1.5, most: 10 };
 
+/** By then it is no hiccup, but perhaps a login that has expired or a hook that refuses the push. */
+const LASTING_TROUBLE_LOOKS = 4;
+
 /** What one run's loop remembers. A new daemon starts without it, which costs one look at most. */
 interface Follower {
   /** Ends the pause between two looks. */
@@ -37,7 +40,8 @@ interface Follower {
   quietLooks: number;
   /** The head and the base that the last look found ready to merge. */
   ready: string | null;
-  trouble: string;
+  /** Why the last looks have failed, and how many in a row. */
+  trouble: { message: string; looks: number } | null;
 }
 
 export class GitHubFollowers {
@@ -61,7 +65,7 @@ export class GitHubFollowers {
       known.nudge.abort();
       return;
     }
-    const follower = { nudge: new AbortController(), seen: "", quietLooks: 0, ready: null, trouble: "" };
+    const follower: Follower = { nudge: new AbortController(), seen: "", quietLooks: 0, ready: null, trouble: null };
     this.#followers.set(runId, follower);
     const loop = this.#loop(runId, follower)
       .catch((err: unknown) => {
@@ -110,7 +114,7 @@ export class GitHubFollowers {
       await (followedPull(run)
         ? host.mutex.hold(`pull request ${run.id}`, signal, () => this.#lookAtPull(run, follower))
         : this.#lookAtIssue(run));
-      follower.trouble = "";
+      follower.trouble = null;
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof NoLongerFollowed) return 0;
@@ -186,11 +190,15 @@ export class GitHubFollowers {
   async #noteTrouble(run: RunRecord, follower: Follower, error: unknown): Promise<void> {
     const { host, ledger } = this.services;
     const access = await keptAccess(host.home, run.id);
-    const trouble = oneLine(redactor(access?.env ?? {}, access?.models ?? {})(messageOf(error)), 400);
-    const waiting_for = error instanceof RateLimited ? trouble : `another try, after this: ${trouble}`;
+    const message = oneLine(redactor(access?.env ?? {}, access?.models ?? {})(messageOf(error)), 400);
+    const looks = follower.trouble?.message === message ? follower.trouble.looks + 1 : 1;
+    follower.trouble = { message, looks };
+    const waiting_for = error instanceof RateLimited ? message : `another try, after this: ${message}`;
+    const text = `On GitHub, Foreman waits for ${waiting_for}`;
     await ledger.transact((tx) => updatePull(tx, run.id, { waiting_for }));
-    if (trouble !== follower.trouble) await ledger.notice(run.id, `On GitHub, Foreman waits for ${waiting_for}`);
-    follower.trouble = trouble;
+    if (looks === 1) await ledger.notice(run.id, text);
+    const link = run.pull_request?.url ?? run.settings.ask_on_issue ?? "";
+    if (looks === LASTING_TROUBLE_LOOKS && access) await tellUser(this.services, run, access, { text, link });
   }
 }
 

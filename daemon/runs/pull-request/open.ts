@@ -6,6 +6,7 @@ import type { Params, Result } from "../../../shared/protocol/methods.ts";
 import { digest } from "../../../shared/util/paths.ts";
 import { IMAGE } from "../../../shared/view/markdown.ts";
 import { isActive } from "../../../shared/view/run-view.ts";
+import { settingsFrom } from "../../config/settings.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Shell, userShell } from "../../git/user-shell.ts";
 import { inTempFolder } from "../../host/files.ts";
@@ -20,7 +21,7 @@ import { workOfRun } from "../landing/run-work.ts";
 import { isOwnCommit, repoOfRun } from "../landing/tip.ts";
 import { formerTips } from "../orders.ts";
 import { attach, findRoute, propose } from "./propose.ts";
-import { endFollowing, followedPull, updatePull } from "./record.ts";
+import { endFollowing, followedPull } from "./record.ts";
 
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_CHARACTERS = 60_000;
@@ -36,7 +37,7 @@ export async function runPr(
   signal: AbortSignal,
 ): Promise<Result<"run/pr">> {
   const { host, ledger } = services;
-  const { caller, merge, follow = merge || undefined } = request;
+  const { merge, follow = merge || undefined } = request;
   if (merge && follow === false)
     throw new ForemanError("invalid_input", "Foreman merges only a pull request that it follows.");
   const followed = followedPull(run);
@@ -47,9 +48,7 @@ export async function runPr(
     return { pr: { ...unchanged, following: false } };
   }
   if (follow && unchanged) {
-    await giveOrder(services, run.id, caller, () =>
-      ledger.transact((tx) => updatePull(tx, run.id, { merge, followed_since: tx.now })),
-    );
+    await startFollowing(services, run.id, request, followedPull);
     return { pr: { ...unchanged, following: true } };
   }
   if (follow) refuseIfArchived(run);
@@ -59,15 +58,43 @@ export async function runPr(
     const { pr, sent } = await openPullRequest(services, now, request, signal);
     if (follow) {
       const { url } = pr;
-      const events = now.pull_request?.url === url ? now.pull_request.events : [];
-      const pull = { ...sent, url, number: Number(url.split("/").at(-1)), merge, events, waiting_for: "the checks" };
-      await giveOrder(services, run.id, caller, () =>
-        ledger.transact((tx) =>
-          tx.runs.update(run.id, { pull_request: { ...pull, state: "following", followed_since: tx.now } }),
-        ),
-      );
+      await startFollowing(services, run.id, request, ({ pull_request: earlier }) => ({
+        ...sent,
+        url,
+        number: Number(url.split("/").at(-1)),
+        events: earlier?.url === url ? earlier.events : [],
+      }));
     }
     return { pr: { ...pr, following: Boolean(follow || followed) } };
+  });
+}
+
+/** The limits start afresh, and what was only shown is read again, as the user may have listed its author since. */
+function startFollowing(
+  services: Parts,
+  runId: string,
+  { caller, merge }: Params<"run/pr">,
+  pullOf: (run: RunRecord) => Omit<PullRequestRecord, "state" | "merge" | "waiting_for" | "followed_since"> | null,
+): Promise<void> {
+  return giveOrder(services, runId, caller, async ({ repo_path }) => {
+    const { review_bots, poll_interval } = await settingsFrom({}, caller.env, repo_path);
+    await services.ledger.transact(async (tx) => {
+      const run = await tx.runs.get(runId);
+      const pull = pullOf(run);
+      if (!pull) return;
+      const events = pull.events.filter(({ outcome }) => outcome !== "shown");
+      await tx.runs.update(runId, {
+        settings: { ...run.settings, review_bots, poll_interval },
+        pull_request: {
+          ...pull,
+          events,
+          merge,
+          state: "following",
+          waiting_for: "a first look",
+          followed_since: tx.now,
+        },
+      });
+    });
   });
 }
 

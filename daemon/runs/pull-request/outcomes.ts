@@ -1,12 +1,15 @@
 // Says on the pull request what came of each piece of work, once the run is at rest.
 
-import { count, oneLine, some } from "../../../shared/util/text.ts";
+import { oneLine } from "../../../shared/util/text.ts";
 import { describeDepth } from "../../../shared/view/depth.ts";
-import { text } from "../../../shared/view/markdown.ts";
+import { code, codes, text } from "../../../shared/view/markdown.ts";
 import { hasLanded } from "../../../shared/view/run-view.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { Landing } from "../../ledger/evidence-records.ts";
 import type { CardRecord, PullRequestEventRecord } from "../../ledger/records.ts";
 import { isStuck } from "../commands/run.ts";
+import { commitAt } from "../landing/trailers.ts";
 import { changeRun, current, type Followed, type Look } from "./look.ts";
 import { putEvent } from "./record.ts";
 
@@ -18,16 +21,16 @@ export async function settleEvents(look: Look): Promise<void> {
   for (const event of facts.pull.events.filter(
     ({ outcome, card }) => outcome === "working" || (outcome === "failed" && card),
   )) {
-    const settled = event.card ? outcomeOfCard(facts, event.card) : await outcomeOfRebase(look, facts, event);
+    const settled = event.card ? await outcomeOfCard(look, facts, event) : await outcomeOfRebase(look, facts, event);
     if (settled && settled.outcome !== event.outcome)
       await changeRun(look, (tx) => putEvent(tx, look.runId, { ...event, ...settled }));
   }
 }
 
 /** Null while it waits for an answer, or its commit has not been pushed. */
-function outcomeOfCard(facts: Followed, id: string): Outcome | null {
+async function outcomeOfCard({ repo }: Look, facts: Followed, event: PullRequestEventRecord): Promise<Outcome | null> {
   const { run, pull } = facts;
-  const parts = partsOf(facts.cards, id);
+  const parts = partsOf(facts.cards, event.card ?? "");
   const stuck = parts.find(isStuck);
   if (stuck) {
     const why = oneLine(stuck.blocked_reason?.message ?? "", 400);
@@ -46,16 +49,28 @@ function outcomeOfCard(facts: Followed, id: string): Outcome | null {
       owes_reply: true,
     };
   if (pull.pushed !== run.head_commit) return null;
-  const described = landings.map(({ commit, shows, gate, evidence }) =>
-    lines(
-      `Done in ${commit.slice(0, 7)}, which is ${shows}. ${evidence.note}`.trim(),
-      `Gate: \`${gate}\``,
-      evidence.witnesses.length > 0 &&
-        `${count(evidence.witnesses.length, "test")} behind that: ${some(evidence.witnesses)}`,
-      ...describeDepth(evidence),
-    ),
-  );
+  const described = await Promise.all(landings.map((landing) => describeLanding(repo, landing, event)));
   return { outcome: "done", note: lines(...described), owes_reply: true };
+}
+
+/** A card with no witness of its own has the grade of the work that it changes, which says nothing of this request. */
+async function describeLanding(
+  repo: Repo,
+  { commit, gate, evidence }: Landing,
+  { kind }: PullRequestEventRecord,
+): Promise<string> {
+  const { witnesses } = evidence;
+  const isProven = (await commitAt(repo, commit)).claim?.proof === "proven";
+  const doubt =
+    kind === "check" ? "Only the check itself can show whether that has helped." : "No test shows the change itself.";
+  return lines(
+    isProven
+      ? `Done in ${commit.slice(0, 7)}, which is proven: its gate fails without it.`
+      : `Changed in ${commit.slice(0, 7)}, and its gate and the earlier tests pass. ${doubt}`,
+    `Gate: ${code(gate)}`,
+    isProven && witnesses.length > 0 && `Witnesses: ${codes(witnesses)}`,
+    ...describeDepth(evidence),
+  );
 }
 
 /** The replanner may have split it. */
@@ -66,8 +81,7 @@ function partsOf(cards: readonly CardRecord[], id: string): CardRecord[] {
 }
 
 async function outcomeOfRebase({ repo }: Look, { run }: Followed, event: PullRequestEventRecord): Promise<Outcome> {
-  const [, commit = ""] = event.id.split(" ");
-  if (!run.rebase_failure && (await repo.isAncestor(commit, run.head_commit)))
+  if (!run.rebase_failure && (await repo.isAncestor(event.commit ?? "", run.head_commit)))
     return { outcome: "done", note: "The run's work was proven again on top of it." };
   const note = oneLine(run.rebase_failure?.message ?? "The rebase was canceled.", 600);
   return { outcome: "failed", note, owes_reply: true };

@@ -24,7 +24,8 @@ export async function putEvent(tx: Tx, runId: string, given: NewEvent & { at?: s
   const earlier = pull.events.find(({ id }) => id === event.id);
   const events = earlier ? pull.events.map((one) => (one === earlier ? event : one)) : [...pull.events, event];
   await updatePull(tx, runId, { events });
-  if (earlier?.outcome !== event.outcome)
+  // A new card is announced as an order.
+  if (earlier?.outcome !== event.outcome && !(event.card && event.outcome === "working"))
     await tx.emit(runId, { type: "notice", card_id: event.card ?? null, message: describePullEvent(event) });
 }
 

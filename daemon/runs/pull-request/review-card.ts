@@ -54,8 +54,9 @@ export function cardsMeant(facts: RunFacts, likely: readonly HeldCard[]): HeldCa
 export async function addReviewCard(tx: Tx, run: RunRecord, review: Review): Promise<string> {
   const { of, gate, question } = review;
   const ids = of.map(({ card }) => card.id);
+  const cards = await tx.cards.outlines(run.id);
   const spec = {
-    id: freeCardId("review", await tx.cards.outlines(run.id)),
+    id: freeCardId(`review${run.orders.filter(({ kind }) => kind === "review").length + 1}`, cards),
     title: oneLine(review.title, 80),
     description: `The run's work is in a pull request. Its tests must go on passing as they are. Add tests for any new behaviour.\n\n${review.description}`,
     covers: [...new Set(of.flatMap(({ card }) => card.spec.covers))],
