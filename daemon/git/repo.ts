@@ -172,11 +172,15 @@ export class Repo {
     return blobs;
   }
 
-  /** Whether any file of a tree holds this line of text. */
-  async holds(tree: string, line: string): Promise<boolean> {
-    const { code, stderr } = await this.git.try(["grep", "--quiet", "--no-textconv", "-F", "-f", "-", tree], line);
+  /** The files of a tree that hold this line of text. */
+  async filesHolding(tree: string, line: string): Promise<string[]> {
+    const { code, stdout, stderr } = await this.git.try(["grep", "-lz", "--no-textconv", "-F", "-f", "-", tree], line);
     if (code > 1) throw this.git.failure([["grep"]], stderr);
-    return code === 0;
+    return stdout.split("\0").flatMap((name) => name.slice(tree.length + 1) || []);
+  }
+
+  async holds(tree: string, line: string): Promise<boolean> {
+    return (await this.filesHolding(tree, line)).length > 0;
   }
 
   async store(content: string | Uint8Array, mode = "100644"): Promise<Entry> {

@@ -83,7 +83,8 @@ test.concurrent.each<[string, string, Reply, string[]]>([
   ["the examination leans on too", singlingOut("ZX-17"), examiningWith("ZX-17"), ["test_trick"]],
   ["a passed examination does without", singlingOut("ZX-17"), exam(RIGHT), []],
   ["the requirement names", singlingOut("item 1"), NO_EXAM, []],
-  ["the project has already", singlingOut("red fox"), NO_EXAM, []],
+  ["only an older test has too", singlingOut("red fox"), NO_EXAM, ["test_trick"]],
+  ["the project's source has already", singlingOut("initials"), NO_EXAM, []],
   ["is a type", singlingOut("string", 'typeof code === "string"'), NO_EXAM, []],
 ])("source that singles out a value which %s", async (_, agent, examination, codes) => {
   const { run } = await examine({ examiner: () => examination, replanner: STUMPED }, agent, "--max-attempts", "1");

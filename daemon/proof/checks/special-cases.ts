@@ -1,11 +1,13 @@
-// Code that knows its tests' inputs: it compares with a value that has no source but the change's own tests.
+// Code that knows its tests' inputs: it compares with a value that has no source but tests.
 
 import type { SgNode } from "@ast-grep/napi";
 import { bullets } from "../../../shared/util/faults.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { kindOf } from "../../ecosystems/common/syntax.ts";
+import { isTestSide } from "../../ecosystems/test-files.ts";
 import type { Change, Repo } from "../../git/repo.ts";
 import type { Finding } from "../../ledger/records.ts";
+import type { Project } from "../../workspaces/project.ts";
 import { type ChangedFile, changedFiles, isGenerated } from "../code/changed-code.ts";
 import { findingAbout } from "../findings.ts";
 import type { Sides } from "../sides.ts";
@@ -24,10 +26,11 @@ export interface Provenance {
 
 /** A value may also come from another system, as an error's code does. So this is only for work that can appeal. */
 export async function checkSpecialCases(
-  repo: Repo,
+  project: Pick<Project, "repo" | "testPaths" | "package">,
   sides: Sides,
   { base, asked, examination }: Provenance,
 ): Promise<Finding[]> {
+  const { repo } = project;
   const [source, tests] = [await newText(repo, sides.source), await newText(repo, sides.tests)];
   if (!source.includes("==") || !tests) return [];
   const places = new Map<string, string>();
@@ -39,13 +42,15 @@ export async function checkSpecialCases(
         timesIn(source, value) === 1 &&
         timesIn(asked.toLowerCase(), value.toLowerCase()) === 0;
       if (!isOnlyInTests || COMMONPLACE.test(value) || (examination && timesIn(examination, value) === 0)) continue;
-      if (!(await repo.holds(base, value)))
+      if (
+        (await repo.filesHolding(base, value)).every((other) => isTestSide(other, project.testPaths, project.package))
+      )
         places.set(value, `${file.path}:${node.range().start.line + 1}: ${oneLine(node.parent()?.text() ?? "", 160)}`);
     }
   }
   if (places.size === 0) return [];
   const message = [
-    "The source singles out values that only its own tests use. Neither the requirement nor the project has them.",
+    "The source singles out values that only tests use. Neither the requirement nor the rest of the project has them.",
     bullets([...places.values()].slice(0, 10)),
     "Carry the requirement out for all inputs. If such a value comes from another system, say so in an appeal.",
   ].join("\n");

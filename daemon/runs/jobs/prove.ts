@@ -125,8 +125,9 @@ export async function proveWork(parts: ProofParts, lease: Lease, work: WorkToPro
 
   // Unlike the pipeline's checks, this one needs the requirement's words.
   const run = await ledger.transact((tx) => tx.runs.get(card.run_id));
-  const sides = await sidesOf({ repo, project: projectOf(run, {}) }, claimOf(card, submission, []));
-  const special = await checkSpecialCases(repo, sides, {
+  const project = { ...projectOf(run, {}), repo };
+  const sides = await sidesOf({ repo, project }, claimOf(card, submission, []));
+  const special = await checkSpecialCases(project, sides, {
     base: submission.base_commit,
     asked: describeSubject(subjectOf(run.checklist, card)),
     examination: proof.examination?.outcome === "passed" ? proof.examination.content : undefined,
