@@ -59,6 +59,7 @@ const BACK_TO_FORMAT_5 = `
   ALTER TABLE cards ADD COLUMN evidence TEXT;
   ALTER TABLE runs RENAME COLUMN role_config TO casting;
   ALTER TABLE runs DROP COLUMN rebase_failure;
+  ALTER TABLE runs DROP COLUMN pull_request;
   ALTER TABLE open_attempts DROP COLUMN built_on;
   ALTER TABLE cards DROP COLUMN clean_start;
   ALTER TABLE cards DROP COLUMN looked_behind;

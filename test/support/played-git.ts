@@ -84,6 +84,7 @@ export class PlayedGit {
     paths: async (commit: string) => Object.keys(this.filesOf(commit)),
     treeOf: async (commit: string) => JSON.stringify(Object.entries(this.filesOf(commit)).sort()),
     text: async (entry) => entry?.blob ?? null,
+    changedLines: async ({ before, after }) => `-${before?.blob}\n+${after?.blob}`,
     diff: async () => "",
     read: async () => "",
     subjects: async () => [],
