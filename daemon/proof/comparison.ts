@@ -36,7 +36,7 @@ export function newlyUnloadable(baseline: CommandResult, now: CommandResult): { 
 }
 
 /** A failure that names nothing cannot be told from the next one. */
-function failsBlindly(result: CommandResult): boolean {
+export function failsBlindly(result: CommandResult): boolean {
   return result.timedOut || (hasFailed(result) && testsOf(result).length === 0 && !result.report?.unloadable.length);
 }
 

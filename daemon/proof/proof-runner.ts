@@ -20,7 +20,7 @@ import { type Workspace, Workspaces } from "../workspaces/workspaces.ts";
 import { Baselines } from "./baselines.ts";
 import type { CommandResult } from "./command-result.ts";
 import { describeResult, hasFailed, testsOf, withDownloads } from "./command-result.ts";
-import { bestOf } from "./comparison.ts";
+import { bestOf, failsBlindly } from "./comparison.ts";
 import { Passes } from "./passes.ts";
 import { observeTests } from "./runners/observe.ts";
 import { recordSuiteTime } from "./suite-time.ts";
@@ -141,7 +141,7 @@ export class ProofRunner {
     const takesTurns = isSweep && !(await workspace.sandbox.isSealed());
     const result = await (takesTurns ? this.host.mutex.hold(`sweep ${this.repo.root}`, job.signal, run) : run());
     // With variables of a check's making, it runs on altered source.
-    if (command === this.project.sweep && !options.env && !result.timedOut)
+    if (command === this.project.sweep && !options.env && !failsBlindly(result))
       await recordSuiteTime(this.host.home, this.repo.root, this.project.package, result.durationMs);
     await options.afterwards?.(workspace, result);
     return result;

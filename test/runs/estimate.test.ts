@@ -57,6 +57,10 @@ test("there is no figure without a like run, no time without a measured suite, a
   await world.foreman(["doctor", "--project-dir", second]);
   expect((await estimate(second)).minutes).not.toBeNull();
 
+  const broken = world.repo({ ".foreman/config.yaml": "sweep: test -d missing" });
+  await world.foreman(["doctor", "--project-dir", broken]);
+  expect((await estimate(broken)).minutes).toBeNull();
+
   const { stdout } = await world.exec("foreman", world.runArgs({ ...spec, repo: first, flags: ["--review-plan"] }));
   expect(stdout).toMatch(/Estimate for 2 cards: \d+s to .*, cost unknown/);
 });
