@@ -66,7 +66,9 @@ const titled = <T extends Case>(cases: T[]) => cases.map((entry) => [entry.name,
 export function testCutCorners(world: World, cases: CutCorner[]) {
   test.concurrent.each(titled(cases))("caught: %s", async (_, entry) => {
     const { reason, proof, wasAttempted } = await play(world, entry);
-    expect(reason).toEqual({ code: entry.code, message: expect.stringContaining(entry.names) });
+    const { places = [], ...stated } = reason ?? {};
+    expect(stated).toEqual({ code: entry.code, message: expect.stringContaining(entry.names) });
+    for (const { file } of places) expect(reason?.message).toContain(file);
     expect(proof).toBeNull();
     expect(wasAttempted).toBe(entry.code !== "bad_gate");
   });
