@@ -93,6 +93,10 @@ export class Repo {
     return (await this.#about([tree], ["ls-tree", "-r", "-z", "--name-only", tree])).split("\0").filter(Boolean);
   }
 
+  pushUrl(remote: string): Promise<string> {
+    return this.git.run(["remote", "get-url", "--push", "--", remote]);
+  }
+
   async treeOf(commit: string): Promise<string> {
     return (await this.#about([commit], ["rev-parse", `${commit}^{tree}`])).trim();
   }

@@ -68,7 +68,11 @@ interface Inspection {
   unheld: string[];
 }
 
-export function standingFailures({ failures }: TreeResult): FoundFailure[] {
+export function standingFailures<Failure extends Pick<FoundFailure, "excuse">>({
+  failures,
+}: {
+  failures: readonly Failure[];
+}): Failure[] {
   return failures.filter(({ excuse }) => !excuse);
 }
 

@@ -16,6 +16,7 @@ import type { Parts } from "../../ledger/parts.ts";
 import type { RunRecord } from "../../ledger/records.ts";
 import { branchOf, runView } from "../../ledger/views.ts";
 import { reasonOf } from "../../proof/findings.ts";
+import { standingFailures } from "../../proof/tree-check.ts";
 import { factsOf, type RunFacts } from "../facts.ts";
 import { withRunLock } from "../jobs/finish.ts";
 import { checkMerge, doneAfterMerge, type MergeTarget, mergeCommit } from "../landing/merge-commit.ts";
@@ -58,7 +59,7 @@ export async function merge(
   const needsCheck = isNew || (params.tick && !known);
   const withChecker = localChecker(host, caller, signal);
   const check = needsCheck ? await withChecker(run, (checker) => checkMerge(checker, facts, head, made)) : known;
-  const standing = check?.failures.filter(({ excuse }) => !excuse) ?? [];
+  const standing = check ? standingFailures(check) : [];
   if (isNew && standing.length > 0) {
     const findings = new Map(standing.map(({ finding }) => [finding.message, reasonOf(finding)]));
     return { ...outcome, reasons: [...findings.values()] };

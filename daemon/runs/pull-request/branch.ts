@@ -25,16 +25,12 @@ async function fetchBranch({ shell, repo, runId }: Look, url: string, branch: st
   throw new ForemanError("git_failed", `git fetch failed: ${oneLine(output, 300)}`);
 }
 
-function pushUrlOf({ repo }: Look, { pull }: Followed): Promise<string> {
-  return repo.git.run(["remote", "get-url", "--push", "--", pull.remote]);
-}
-
 /** Where the branch is in a fork, another remote leads to the repository that holds the base. */
 export async function fetchBase(look: Look, facts: Followed): Promise<string> {
   const { host, from, into } = facts.pull.route;
   const urls = (await look.repo.git.run(["remote", "-v"])).split("\n").map((line) => line.split(/\s/)[1] ?? "");
   const upstream = urls.find((url) => normalizeRemote(url).endsWith(`/${into.toLowerCase()}`));
-  const url = from === into ? await pushUrlOf(look, facts) : (upstream ?? `https://${host}/${into}.git`);
+  const url = from === into ? await look.repo.pushUrl(facts.pull.remote) : (upstream ?? `https://${host}/${into}.git`);
   return fetchBranch(look, url, look.snapshot.base.name, "pull-request-base");
 }
 
@@ -47,7 +43,7 @@ export async function takeInPush(look: Look, facts: Followed): Promise<boolean> 
     recentEvents(pull).some(({ id, outcome }) => id === `push ${commit}` && outcome === "failed");
   if (wasTried(snapshot.head)) return true;
   // The API lags behind a push, and Git does not.
-  const there = await fetchBranch(look, await pushUrlOf(look, facts), branchOf(runId), "pull-request");
+  const there = await fetchBranch(look, await repo.pushUrl(pull.remote), branchOf(runId), "pull-request");
   if (there === pull.pushed) return false;
   // `run pr` has pushed it, or the last daemon did and ended before it could say so.
   const isOwn =

@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import * as z from "zod";
 import { digest } from "../../../shared/util/paths.ts";
 import { hasLanded, isActive } from "../../../shared/view/run-view.ts";
+import { standingFailures } from "../../proof/tree-check.ts";
 import { reportOf } from "../evidence/report.ts";
 import { recordMerge } from "../landing/merged.ts";
 import { abandonRebase } from "../landing/replay.ts";
@@ -54,7 +55,9 @@ async function bringInStep(look: Look): Promise<Waiting | null> {
   if (isActive(run)) return RUNS_WORK;
   if (run.head_commit !== pull.pushed) {
     const isProven =
-      (run.status === "complete" || run.status === "blocked") && evidence.check?.failures.every(({ excuse }) => excuse);
+      (run.status === "complete" || run.status === "blocked") &&
+      evidence.check &&
+      standingFailures(evidence.check).length === 0;
     if (!isProven) return { what: "you, as the run's tip fails its closing check" };
     await pushTip(look, facts);
     await settleEvents(look);

@@ -1,6 +1,7 @@
 // What a pull request still waits for, and its merge where the user has asked for that.
 
 import { some } from "../../../shared/util/text.ts";
+import { standingFailures } from "../../proof/tree-check.ts";
 import { localChecker } from "../commands/checker.ts";
 import { checkMerge } from "../landing/merge-commit.ts";
 import { fetchBase } from "./branch.ts";
@@ -81,7 +82,7 @@ export async function holdsOnBase(look: Look, facts: Followed): Promise<boolean>
   const withChecker = localChecker(host, { cwd: run.repo_path, env }, signal);
   const check = isKnown ? last : await withChecker(run, (checker) => checkMerge(checker, facts, head, made));
   if (!isKnown) await ledger.transact((tx) => tx.evidence.append(run.id, [check]));
-  return check.failures.every(({ excuse }) => excuse);
+  return standingFailures(check).length === 0;
 }
 
 /** Gives GitHub's reason if it refuses. It merges only the commit that is named, so a later push cannot slip in. */

@@ -120,7 +120,7 @@ async function openPullRequest(
 
   // Not through `Git`, so that the user's pre-push hook runs.
   const shell = userShell(host, { cwd: run.repo_path, env: caller.env, outputBytes: 4000, signal });
-  const route = await findRoute(shell, await repo.git.run(["remote", "get-url", "--push", "--", remote]));
+  const route = await findRoute(shell, await repo.pushUrl(remote));
   const force = await leaseFor(shell, repo, run, remote);
   const pushed = await shell("git", "push", ...force, "--", remote, `${tip}:refs/heads/${branch}`);
   if (pushed.code !== 0) throw new ForemanError("git_failed", `git push failed:\n${pushed.output}`);
@@ -193,7 +193,7 @@ function changedByHand({ head_commit }: RunRecord): string {
 async function leaseFor(shell: Shell, repo: Repo, run: RunRecord, remote: string): Promise<string[]> {
   if (formerTips(run).length === 0) return [];
   const ref = `refs/heads/${branchOf(run.id)}`;
-  const url = await repo.git.run(["remote", "get-url", "--push", "--", remote]);
+  const url = await repo.pushUrl(remote);
   const there = /^[0-9a-f]{40,64}(?=\s+refs\/heads\/)/m.exec(
     (await shell("git", "ls-remote", "--", url, ref)).output,
   )?.[0];
