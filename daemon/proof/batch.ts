@@ -86,7 +86,7 @@ async function sweepInOrder(runner: ProofRunner, order: Batch, job: Job): Promis
   if (failedCheck) return { findings: [failedCheck], flaky_tests: [] };
   const ofApp = unlessAccepted(unmerged.length > 0 ? await checkMergedApp(runner, batch, job) : null, accepted);
   if (ofApp && !isAppealable(ofApp)) return { findings: [ofApp], flaky_tests: [] };
-  const { results, ...swept } = await checkSweep(runner, batch, job);
+  const { results, baselines, ...swept } = await checkSweep(runner, batch, job);
   swept.unheld = [
     ...unheld,
     ...results.filter((result) => !hasFailed(result)).flatMap((result) => unheldReason(result) ?? []),
@@ -95,7 +95,7 @@ async function sweepInOrder(runner: ProofRunner, order: Batch, job: Job): Promis
   const shown = labelsOf(results.flatMap(passedTests));
   const unshown =
     (await runGates(unmerged.filter(({ passed }) => !passed.every((label) => shown.has(label))))) ??
-    lostWithin(members, runner.project.sweep && shown.size > 0 ? results : [...results, ...onMerge]);
+    lostWithin(members, baselines, runner.project.sweep && shown.size > 0 ? results : [...results, ...onMerge]);
   if (unshown) return { ...swept, findings: [unshown, ...swept.findings] };
 
   const amendable = members.flatMap(({ claim }) => claim.amendable ?? []);
@@ -121,8 +121,12 @@ async function sweepInOrder(runner: ProofRunner, order: Batch, job: Job): Promis
  * The baseline lacks the tests that a member has added, so it would not show that another took them away. Such a batch
  * is halved, and each card then answers for its own part.
  */
-function lostWithin(members: readonly BatchMember[], results: readonly CommandResult[]): Finding | null {
-  const seen = labelsOf(results.flatMap(passedTests));
+function lostWithin(
+  members: readonly BatchMember[],
+  baselines: readonly CommandResult[],
+  results: readonly CommandResult[],
+): Finding | null {
+  const seen = labelsOf([...baselines, ...results].flatMap(passedTests));
   const added = members.flatMap(({ isBuiltOn, passed }) => (isBuiltOn ? passed : []));
   return lossOf(
     "a card of this batch",

@@ -132,6 +132,35 @@ test("a test that one card adds does not hide the one that another removes from 
   expect([statuses(run), codesOf(run, 1)]).toEqual([["done", "blocked", "done"], ["tests_amended"]]);
 });
 
+test("a test that one card renames is not held against another that adds to the file, and the batch stays whole", async () => {
+  const gap = "\n//\n//\n//\n";
+  const words = (...tests: string[]) => put("test/words.test.js", wordsTest(...tests).trimEnd());
+  const renamed = INITIALS_TEST.replace(/test\("/, 'test("renamed: ');
+  const other = COUNT_TEST.replace("counts words", "counts again");
+  const {
+    run: waiting,
+    open,
+    swept,
+  } = await behindTheFirst({
+    repo: world.repo({
+      "lib/words.js": WORDS + COUNT,
+      "test/words.test.js": wordsTest(INITIALS_TEST, gap, COUNT_TEST),
+    }),
+    cards: [card(1), ...[2, 3].map((n) => card(n, { kind: "keep", test_strategy: WORDS_GATE }))],
+    agent: `${WRITE_FILE}case $FOREMAN_CARD_ID in T2) ${words(renamed, gap, COUNT_TEST)};; T3) ${words(INITIALS_TEST, gap, COUNT_TEST, other)};; esac`,
+    sweep: WORDS_GATE,
+  });
+  open();
+  const run = await world.wait(waiting);
+  expect([statuses(run), swept()]).toEqual([
+    ["done", "done", "done"],
+    ["", "T1", "T1 T2 T3"],
+  ]);
+  const [, second, third] = run.cards.map(({ evidence }) => evidence!.tests!);
+  expect([second!.removed.length, second!.added]).toEqual([1, [expect.stringContaining("renamed: ")]]);
+  expect([third!.removed, third!.added]).toEqual([[], [expect.stringContaining("counts again")]]);
+});
+
 test("killed in the middle of a batch: the queue is kept, and nothing is executed or judged again", async () => {
   const [latch, model] = [world.latch(), await scriptedModel({ verifier: scoring() })];
   const sweep = `test ! -f T3.txt || ${once(latch.shell)}`;

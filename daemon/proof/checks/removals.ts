@@ -9,17 +9,9 @@ import { type CommandResult, labelOf, labelsOf, passedTests, testsOf } from "../
 import { lostTests } from "../comparison.ts";
 import { findingAbout } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
-import { amendedTests, type Claim, mayAmendTest, type Sides, undoing } from "../sides.ts";
+import { amendedTests, mayAmendTest, undoing } from "../sides.ts";
 import { isDeleted } from "../test-text.ts";
-
-/** One change of a batch. */
-export interface Member {
-  claim: Claim;
-  sides: Sides;
-  passed: readonly string[];
-  witnesses?: readonly string[];
-  touches(test: TestResult): boolean;
-}
+import type { AuthorsOf, Member } from "./authors.ts";
 
 export function mayLose({ claim }: Member, test: TestResult): boolean {
   return mayAmendTest(claim, test) || (!test.file && claim.may_amend.length > 0);
@@ -28,20 +20,18 @@ export function mayLose({ claim }: Member, test: TestResult): boolean {
 export async function checkRemovals(
   runner: ProofRunner,
   member: Member,
-  { others, baseline, result }: { others: readonly Member[]; baseline: CommandResult; result: CommandResult },
+  { authorsOf, baseline, result }: { authorsOf: AuthorsOf; baseline: CommandResult; result: CommandResult },
   job: Job,
 ): Promise<Finding[]> {
-  const known = labelsOf(testsOf(baseline));
+  const isItsConcern = (test: TestResult): boolean => !member.touches(test) || authorsOf(test).includes(member);
+  const before = withTests(baseline, isItsConcern);
+  const known = labelsOf(testsOf(before));
   const lostBeside = (mayBeRename: (test: TestResult) => boolean): TestResult[] => {
-    const tests = testsOf(result).filter((test) => known.has(labelOf(test)) || mayBeRename(test));
-    return lostTests(
-      baseline,
-      { ...result, report: result.report && { ...result.report, tests } },
-      member.touches,
-    ).filter(member.touches);
+    const after = withTests(result, (test) => known.has(labelOf(test)) || mayBeRename(test));
+    return lostTests(before, after, member.touches).filter(member.touches);
   };
   // What the others add must not pass for its renames, and nor must a test of the new behaviour.
-  const isOwn = (test: TestResult): boolean => !others.some((other) => other.touches(test));
+  const isOwn = (test: TestResult): boolean => authorsOf(test).every((author) => author === member);
   const outnumbered = lostBeside(isOwn);
   const replaced = lostBeside((test) => isOwn(test) && !member.witnesses?.includes(labelOf(test)));
   const gone = [...new Set([...outnumbered, ...(await deletedAmong(runner, member, replaced))])];
@@ -60,6 +50,10 @@ export async function checkRemovals(
   return [await findingAbout(runner.repo, { code: "tests_amended", message }, labels, changes)];
 }
 
+function withTests(result: CommandResult, isKept: (test: TestResult) => boolean): CommandResult {
+  return { ...result, report: result.report && { ...result.report, tests: testsOf(result).filter(isKept) } };
+}
+
 async function deletedAmong({ repo }: ProofRunner, { sides }: Member, tests: TestResult[]): Promise<TestResult[]> {
   const deleted: TestResult[] = [];
   for (const change of tests.length > 0 ? amendedTests(sides) : []) {
@@ -74,18 +68,25 @@ async function deletedAmong({ repo }: ProofRunner, { sides }: Member, tests: Tes
 /** Those that pass on the new source, as they were. */
 async function stillPassing(
   runner: ProofRunner,
-  { claim, sides }: Member,
+  { claim, sides, passed }: Member,
   tests: TestResult[],
-  command: string,
+  suite: string,
   job: Job,
 ): Promise<TestResult[]> {
   // Tests inside a source file cannot be put back without it, and then show nothing.
   const separate = tests.filter(({ file }) => !sides.inline.some(({ path }) => path === (file ?? path)));
   if (separate.length === 0) return [];
   const at = { commit: claim.commit, overlay: undoing(sides.tests) };
-  const result = await runner
-    .run(at, command, job, { purpose: "old tests on the new source" })
-    .catch((error: unknown) => (error instanceof SetupFailed && error.isBuild ? null : Promise.reject(error)));
-  const passed = labelsOf(result ? passedTests(result) : []);
-  return separate.filter((test) => passed.has(labelOf(test)));
+  const run = (command: string): Promise<CommandResult | null> =>
+    runner
+      .run(at, command, job, { purpose: "old tests on the new source" })
+      .catch((error: unknown) => (error instanceof SetupFailed && error.isBuild ? null : Promise.reject(error)));
+
+  // The gate is far cheaper than the suite, and will do if it runs each of these tests.
+  const isInGate = ({ file }: TestResult): boolean => passed.some((label) => label.startsWith(`${file}: `));
+  const byGate = separate.every(isInGate) ? await run(claim.gate) : null;
+  const ran = labelsOf(byGate ? testsOf(byGate).filter(({ status }) => status !== "skipped") : []);
+  const result = separate.every((test) => ran.has(labelOf(test))) ? byGate : await run(suite);
+  const passing = labelsOf(result ? passedTests(result) : []);
+  return separate.filter((test) => passing.has(labelOf(test)));
 }

@@ -5,7 +5,7 @@ import type { TestResult } from "../../ecosystems/common/report.ts";
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
 import type { CommandResult } from "../command-result.ts";
-import { hasFailed, labelOf, labelsOf, testsOf } from "../command-result.ts";
+import { hasFailed, labelOf, labelsOf, passedTests, testsOf } from "../command-result.ts";
 import { isWorse, lostTests, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
 import { unlessAccepted } from "../findings.ts";
@@ -15,9 +15,10 @@ import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
 import { brokenStep, differenceOf } from "../steps.ts";
 import { summarizeTests, type TestSummary } from "../test-changes.ts";
+import { type AuthorsOf, authorsIn, type Member } from "./authors.ts";
 import { type Culprit, findCulprits } from "./culprits.ts";
 import type { HeldGate, HeldResult } from "./held-gates.ts";
-import { checkRemovals, type Member, mayLose } from "./removals.ts";
+import { checkRemovals, mayLose } from "./removals.ts";
 import { vetSweep } from "./vet.ts";
 
 /** Changes that were proven, each on its own base, and are now merged onto `base` as `commit`. */
@@ -58,16 +59,23 @@ export interface Sweep {
   unheld?: string[];
 }
 
-export async function checkSweep(
-  runner: ProofRunner,
-  batch: Batch,
-  job: Job,
-): Promise<Sweep & { results: CommandResult[] }> {
+/** With each command's result on the merged tree, and on the base. */
+interface SweepRuns extends Sweep {
+  results: CommandResult[];
+  baselines: CommandResult[];
+}
+
+export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): Promise<SweepRuns> {
   const members = await Promise.all(batch.members.map((one) => memberOf(runner, one)));
-  const swept: Sweep = { findings: [], flaky_tests: [] };
-  const results: CommandResult[] = [];
+  const swept: SweepRuns = { findings: [], flaky_tests: [], results: [], baselines: [] };
   const vet = async (): Promise<unknown> => batch.fromNothing || vetSweep(runner, batch.base, job);
-  const before: TestResult[] = [];
+  const changes = await runner.repo.changes(batch.base, batch.commit);
+  const authorsBetween = (baselines: CommandResult[], results: CommandResult[]): AuthorsOf =>
+    authorsIn(members, {
+      changes,
+      passedBefore: baselines.flatMap(passedTests),
+      passedAfter: results.flatMap(passedTests),
+    });
   const difference = await differenceOf(runner.repo, batch);
   await vet();
   for (const command of new Set(
@@ -80,7 +88,7 @@ export async function checkSweep(
     if (claims.some(({ commit }) => commit !== batch.commit)) {
       const failed = { baseline: known, result: first, accepted: batch.accepted };
       const culprits = await findCulprits(runner, claims, failed, job);
-      if (culprits.length > 0) return { ...swept, findings: culprits.map(({ finding }) => finding), culprits, results };
+      if (culprits.length > 0) return { ...swept, findings: culprits.map(({ finding }) => finding), culprits };
     }
     const isKnown = newFailureNames(known, first).every((name) => batch.knownFailures?.includes(name));
     const { result, flaky } = isKnown
@@ -96,21 +104,17 @@ export async function checkSweep(
       regressionIn(baseline, result, batch.accepted) ??
       unlessAccepted(silencing(members, baseline, result), batch.accepted) ??
       brokenStep(baseline, result, difference);
-    if (broken) return { ...swept, findings: [broken], results };
-    for (const member of members) {
-      const others = members.filter((other) => other !== member);
-      swept.findings.push(...(await checkRemovals(runner, member, { others, baseline, result }, job)));
-    }
+    if (broken) return { ...swept, findings: [broken] };
+    const authorsOf = authorsBetween([baseline], [result]);
+    for (const member of members)
+      swept.findings.push(...(await checkRemovals(runner, member, { authorsOf, baseline, result }, job)));
     await runner.baselines.keep(batch.commit, { ...result, isFromNothing: result === first && first.isFromNothing });
-    before.push(...testsOf(baseline).filter(hasRun));
-    results.push(result);
+    swept.baselines.push(baseline);
+    swept.results.push(result);
   }
-  const after = results.flatMap(testsOf).filter(hasRun);
-  return {
-    ...swept,
-    results,
-    tests: await Promise.all(members.map((one) => testsOfMember(runner, one, members, before, after))),
-  };
+  const authorsOf = authorsBetween(swept.baselines, swept.results);
+  swept.tests = await Promise.all(members.map((member) => testsOfMember(runner, member, authorsOf, swept)));
+  return swept;
 }
 
 /** A tree that has passed in this run is not swept again. */
@@ -129,17 +133,16 @@ function hasRun({ status }: TestResult): boolean {
 async function testsOfMember(
   { repo }: ProofRunner,
   member: Member,
-  members: readonly Member[],
-  before: TestResult[],
-  after: TestResult[],
+  authorsOf: AuthorsOf,
+  { baselines, results }: SweepRuns,
 ): Promise<TestSummary> {
+  const isOwn = (test: TestResult): boolean => hasRun(test) && authorsOf(test).includes(member);
+  const before = baselines.flatMap(testsOf).filter(isOwn);
   const known = labelsOf(before);
   const isOthers = (test: TestResult): boolean =>
-    !known.has(labelOf(test)) &&
-    !member.passed.includes(labelOf(test)) &&
-    members.some((other) => other !== member && other.touches(test));
-  const own = after.filter((test) => member.touches(test) && !isOthers(test));
-  const summary = await summarizeTests(repo, member.sides, before.filter(member.touches), own);
+    !known.has(labelOf(test)) && !member.passed.includes(labelOf(test)) && authorsOf(test).length > 1;
+  const after = results.flatMap(testsOf).filter((test) => isOwn(test) && !isOthers(test));
+  const summary = await summarizeTests(repo, member.sides, before, after);
   // No sweep need have run a new file.
   const files = pathsOf(member.sides.tests.filter((change) => !change.before));
   const inGate = member.passed.filter((label) => files.some((file) => label.startsWith(`${file}: `)));
