@@ -156,7 +156,9 @@ async function runChecks(inspection: Inspection): Promise<void> {
   const { extraSweep } = runner.project;
   for (const checks of [...(await jobsFor(runner, order)), ...givenJobs(extraSweep ? [extraSweep] : [])]) {
     const known = await knownResults(used, order.commit, checks);
-    for (const [index, outcome] of (await checkJob(runner, checks, order, job, { known })).entries()) {
+    const usedBaselines = await knownResults(used, base, checks);
+    const outcomes = await checkJob(runner, checks, order, job, { known, usedBaselines });
+    for (const [index, outcome] of outcomes.entries()) {
       note(inspection, outcome.result, outcome.finding, async (on, commit) => {
         const there = await checkJob(on, checks, { base, commit, accepted }, job, {
           purpose: "tracing a failure",

@@ -1,4 +1,5 @@
 // What a run says of the project's checks and its own start, and what it holds cards to.
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { checking, feeCard, HEAD, ONCE, SHOP, SWEEP, writingFee } from "../support/fees.ts";
 import { card, codesOf, put, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
@@ -45,6 +46,14 @@ test.concurrent("the report's head has what failed already, what was assumed, an
   expect(head).toMatch(/Check not held.*lint\.sh.*Something is wrong/);
   expect(head).toMatch(/The planner assumed.*Fees are in cents/);
   expect(head).toMatch(/Checks switched off.*fee\.js:4/);
+});
+
+test.concurrent("a check that fails already is run on the base once, and the closing check takes that result", async () => {
+  const seen = world.file("seen");
+  const lint = `ls T1.txt >> ${seen} 2>/dev/null || echo base >> ${seen}; grep -q Copyright notes.txt || { echo "notes.txt:1:1: error: no notice"; exit 1; }`;
+  const repo = world.repo({ "notes.txt": "", "lint.sh": lint, ...workflow("sh lint.sh") });
+  const { run } = await world.run({ repo, cards: [card(1)], agent: WRITE_FILE, flags: ONCE });
+  expect([run.status, fs.readFileSync(seen, "utf8").match(/base/g)]).toEqual(["complete", ["base"]]);
 });
 
 test.concurrent("an empty list of checks turns off those that would be found", async () => {

@@ -70,13 +70,20 @@ export async function checkJobs(
   return { finding: null, unheld };
 }
 
-/** `known` are results of the same checks elsewhere. One that ran out of time there is not run. */
+interface CheckOptions {
+  purpose?: string;
+  /** Results of the same checks elsewhere. One that ran out of time there is not run. */
+  known?: (CommandResult | null)[];
+  /** Their results on the base, from a used workspace. These may excuse a failure, but blame nobody. */
+  usedBaselines?: (CommandResult | null)[];
+}
+
 export async function checkJob(
   runner: ProofRunner,
   checks: ProjectJob,
   order: CheckOrder,
   job: Job,
-  { purpose = "check", known }: { purpose?: string; known?: (CommandResult | null)[] } = {},
+  { purpose = "check", known, usedBaselines = [] }: CheckOptions = {},
 ): Promise<CheckOutcome[]> {
   const { base, commit, overlay } = order;
   const skipped = known ?? (await knownResults(runner, base, checks));
@@ -86,14 +93,18 @@ export async function checkJob(
   const judge = async (results: CommandResult[]): Promise<CheckOutcome[]> => {
     const fails = (result: CommandResult): boolean => hasFailed(result) || failedSteps(result).length > 0;
     const isSkipped = (result: CommandResult): boolean => skipped.includes(result);
-    const baselines = results.some((one) => fails(one) && !isSkipped(one))
-      ? await jobBaseline(runner, base, checks, job)
-      : results;
-    return results.map((result, index) => {
-      const baseline = baselines[index] ?? result;
-      const finding = fails(result) && !isSkipped(result) ? findingIn(baseline, result, difference) : null;
-      return { result, finding, unheld: finding || !fails(result) ? null : unheldReason(baseline) };
-    });
+    const isFailure = (result: CommandResult): boolean => fails(result) && !isSkipped(result);
+    const against = (baselines: readonly (CommandResult | null)[]): CheckOutcome[] =>
+      results.map((result, index) => {
+        const baseline = baselines[index] ?? result;
+        const finding = isFailure(result) ? findingIn(baseline, result, difference) : null;
+        return { result, finding, unheld: finding || !fails(result) ? null : unheldReason(baseline) };
+      });
+    if (!results.some(isFailure)) return against(results);
+    const hasBaselines = results.every((_, index) => usedBaselines[index]);
+    const excused = hasBaselines ? against(usedBaselines) : null;
+    if (excused?.every(({ finding }) => !finding)) return excused;
+    return against(await jobBaseline(runner, base, checks, job));
   };
 
   const key = overlay ? null : `${await runner.repo.treeOf(commit)} ${JSON.stringify(checks)}`;
