@@ -285,7 +285,8 @@ export class ProofRunner {
       const output = options.secret
         ? ""
         : job.log.redact(await readEnds(outputFile, 16_000)).replaceAll(`${root}/`, "");
-      job.log.write(`${output.trimEnd()}\n(${exit.timedOut ? "timed out" : `exit ${exit.code}`})`.trimStart());
+      const ending = exit.timedOut ? "timed out" : `exit ${exit.code}`;
+      job.log.write(`${output.trimEnd()}\n(${ending}, ${(durationMs / 1000).toFixed(1)} s)`.trimStart());
       const report = await read(outputFile);
       const steps = await readSteps();
       const code = exit.code || (steps.find((step) => step.kind === "tests" && step.code !== 0)?.code ?? 0);

@@ -43,7 +43,9 @@ test("it knows its terms and its own last handoff, which reaches the verifier, t
     "── gate: test -f T1.txt",
     "── attempt 1: rejected",
   ]);
-  expect((await logs("--attempt", "2", "--step", "sweep")).trim()).toBe("── sweep: true sweep\n(exit 0)");
+  expect((await logs("--attempt", "2", "--step", "sweep")).trim()).toMatch(
+    /^── sweep: true sweep\n\(exit 0, \d+\.\d s\)$/,
+  );
   expect(await logs("--attempt", "2", "--step", "nothing")).toMatch(/no such step\. There are: executor; gate;/);
   expect(await logs("--attempt", "3")).toContain("no such attempt");
 });
