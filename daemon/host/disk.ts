@@ -1,4 +1,5 @@
 import { statfs } from "node:fs/promises";
+import { execa } from "execa";
 import { hasCode, messageOf } from "../../shared/protocol/errors.ts";
 import { Halt } from "./interruption.ts";
 
@@ -17,4 +18,10 @@ export async function requireSpace(folder: string): Promise<void> {
   const { bavail, bsize, blocks } = await statfs(folder);
   if (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES)
     throw new Halt("fault", `The disk is full, at ${folder}. ${ADVICE}`);
+}
+
+/** Zero for what is not there. */
+export async function bytesOnDisk(target: string): Promise<number> {
+  const { stdout } = await execa("/usr/bin/env", ["du", "-sk", target], { reject: false });
+  return 1024 * (Number.parseInt(stdout, 10) || 0);
 }

@@ -6,6 +6,7 @@ import { WorkLog } from "../host/work-log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Owner, RunRecord } from "../ledger/records.ts";
 import { runRedactor } from "../workspaces/known-secrets.ts";
+import { trimDownloads } from "../workspaces/pool.ts";
 import { projectOf } from "../workspaces/project.ts";
 import { InPlaceWorker } from "./in-place/worker.ts";
 import { LocalWorker } from "./local/worker.ts";
@@ -56,5 +57,16 @@ export class Workers {
     const log = local && new WorkLog(runFolder(this.backends.host.home, runId).log(null), local.redact);
     if (log) await local.worker.close(log, (message) => this.ledger.notice(runId, message));
     await (await connection)?.close();
+    this.#trimDownloads();
+  }
+
+  /** Measuring takes seconds, for which nobody need wait. */
+  #trimDownloads(): void {
+    const { home, log } = this.backends.host;
+    const isDispatching = async (): Promise<boolean> =>
+      (await this.ledger.transact((tx) => tx.dispatches.list({ statuses: ["running"] }))).length > 0;
+    trimDownloads(home, isDispatching).catch((err: unknown) =>
+      log.warn({ err }, "the downloads could not be measured"),
+    );
   }
 }

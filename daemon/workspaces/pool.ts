@@ -3,15 +3,17 @@
 
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, statSync, utimesSync } from "node:fs";
 import path from "node:path";
-import { execa } from "execa";
 import type { Home } from "../../shared/util/paths.ts";
 import { digest } from "../../shared/util/paths.ts";
+import { bytesOnDisk } from "../host/disk.ts";
 import { discard } from "../host/files.ts";
+import { cachesOf } from "../sandbox/scratch-home.ts";
 
 const IDLE = ".idle";
 /** For all repositories together. */
 const KEPT_IDLE = 12;
 const KEPT_BYTES = 10 * 2 ** 30;
+const KEPT_DOWNLOAD_BYTES = 20 * 2 ** 30;
 /** Written into a slot while an executor is at work there, and removed once that work is committed. */
 export const OCCUPANT = "occupant.json";
 /** In a slot whose set-up has yet to be torn down. */
@@ -106,7 +108,7 @@ export function allSlots(home: Home): (Slot & { usedAt: Date })[] {
 }
 
 /** It loses its name at once, and its files in the background. */
-export function discardSlot(slot: Slot): void {
+export function discardSlot(slot: Pick<Slot, "path">): void {
   const trash = path.join(path.dirname(slot.path), `trash-${crypto.randomUUID()}`);
   renameSync(slot.path, trash);
   discard(trash);
@@ -126,14 +128,30 @@ export async function trimSlotsBySize(home: Home, limitBytes = KEPT_BYTES): Prom
   let total = 0;
   for (const [index, slot] of allSlots(home).filter(isIdle).entries()) {
     const usedAtMs = slot.usedAt.getTime();
-    if (sizes.get(slot.path)?.usedAtMs !== usedAtMs) {
-      const { stdout } = await execa("/usr/bin/env", ["du", "-sk", slot.path], { reject: false });
-      sizes.set(slot.path, { usedAtMs, bytes: 1024 * (Number.parseInt(stdout, 10) || 0) });
-    }
+    if (sizes.get(slot.path)?.usedAtMs !== usedAtMs)
+      sizes.set(slot.path, { usedAtMs, bytes: await bytesOnDisk(slot.path) });
     total += sizes.get(slot.path)?.bytes ?? 0;
     const isStillIdle = statSync(slot.path, { throwIfNoEntry: false })?.mtime.getTime() === usedAtMs;
     if (index > 0 && total > limitBytes && isStillIdle && !existsSync(path.join(slot.path, SET_UP))) discardSlot(slot);
   }
+}
+
+/**
+ * Empties the download caches once they pass the limit. Installs rely on them, so the workspaces go too, and nothing goes
+ * while one is in use. `hasOtherUsers` tells of agents that work outside the pool.
+ */
+export async function trimDownloads(
+  home: Home,
+  hasOtherUsers: () => Promise<boolean>,
+  limitBytes = KEPT_DOWNLOAD_BYTES,
+): Promise<void> {
+  const caches = cachesOf(home);
+  if ((await bytesOnDisk(caches)) <= limitBytes || (await hasOtherUsers())) return;
+  // Nothing is awaited from here on, so no slot is taken meanwhile.
+  const slots = allSlots(home);
+  if (slots.some((slot) => !isIdle(slot) || existsSync(path.join(slot.path, SET_UP)))) return;
+  for (const slot of slots) discardSlot(slot);
+  for (const name of entriesOf(caches)) if (!name.startsWith("trash-")) discardSlot({ path: path.join(caches, name) });
 }
 
 /** At start-up, when none is in use. */

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { trimSlotsBySize } from "../../daemon/workspaces/pool.ts";
+import { trimDownloads, trimSlotsBySize } from "../../daemon/workspaces/pool.ts";
 import { homeAt } from "../../shared/util/paths.ts";
 import { card, outcomesOf, sharedWorld, WRITE_FILE, writeFiles } from "../support/world.ts";
 
@@ -98,4 +98,20 @@ test("idle workspaces beyond the limit go, the oldest first, but none that is in
     "3-a",
     "5-a.idle",
   ]);
+});
+
+test("downloads beyond their limit go with the installs that need them, once nothing uses either", async () => {
+  const root = world.folder();
+  const home = homeAt(root, { FOREMAN_WORKSPACES: root });
+  const [pool, caches] = ["shop", "caches"].map((name) => path.join(home.workspaces, name));
+  writeFiles(home.workspaces, { "caches/npm/big": "x".repeat(400_000), "shop/1-a/file": "", "shop/2-a.idle/file": "" });
+  const leftAfter = async (limit: number, isDispatching = false) => {
+    await trimDownloads(home, async () => isDispatching, limit);
+    return [pool, caches].flatMap((folder) => fs.readdirSync(folder)).filter((name) => !name.startsWith("trash"));
+  };
+  expect(await leftAfter(100_000)).toEqual(["1-a", "2-a.idle", "npm"]);
+  fs.renameSync(path.join(pool, "1-a"), path.join(pool, "1-a.idle"));
+  expect(await leftAfter(100_000, true)).toHaveLength(3);
+  expect(await leftAfter(1_000_000)).toHaveLength(3);
+  expect(await leftAfter(100_000)).toEqual([]);
 });
