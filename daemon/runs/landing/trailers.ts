@@ -23,7 +23,7 @@ export function unrecordedRulings({ overturned, waivers = [] }: CommitClaim): Re
 }
 
 /** Linters of messages refuse long lines, and Git takes an indented one as part of the trailer above. */
-const FOLDED = /.{1,48}\S(?=\S)(?=.{3})|.+/gsu;
+const WIDTH = 72;
 const PLAIN = /^(?!["{ ])[ -~]{1,52}(?<! )$/;
 
 export function trailersOf(runId: string, claim: CommitClaim): string[] {
@@ -37,9 +37,28 @@ export function trailersOf(runId: string, claim: CommitClaim): string[] {
     Overturned: claim.overturned,
     Waiver: claim.waivers ?? [],
   };
-  const written = (value: string): string =>
-    PLAIN.test(value) ? value : (JSON.stringify(value).match(FOLDED) ?? []).join("\n ");
-  return Object.entries(values).flatMap(([name, all]) => all.map((value) => `Foreman-${name}: ${written(value)}`));
+  const written = (name: string, value: string): string =>
+    PLAIN.test(value) ? `Foreman-${name}: ${value}` : folded(`Foreman-${name}: `, JSON.stringify(value));
+  return Object.entries(values).flatMap(([name, all]) => all.map((value) => written(name, value)));
+}
+
+/**
+ * A line ends between words, and the next one starts with the fold's own space and then the text's. Only a word that
+ * fits on no line is broken, after a slash if it has one.
+ */
+function folded(start: string, text: string): string {
+  const lines = [start];
+  const add = (piece: string): void => {
+    const last = lines.at(-1) ?? "";
+    if (last === start || last.length + piece.length <= WIDTH) lines[lines.length - 1] += piece;
+    else lines.push(` ${piece}`);
+  };
+  for (const [index, word] of text.split(/(?<=\S)(?= )/).entries()) {
+    const room = WIDTH - (index === 0 ? start.length : 1);
+    const pieces = word.length <= room ? [word] : word.split(/(?<=\/)/);
+    for (const piece of pieces) piece.match(new RegExp(`.{0,${room - 1}}\\S|.+`, "gsu"))?.forEach(add);
+  }
+  return lines.join("\n");
 }
 
 /** Extended regular expressions for lines that only this card's commit has, or that of a part which it was split into. */
