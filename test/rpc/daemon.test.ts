@@ -51,3 +51,10 @@ test("a daemon that cannot start says why through the command that started it", 
   const { error, exit } = await ownWorld({ FOREMAN_MAX_WORKERS: "many" }).foreman(["run", "list"]);
   expect([exit, error.message]).toEqual([2, expect.stringContaining("FOREMAN_MAX_WORKERS must be a whole number")]);
 });
+
+test("`daemon stop` says whether it stopped one", async () => {
+  const world = ownWorld();
+  await world.foreman(["daemon", "start"]);
+  const stop = async () => (await world.exec("foreman", ["daemon", "stop"])).stdout;
+  expect([await stop(), await stop()]).toEqual(["The daemon has stopped.\n", "The daemon is not running.\n"]);
+});

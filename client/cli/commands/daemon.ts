@@ -9,20 +9,19 @@ import { addService } from "./service.ts";
 
 export function addDaemon(program: Command, cli: Invocation): void {
   const { home } = cli;
-  const report = (connection: Connection | null): void => {
+  const report = (connection: Connection | null, otherwise = "The daemon is not running."): void => {
     connection?.client.close();
     const { pid = null, version = null } = connection?.daemon ?? {};
     const socket = hostedDaemon()?.url.href ?? home.socket;
     cli.print({ daemon: { running: connection !== null, pid, version, socket } }, () =>
-      connection
-        ? `The daemon is running: pid ${pid}, version ${version}, on ${socket}.`
-        : "The daemon is not running.",
+      connection ? `The daemon is running: pid ${pid}, version ${version}, on ${socket}.` : otherwise,
     );
   };
-  const stop = async (): Promise<null> => {
+  /** Says whether there was one to stop. */
+  const stop = async (): Promise<boolean> => {
     const found = await findDaemon(home);
     if (found) await stopDaemon(found);
-    return null;
+    return found !== null;
   };
 
   const daemon = program.command("daemon").description("look after foremand, which other commands start by themselves");
@@ -34,7 +33,10 @@ export function addDaemon(program: Command, cli: Invocation): void {
       .action(async () => report(await act()));
   add("status", "say whether it is running; never starts it", () => findDaemon(home));
   add("start", "start it, if it is not running", () => reachDaemon(home));
-  add("stop", "end it; the runs that this interrupts go on at the next start", stop);
+  daemon
+    .command("stop")
+    .description("end it; the runs that this interrupts go on at the next start")
+    .action(async () => report(null, (await stop()) ? "The daemon has stopped." : undefined));
   add("restart", "stop it, and start it again", () => stop().then(() => reachDaemon(home)));
   addService(daemon, cli, stop);
 
