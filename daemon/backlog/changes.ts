@@ -60,9 +60,13 @@ export class Changes {
     });
   }
 
-  editTask(id: string, { description, ...fields }: Fields<"task/edit">): Promise<Task> {
-    const values = { ...fields, description: description === "" ? null : description };
-    return this.folder.change(id, (task) => [...differences(task, values), this.#touch()]);
+  editTask(id: string, { new_id: newId = id, expected, description, ...fields }: Fields<"task/edit">): Promise<Task> {
+    const values = { ...fields, id: newId, description: description === "" ? null : description };
+    const plan = (task: Task): Edit[] => {
+      refuseIfChanged(task, expected, values);
+      return [...differences(task, values), this.#touch()];
+    };
+    return newId === id ? this.folder.change(id, plan) : this.folder.rename(id, newId, plan);
   }
 
   async addChunk({ task_id, chunk_id: id }: ChunkRef, { title, spec, verify }: Fields<"chunk/add">): Promise<Chunk> {
@@ -84,25 +88,17 @@ export class Changes {
     return chunkIn(task, id);
   }
 
-  editChunk(ref: ChunkRef, { verify, ...fields }: Fields<"chunk/edit">): Promise<Chunk> {
-    return this.#changeChunk(ref, (chunk) => differences(chunk, { ...fields, verify: verify === "" ? null : verify }));
-  }
-
-  renameTask(id: string, newId: string): Promise<Task> {
-    return this.folder.rename(id, newId, [{ path: ["id"], value: newId }, this.#touch()]);
-  }
-
-  async renameChunk({ task_id, chunk_id }: ChunkRef, newId: string): Promise<Chunk> {
-    const changed = await this.folder.change(task_id, (task) => {
-      const place = ["chunks", task.chunks.indexOf(chunkIn(task, chunk_id))];
-      refuseIfTaken(task.chunks, { task_id, chunk_id: newId });
-      return [
-        { path: [...place, "id"], value: newId },
-        { path: [...place, "updated_at"], value: this.now },
-        this.#touch(),
-      ];
-    });
-    return chunkIn(changed, newId);
+  editChunk(
+    ref: ChunkRef,
+    { new_id: id = ref.chunk_id, expected, verify, ...fields }: Fields<"chunk/edit">,
+  ): Promise<Chunk> {
+    const values = { ...fields, id, verify: verify === "" ? null : verify };
+    const plan = (chunk: Chunk, task: Task): Edit[] => {
+      refuseIfChanged(chunk, expected, values);
+      if (id !== chunk.id) refuseIfTaken(task.chunks, { task_id: task.id, chunk_id: id });
+      return differences(chunk, values);
+    };
+    return this.#changeChunk(ref, plan, id);
   }
 
   /** Gives a copy of the task's file as it was. Without `chunk_id`, the whole task goes. */
@@ -161,14 +157,18 @@ export class Changes {
   }
 
   /** The paths of `plan`'s edits start at the chunk. */
-  async #changeChunk({ task_id, chunk_id }: ChunkRef, plan: (chunk: Chunk) => Edit[]): Promise<Chunk> {
+  async #changeChunk(
+    { task_id, chunk_id }: ChunkRef,
+    plan: (chunk: Chunk, task: Task) => Edit[],
+    idAfter = chunk_id,
+  ): Promise<Chunk> {
     const changed = await this.folder.change(task_id, (task) => {
       const chunk = chunkIn(task, chunk_id);
       const place = ["chunks", task.chunks.indexOf(chunk)];
-      const edits = [...plan(chunk), this.#touch()].map((edit) => ({ ...edit, path: [...place, ...edit.path] }));
+      const edits = [...plan(chunk, task), this.#touch()].map((edit) => ({ ...edit, path: [...place, ...edit.path] }));
       return [...edits, this.#touch()];
     });
-    return chunkIn(changed, chunk_id);
+    return chunkIn(changed, idAfter);
   }
 
   #touch(): Edit {
@@ -182,6 +182,21 @@ function refuseIfTaken(chunks: readonly Chunk[], { task_id, chunk_id }: ChunkRef
       "chunk_exists",
       `${task_id}/${chunk_id} exists already. Change it with \`foreman chunk edit\`.`,
     );
+}
+
+/** A field that already holds the new value is no clash. */
+function refuseIfChanged<Item extends object>(
+  item: Item,
+  expected: Partial<Record<keyof Item, string>> = {},
+  values: Partial<Item>,
+): void {
+  const textOf = (value: unknown): string => String(value ?? "").trim();
+  const fields = (Object.keys(expected) as (keyof Item & string)[]).filter(
+    (field) => ![expected[field], values[field]].map(textOf).includes(textOf(item[field])),
+  );
+  if (fields.length === 0) return;
+  const message = `The task's file has another ${fields.join(" and ")} than when this edit began. Nothing was saved.`;
+  throw new ForemanError("edit_clash", message, { fields });
 }
 
 function differences<Item extends object>(item: Item, values: Partial<Item>, place: Key[] = []): Edit[] {

@@ -68,10 +68,11 @@ export class TaskFolder {
     });
   }
 
-  /** `edits` must give it the new id. A crash in between leaves a file whose name and id differ, which is reported. */
-  rename(id: string, newId: string, edits: readonly Edit[]): Promise<Task> {
+  /** `plan` must give it the new id. A crash in between leaves a file whose name and id differ, which is reported. */
+  rename(id: string, newId: string, plan: (task: Task) => Edit[]): Promise<Task> {
     return this.#alone(async () => {
-      const edited = withEdits(this.#fileOf(id), (await this.#open(id)).bytes, edits);
+      const { task, bytes } = await this.#open(id);
+      const edited = withEdits(this.#fileOf(id), bytes, plan(task));
       await this.#refuseIfTaken(newId, id);
       await rename(this.#fileOf(id), this.#fileOf(newId));
       await replaceFile(this.#fileOf(newId), edited);

@@ -1,5 +1,6 @@
 import type { backlogMethods } from "../../shared/protocol/methods/backlog.ts";
 import type { Caller } from "../../shared/protocol/methods/params.ts";
+import type { Params, Result } from "../../shared/protocol/methods.ts";
 import { readinessOf } from "../../shared/view/readiness.ts";
 import { startWork, stopWork, workStatus } from "../backlog/active-work.ts";
 import { Changes } from "../backlog/changes.ts";
@@ -34,17 +35,13 @@ export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
     "task/add": async ({ caller, task, ...fields }) => ({
       task: await (await changesOf(caller)).addTask(task, fields),
     }),
-    "task/edit": async ({ caller, task, ...fields }) => ({
-      task: await (await changesOf(caller)).editTask(task, fields),
-    }),
-    ...idHandlers(supervisor),
+    ...editHandlers(supervisor),
     "task/read": async ({ caller, task }) => ({ task: await (await folderOf(caller)).read(task) }),
     "task/list": async ({ caller, status }) => {
       const { tasks, warnings } = await (await folderOf(caller)).list();
       return { tasks: tasks.filter((task) => (status ?? task.status) === task.status), warnings };
     },
     "chunk/add": onChunk(async (changes, ref, fields) => ({ chunk: await changes.addChunk(ref, fields) })),
-    "chunk/edit": onChunk(async (changes, ref, fields) => ({ chunk: await changes.editChunk(ref, fields) })),
     "chunk/clear": onChunk(async (changes, ref, fields) => ({ chunk: await changes.clear(ref, fields) })),
     "chunk/note": onChunk((changes, ref, { body }) => changes.note(ref, body)),
     "decision/add": onChunk((changes, ref, { body }) => changes.decide(ref, body)),
@@ -72,30 +69,35 @@ export function backlogHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
   };
 }
 
-function idHandlers({ host, ledger }: Supervisor): Pick<Handlers, `${"task" | "chunk"}/${"rename" | "remove"}`> {
+/** These may take an id away, which the ledger has a say in. */
+function editHandlers(supervisor: Supervisor): Pick<Handlers, `${"task" | "chunk"}/${"edit" | "rename" | "remove"}`> {
+  const { host, ledger } = supervisor;
   const unless = async (
-    refuse: typeof refuseIfInWork,
+    refuse: typeof refuseIfInWork | null,
     caller: Caller,
     ids: ChunkRef | { task_id: string },
   ): Promise<Changes> => {
-    const { repo_root, repo_key } = await controlRepo({ host, ledger }, caller);
-    await ledger.transact((tx) => refuse(tx, { repo_root, repo_key, ...ids }));
+    const { repo_root, repo_key } = await controlRepo(supervisor, caller);
+    if (refuse) await ledger.transact((tx) => refuse(tx, { repo_root, repo_key, ...ids }));
     return new Changes(new TaskFolder(host, repo_root), host.clock.now().toISOString());
   };
+  const editTask = async ({ caller, task, ...fields }: Params<"task/edit">): Promise<Result<"task/edit">> => {
+    const changes = await unless(fields.new_id ? refuseIfOnRecord : null, caller, { task_id: task });
+    return { task: await changes.editTask(task, fields) };
+  };
+  const editChunk = async ({ caller, ref: text, ...fields }: Params<"chunk/edit">): Promise<Result<"chunk/edit">> => {
+    const ref = parseRef(text);
+    const changes = await unless(fields.new_id ? refuseIfOnRecord : null, caller, ref);
+    return { task_id: ref.task_id, chunk: await changes.editChunk(ref, fields) };
+  };
   return {
-    "task/rename": async ({ caller, task, new_id }) => ({
-      task: await (await unless(refuseIfOnRecord, caller, { task_id: task })).renameTask(task, new_id),
-    }),
+    "task/edit": editTask,
+    "task/rename": editTask,
     "task/remove": async ({ caller, task }) => ({
       copy: await (await unless(refuseIfInWork, caller, { task_id: task })).remove(task),
     }),
-    "chunk/rename": async ({ caller, ref: text, new_id }) => {
-      const ref = parseRef(text);
-      return {
-        task_id: ref.task_id,
-        chunk: await (await unless(refuseIfOnRecord, caller, ref)).renameChunk(ref, new_id),
-      };
-    },
+    "chunk/edit": editChunk,
+    "chunk/rename": editChunk,
     "chunk/remove": async ({ caller, ref: text }) => {
       const ref = parseRef(text);
       return { copy: await (await unless(refuseIfInWork, caller, ref)).remove(ref.task_id, ref.chunk_id) };

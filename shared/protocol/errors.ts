@@ -49,6 +49,7 @@ export const EXIT_CODES = {
   chunk_not_found: 2,
   question_not_found: 2,
   question_already_answered: 2,
+  edit_clash: 2,
   spec_file_read_failed: 2,
   missing_chunk_ref: 2,
   invalid_task_id: 2,
@@ -89,6 +90,7 @@ export const EXIT_CODES = {
   dispatch_workspace_uninspectable: 2,
   dispatch_run_not_finishable: 2,
   dispatch_run_not_mergeable: 2,
+  dispatch_run_not_rebasable: 2,
   dispatch_run_not_cleanupable: 2,
 } as const;
 

@@ -29,6 +29,10 @@ const ChunkIds = z.object({ task_id: z.string(), chunk_id: z.string() });
 const Removed = z.object({ copy: z.string().describe("The task's file as it was, in Foreman's home.") });
 const OneQuestion = ChunkIds.extend({ question: Question, chunk: Chunk });
 
+const Text = z.string().optional();
+const EXPECTED =
+  "What these fields held when the edit began. If one holds something else now, the edit is an `edit_clash`.";
+
 export const backlogMethods = {
   "backlog/init": {
     doc: "Create `.foreman/tasks` in the caller's repository. It may be repeated.",
@@ -47,8 +51,15 @@ export const backlogMethods = {
     result: z.object({ tasks: z.array(Task), warnings: z.array(FileWarning) }),
   },
   "task/edit": {
-    doc: "Change the given fields of a task.",
-    params: OfTask.extend({ title: Words.optional(), description: z.string().optional(), status: Status.optional() }),
+    doc: "Change the given fields of a task, all or none.",
+    params: OfTask.extend({
+      new_id: TaskId.optional().describe("As in `task/rename`."),
+      title: Words.optional(),
+      description: z.string().optional(),
+      status: Status.optional(),
+      expected: z.object({ title: Text, description: Text }).optional().describe(EXPECTED),
+    }),
+    codes: { new_id: "invalid_task_id" },
     result: OneTask,
   },
   "task/rename": {
@@ -75,14 +86,17 @@ export const backlogMethods = {
     result: OneChunk,
   },
   "chunk/edit": {
-    doc: "Change the given fields of a chunk. An empty `verify` takes its gate away.",
+    doc: "Change the given fields of a chunk, all or none. An empty `verify` takes its gate away.",
     params: OfChunk.extend({
+      new_id: ChunkId.optional().describe("As in `chunk/rename`."),
       title: Words.optional(),
       spec: z.string().optional(),
       verify: z.string().trim().optional(),
       status: Status.optional(),
       stage: Stage.optional(),
+      expected: z.object({ title: Text, spec: Text, verify: Text }).optional().describe(EXPECTED),
     }),
+    codes: { new_id: "invalid_chunk_id" },
     result: OneChunk,
   },
   "chunk/clear": {
