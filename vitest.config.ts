@@ -9,7 +9,7 @@ const SLOW = [
   "test/app/without-browser.test.ts",
   "test/backlog/{backlog,task-run}.test.ts",
   "test/demo/demo.test.ts",
-  "test/dispatch/dispatch.test.ts",
+  "test/dispatch/*.test.ts",
   "test/evals/{exam,referee}.test.ts",
   "test/ledger/released.test.ts",
   "test/models/{caching,ollama,providers}.test.ts",

@@ -87,17 +87,19 @@ async function sync(live: Live, frame: Frame, { id: run }: Run): Promise<void> {
 }
 
 async function merge(live: Live, frame: Frame, { id: run }: Run): Promise<void> {
-  const tried = async (dry_run: boolean): Promise<{ into: string; merged: boolean; said: string }> => {
-    const result = await live.call("run/merge", { run, dry_run });
+  const tried = async (
+    how: { dry_run: true } | { into: string },
+  ): Promise<{ into: string; merged: boolean; said: string }> => {
+    const result = await live.call("run/merge", { run, ...how });
     const said = describeMerge(result.run, result.merge);
     if (result.merge.reasons.length > 0) throw new Error(said);
     return { ...result.merge, said };
   };
-  const { into, merged } = await tried(true);
+  const { into, merged } = await tried({ dry_run: true });
   const tidy = (): void =>
     report(
       frame,
-      live.call("run/merge", { run, tick: true, clear: true }),
+      live.call("run/merge", { run, into, tick: true, clear: true }),
       ({ merge }) => describeTidying(merge) || "Nothing was left.",
     );
   if (merged)
@@ -106,7 +108,7 @@ async function merge(live: Live, frame: Frame, { id: run }: Run): Promise<void> 
     text: `Test the merged tree, and then merge into ${into}?`,
     onAnswer: () => {
       frame.say(["quiet", "Testing the merged tree…"]);
-      report(frame, tried(false), ({ said }) => `${said} M again to tidy up.`);
+      report(frame, tried({ into }), ({ said }) => `${said} M again to tidy up.`);
     },
   });
 }

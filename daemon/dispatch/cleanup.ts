@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import type { Cleanup, Dispatch } from "../../shared/protocol/dispatch.ts";
 import type { Params, Result } from "../../shared/protocol/methods.ts";
-import { hasEvent, isTerminal } from "../../shared/view/dispatch-view.ts";
+import { describeCleanup, hasEvent, isTerminal } from "../../shared/view/dispatch-view.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Parts } from "../ledger/parts.ts";
-import { type NamedRepo, record, refusal, standing } from "./context.ts";
+import { eventData, type NamedRepo, record, refusal, standing } from "./context.ts";
 import { dispatchFolder } from "./folder.ts";
 import { inspectFor, recovered, refuseIfLoose, unchangedStep } from "./git-step.ts";
 import { endAgent } from "./keeping.ts";
 import { DispatchRepository } from "./repository.ts";
+import { saveFiles, uncommittedFiles } from "./uncommitted.ts";
 
 type BranchFate = Pick<Cleanup, "branch_deleted" | "branch_delete_skipped_reason">;
 
@@ -16,20 +17,27 @@ export async function cleanup(
   parts: Parts,
   dispatch: Dispatch,
   control: NamedRepo,
-  { caller, force }: Params<"dispatch/cleanup">,
+  { caller, force, dry_run }: Params<"dispatch/cleanup">,
 ): Promise<Result<"dispatch/cleanup">> {
   const { repo } = control;
   const refuse = refusal("dispatch_run_not_cleanupable", dispatch);
   if (!isTerminal(dispatch)) throw refuse("run_status_not_terminal", `${standing(dispatch)}. Finish or stop it first.`);
   const step = await unchangedStep(dispatch, control, refuse);
   const { workspace_path: folder, worktree_branch: branch } = step;
-  const untouched: Cleanup = { ...step, force, workspace_removed: false, ...kept("already_cleaned"), cleaned_at: null };
+  const untouched: Cleanup = {
+    ...step,
+    force,
+    workspace_removed: false,
+    ...kept("already_cleaned"),
+    saved_files: [],
+    saved_in: null,
+    cleaned_at: null,
+  };
   const close = async (outcome: Partial<Cleanup>): Promise<Result<"dispatch/cleanup">> => {
     const done = { ...untouched, workspace_removed: true, ...outcome };
-    const message = `The worktree was removed, and the branch ${done.branch_delete_skipped_reason === "branch_delete_unsafe" ? "kept" : "too"}.`;
     const dispatch_run = await record(parts, dispatch, {
       type: "cleaned_up",
-      message,
+      message: describeCleanup(done),
       data: { ...done, cleaned_at: undefined },
     });
     return { dispatch_run, changed: true, cleanup: { ...done, cleaned_at: dispatch_run.updated_at } };
@@ -43,10 +51,20 @@ export async function cleanup(
     throw refuse("workspace_taken_over", `${successor.id} has taken the worktree over. Clean up after that one.`);
 
   const repository = new DispatchRepository(repo, folder, branch, caller.env);
+  const files = dispatchFolder(parts.host.home, dispatch.id);
+  const findUncommitted = async (): Promise<string[]> => (existsSync(folder) ? uncommittedFiles(repository.own) : []);
+  if (dry_run) {
+    if (existsSync(folder)) await inspectFor(dispatch, caller.env, refuse);
+    const foreseen = { ...untouched, branch_delete_skipped_reason: null, saved_files: await findUncommitted() };
+    return { dispatch_run: dispatch, changed: false, cleanup: foreseen };
+  }
   const keptRefs = `refs/foreman/${dispatch.id}/kept`;
   if (!existsSync(folder) && (hasEvent(dispatch, "cleanup_started") || !(await repository.isLinked()))) {
     await repository.remove(keptRefs);
+    const { saved_files = [], saved_in = null } = eventData<Partial<Cleanup>>(dispatch, "cleanup_started") ?? {};
     return close({
+      saved_files,
+      saved_in,
       ...(await deleteBranch(repo, branch, "branch_state_unknown_after_recovery")),
       ...recovered("cleanup"),
     });
@@ -55,19 +73,22 @@ export async function cleanup(
     // --force also clears Git's record of a worktree whose folder someone has deleted.
     const found = force && !existsSync(folder) ? null : await inspectFor(dispatch, caller.env, refuse);
     if (!found || force) return;
-    refuseIfLoose(dispatch, found.loose_files, refuse, ", or drop it with --force");
+    refuseIfLoose(dispatch, found.loose_files, refuse, ", or set it aside with --force");
     if (dispatch.status === "succeeded" && !(await repo.isAncestor(`refs/heads/${branch}`, "HEAD")))
       throw refuse("branch_not_merged", `${branch} is not merged. Merge it, or pass --force, which keeps the branch.`);
   };
   await check();
-  if (await endAgent(parts.host.clock, dispatchFolder(parts.host.home, dispatch.id))) await check();
+  if (await endAgent(parts.host.clock, files)) await check();
+  const saved_files = await findUncommitted();
+  await saveFiles(repository.own, saved_files, files.saved);
+  const saved = { saved_files, saved_in: saved_files.length > 0 ? files.saved : null };
   await record(parts, dispatch, {
     type: "cleanup_started",
     message: "Removing the worktree.",
-    data: { ...step, force },
+    data: { ...step, force, ...saved },
   });
   await repository.remove(keptRefs);
-  return close({ ...(await deleteBranch(repo, branch, "branch_missing")), changed: true });
+  return close({ ...(await deleteBranch(repo, branch, "branch_missing")), ...saved, changed: true });
 }
 
 function kept(reason: string): BranchFate {

@@ -13,6 +13,8 @@ export interface DispatchFolder {
   sandbox: string;
   started: string;
   exited: string;
+  /** The worktree's uncommitted files, as the cleanup found them. */
+  saved: string;
 }
 
 export interface Order {
@@ -45,5 +47,6 @@ export function dispatchFolder(home: { dispatches: string }, id: string): Dispat
     sandbox: at("sandbox"),
     started: at("started.json"),
     exited: at("exited.json"),
+    saved: at("saved"),
   };
 }

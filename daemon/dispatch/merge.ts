@@ -3,7 +3,7 @@ import type { Params, Result } from "../../shared/protocol/methods.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { shellWord, some } from "../../shared/util/text.ts";
 import { describeDispatchMerge, hasEvent } from "../../shared/view/dispatch-view.ts";
-import { FAST_FORWARD, refuseIfBusy } from "../git/checkout.ts";
+import { FAST_FORWARD, refuseIfBusy, refuseOtherBranch } from "../git/checkout.ts";
 import { isInside } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
 import { eventData, gitFailsAs, type NamedRepo, type Refuse, record, refusal, standing } from "./context.ts";
@@ -20,7 +20,7 @@ export async function merge(
   parts: Parts,
   dispatch: Dispatch,
   control: NamedRepo,
-  { caller, dry_run }: Params<"dispatch/merge">,
+  { caller, into, dry_run }: Params<"dispatch/merge">,
 ): Promise<Result<"dispatch/merge">> {
   const refuse = refusal("dispatch_run_not_mergeable", dispatch);
   if (dispatch.status !== "succeeded")
@@ -30,6 +30,7 @@ export async function merge(
     );
   let merge = await foresee(parts, dispatch, control, { env: caller.env, refuse });
   const { previous_head, merged_sha: tip, worktree_branch, control_branch } = merge;
+  refuseOtherBranch(control_branch, into, (message) => refuse("control_branch_changed", message));
   const unchanged = { dispatch_run: dispatch, changed: false, merge };
   if (dry_run) return unchanged;
   if (merge.outcome === "nothing" && !hasEvent(dispatch, "nothing_to_merge")) {
@@ -115,7 +116,6 @@ async function foresee(
     await refuseSecrets(host, dispatch, { repo, env, base: head, commit: tip }, unfit);
     return ending("mergeable", tip);
   }
-  await repositoryOf(dispatch, env)?.refreshBranches();
-  const rebase = `git -C ${shellWord(step.workspace_path)} rebase ${shellWord(into)}`;
+  const rebase = `foreman dispatch rebase ${dispatch.short_id}`;
   throw refuse("non_fast_forward", `${into} has moved on since the branch point. Rebase, then merge again: ${rebase}`);
 }

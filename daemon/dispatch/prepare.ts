@@ -83,9 +83,20 @@ async function freeSpot(parts: Parts, dispatch: Dispatch, control: NamedRepo, en
     parts.ledger.transact((tx) => tx.dispatches.inWorkspace(workspace_path));
   const isAtWork = (other: Dispatch): boolean => other.status === "running" || isAgentAlive(parts.host.home, other);
 
-  const [shared, own] = [spotFor(dispatch.task_id), spotFor(`${dispatch.task_id}--${dispatch.chunk_id}`)];
+  const lastUserOf = async (spot: Spot): Promise<Dispatch | undefined> =>
+    (await usersOf(spot)).find(({ taken_over_by }) => !taken_over_by);
+  /** A cleanup keeps a branch that has unmerged commits, and no later try is to build on those. */
+  const isGivenUp = async (spot: Spot): Promise<boolean> => {
+    const last = await lastUserOf(spot);
+    return last !== undefined && hasEvent(last, "cleaned_up") && hasUnmergedWork(control.repo, spot, env);
+  };
+
+  const shared = spotFor(dispatch.task_id);
+  const ownName = `${dispatch.task_id}--${dispatch.chunk_id}`;
+  let own = spotFor(ownName);
+  for (let number = 2; await isGivenUp(own); number++) own = spotFor(`${ownName}.${number}`);
   for (const spot of [own, shared]) {
-    const last = (await usersOf(spot)).find(({ taken_over_by }) => !taken_over_by);
+    const last = await lastUserOf(spot);
     const isLeft = last?.chunk_id === dispatch.chunk_id && last.status === "failed" && !hasEvent(last, "cleaned_up");
     if (isLeft && !isAtWork(last) && (await hasUnmergedWork(control.repo, spot, env))) return spot;
   }

@@ -57,11 +57,12 @@ export async function inspect(
   if (repo?.root !== (await realOrSame(workspace_path)))
     throw refuse("workspace_not_git_root", `${workspace_path} is no longer a Git worktree.`);
   const branch = (await repo.git.run(["branch", "--show-current"])) || null;
-  if (branch !== expected_branch)
-    throw refuse(
-      "branch_mismatch",
-      `${workspace_path} is on ${branch ?? "no branch"}. Switch it back to ${expected_branch}.`,
-    );
+  if (branch !== expected_branch) {
+    // Git is on no branch during a rebase, and a switch would strand the rebase's work.
+    await refuseIfBusy(repo, (message) => refuse("branch_mismatch", message));
+    const advice = `Switch it back to ${expected_branch}.`;
+    throw refuse("branch_mismatch", `${workspace_path} is on ${branch ?? "no branch"}. ${advice}`);
+  }
   const obstacle = await repositoryOf(dispatch, env)?.bringBack();
   if (obstacle) throw refuse("branch_mismatch", obstacle);
 

@@ -77,6 +77,16 @@ export async function refuseIfBusy(
   if (operation) throw refuse(`${repo.root} is in the middle of a ${operation}. Finish or abort it first.`);
 }
 
+/** The checkout may have been switched since a person agreed to a merge. */
+export function refuseOtherBranch(
+  checkedOut: string | null,
+  agreed: string | undefined,
+  refuse = (message: string): Error => new ForemanError("invalid_state", message),
+): void {
+  if (agreed !== undefined && checkedOut !== agreed)
+    throw refuse(`The checkout is on ${checkedOut ?? "no branch"} now, and not on ${agreed}. Nothing was merged.`);
+}
+
 /** Paths that are modified, staged or untracked. */
 export async function uncommittedPaths(repo: Repo): Promise<string[]> {
   const entries = await repo.git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);

@@ -9,6 +9,7 @@ import { merge } from "../dispatch/merge.ts";
 import { prepare } from "../dispatch/prepare.ts";
 import { promptFor } from "../dispatch/prompt.ts";
 import { cancel, claim, create } from "../dispatch/queue.ts";
+import { rebase } from "../dispatch/rebase.ts";
 import { start } from "../dispatch/start.ts";
 import { commit, diff, inspect, verify } from "../dispatch/workspace.ts";
 import { feedLog, logPage } from "./feeds.ts";
@@ -59,6 +60,10 @@ export function dispatchHandlers(supervisor: Supervisor): Pick<Handlers, keyof t
     "dispatch/merge": (params) =>
       withWorktrees(supervisor, params, (dispatch, control) => merge(supervisor, dispatch, control, params)).catch(
         gitFailsAs("dispatch_merge_git_failed"),
+      ),
+    "dispatch/rebase": (params) =>
+      withWorktrees(supervisor, params, (dispatch, control) => rebase(supervisor, dispatch, control, params)).catch(
+        lookingFailed,
       ),
     "dispatch/cleanup": (params) =>
       withWorktrees(supervisor, params, (dispatch, control) => cleanup(supervisor, dispatch, control, params)).catch(

@@ -42,6 +42,7 @@ const ORDERS: Partial<Record<Method, string>> = {
   "dispatch/cancel": "cancel a dispatch",
   "dispatch/stop": "stop a dispatch",
   "dispatch/finish": "finish a dispatch",
+  "dispatch/rebase": "rebase a dispatch",
   "dispatch/merge": "merge a dispatch",
   "dispatch/cleanup": "clean up a dispatch",
 };

@@ -31,7 +31,7 @@ export type DispatchEventType =
   | `${"merge" | "cleanup"}_started`
   | `agent_${"launched" | "exited"}`
   | ("queued" | "claimed" | "canceled" | "attempt_prepared" | "prompt_built" | "launch_failed" | "session_attached")
-  | ("start_failed" | "nothing_to_merge")
+  | ("start_failed" | "nothing_to_merge" | "rebased")
   | ("succeeded" | "failed" | "committed" | "verified" | "merged" | "cleaned_up" | "reconciled_failed");
 
 export const DispatchEvent = z.object({
@@ -168,6 +168,10 @@ export const Cleanup = GitStep.extend({
   workspace_removed: z.boolean(),
   branch_deleted: z.boolean(),
   branch_delete_skipped_reason: z.string().nullable(),
+  saved_files: z
+    .array(z.string())
+    .describe("What no commit holds, ignored files included, but no dependency or cache."),
+  saved_in: z.string().nullable().describe("The folder with their copies, which lasts until `foreman gc`."),
   cleaned_at: z.string().nullable(),
 });
 export type Cleanup = z.infer<typeof Cleanup>;

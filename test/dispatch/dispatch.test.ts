@@ -4,43 +4,14 @@ import { expect, onTestFinished, test } from "vitest";
 import { normalizeRemote, repoNameOf } from "../../daemon/git/origin.ts";
 import { openSqlite } from "../../daemon/ledger/sqlite.ts";
 import { readableOutput, readableRest } from "../../shared/view/agent-output.ts";
+import { COMMIT, dispatchingIn, SESSION, WORK } from "../support/dispatching.ts";
 import { claude, standIns } from "../support/stand-ins.ts";
-import { chunk, jsonl, replies, says, shop } from "../support/supervisor.ts";
-import { isAlive, put, sharedWorld, writeFiles } from "../support/world.ts";
+import { chunk, jsonl } from "../support/supervisor.ts";
+import { isAlive, sharedWorld, writeFiles } from "../support/world.ts";
 
 const world = sharedWorld();
 
-/** Names its session and leaves a transcript, as Claude Code does. No hook fires. */
-const SESSION = `id=s-$FOREMAN_DISPATCH_RUN_ID
-echo "{\\"type\\":\\"system\\",\\"session_id\\":\\"$id\\"}"
-${put("$HOME/.claude/projects/p/$id.jsonl", jsonl(says(0, "Go"), replies(1, "m", { input_tokens: 10_000 })).trim())}`;
-const WORK = 'echo done > "$FOREMAN_DISPATCH_CHUNK_ID.txt"\n';
-const COMMIT = "git add -A && git commit -qm Work\n";
-
-async function dispatching(script: string, chunks = [chunk("a"), chunk("b")]) {
-  const place = await shop(world, chunks);
-  const env = { ...standIns(world, { claude: script }).env, FOREMAN_SUMMARIES: "off" };
-  const start = async (ref = "T-1/a") => {
-    const started = await place.call("dispatch/start", { ref, tool: "claude-code" }, env);
-    const id = started.dispatch_run.id;
-    const step = (name: string, params: object = {}) => place.call(`dispatch/${name}`, { run: id, ...params });
-    const reason = (name: string, params?: object) =>
-      step(name, params).then(
-        () => "allowed",
-        ({ details }) => details.reason,
-      );
-    const succeed = () => step("wait").then(() => step("finish", { status: "succeeded" }));
-    return {
-      id,
-      step,
-      reason,
-      succeed,
-      folder: started.workspace.workspace_path,
-      pid: started.dispatch_launch.process_id,
-    };
-  };
-  return { ...place, env, start };
-}
+const dispatching = (script: string, chunks?: object[]) => dispatchingIn(world, script, chunks);
 
 const types = ({ dispatch_run }) => dispatch_run.events.map(({ type }) => type);
 
@@ -125,7 +96,7 @@ test("a worktree that holds unmerged work is not shared, and a merged one is bro
   expect([a.folder, b.folder].map((folder) => path.basename(folder))).toEqual(["T-1", "T-1--b"]);
   await a.step("merge");
   expect(await b.reason("merge")).toBe("non_fast_forward");
-  world.git(b.folder, "rebase", "trunk");
+  expect([(await b.step("rebase")).changed, (await b.step("rebase")).changed]).toEqual([true, false]);
   expect((await b.step("diff", { all: true, mode: "name_only" })).diff.text).toBe("b.txt\n");
   await b.step("merge");
 

@@ -3,10 +3,10 @@ import type { DispatchStage } from "../../../shared/protocol/dispatch.ts";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { ParamsIn } from "../../../shared/protocol/methods.ts";
 import type { Tool } from "../../../shared/protocol/sessions.ts";
-import { describeDispatchMerge } from "../../../shared/view/dispatch-view.ts";
+import { describeCleanup, describeDispatchMerge, foretellCleanup } from "../../../shared/view/dispatch-view.ts";
 import type { Invocation } from "../invocation.ts";
 import { table } from "../terminal.ts";
-import { cleanupText, dispatchStatus } from "../views/dispatch.ts";
+import { dispatchStatus } from "../views/dispatch.ts";
 import { onChunk } from "./chunk.ts";
 import { addLooking, onDispatch } from "./dispatch-looking.ts";
 
@@ -84,11 +84,17 @@ function addEnding(dispatch: Command, cli: Invocation): void {
         dispatchStatus(result, describeDispatchMerge(result.merge)),
       ),
     );
-  onDispatch(dispatch, "cleanup", "remove the worktree, and the branch if it is merged")
-    .option("--force", "also drop uncommitted files; unmerged commits stay on their branch")
-    .action((run: string, { force }: { force?: boolean }) =>
-      cli.show("dispatch/cleanup", { caller: cli.caller, run, force }, (result) =>
-        dispatchStatus(result, cleanupText(result.cleanup)),
+  onDispatch(dispatch, "rebase", "replay the agent's commits on the checked-out branch").action((run: string) =>
+    cli.show("dispatch/rebase", { caller: cli.caller, run }, (result) =>
+      dispatchStatus(result, result.changed ? `It was rebased onto ${result.onto}.` : "It needs no rebase."),
+    ),
+  );
+  onDispatch(dispatch, "cleanup", "remove the worktree, and the branch if it is merged; uncommitted files are saved")
+    .option("--force", "even with loose work; unmerged commits stay on their branch")
+    .option("--dry-run", "only name the files that would be saved")
+    .action((run: string, { force, dryRun }: { force?: boolean; dryRun?: boolean }) =>
+      cli.show("dispatch/cleanup", { caller: cli.caller, run, force, dry_run: dryRun }, (result) =>
+        dispatchStatus(result, (dryRun ? foretellCleanup : describeCleanup)(result.cleanup)),
       ),
     );
   onDispatch(dispatch, "stop", "end a live agent, and fail the dispatch").action((id: string) =>

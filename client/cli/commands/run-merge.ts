@@ -32,7 +32,7 @@ export function addMerge(run: Command, cli: Invocation): void {
     });
 }
 
-async function offerTidying(cli: Invocation, { run }: Result<"run/merge">): Promise<void> {
+async function offerTidying(cli: Invocation, { run, merge: { into } }: Result<"run/merge">): Promise<void> {
   const isComplete = run.status === "complete";
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     const purpose = `To tick the checklist${isComplete ? " and remove the run's branch and refs" : ""}`;
@@ -43,7 +43,7 @@ async function offerTidying(cli: Invocation, { run }: Result<"run/merge">): Prom
   const tick = await confirm(`What is done can be ticked in ${run.checklist_file ?? "the task"}.`);
   const clear = isComplete && (await confirm(`${run.branch} and the run's private refs can be removed.`));
   if (tick || clear)
-    await cli.show("run/merge", { run: run.id, caller: cli.caller, tick, clear }, ({ merge }) =>
+    await cli.show("run/merge", { run: run.id, caller: cli.caller, into, tick, clear }, ({ merge }) =>
       plain(describeTidying(merge)),
     );
 }

@@ -1,4 +1,4 @@
-import type { Cleanup, Dispatch, Workspace } from "../../../shared/protocol/dispatch.ts";
+import type { Dispatch, Workspace } from "../../../shared/protocol/dispatch.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { describeTime } from "../../../shared/view/describe.ts";
 import { hasEvent, hasWorktree, nextCommands, stageOf, warningMark } from "../../../shared/view/dispatch-view.ts";
@@ -69,12 +69,4 @@ export function workspacePage(workspace: Workspace): string {
       ),
     ),
   );
-}
-
-export function cleanupText({ workspace_removed, branch_delete_skipped_reason, worktree_branch }: Cleanup): string {
-  if (!workspace_removed) return "It was cleaned up already.";
-  const isKept = branch_delete_skipped_reason === "branch_delete_unsafe";
-  return isKept
-    ? `The worktree is gone. ${worktree_branch} stays, as it has unmerged commits.`
-    : "The worktree and its branch are gone.";
 }

@@ -8,7 +8,14 @@ import type { Params } from "../../../shared/protocol/methods.ts";
 import type { RunMerge } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
 import { describePlaceholders } from "../../../shared/view/describe.ts";
-import { FAST_FORWARD, nullIfNoRepo, openCheckout, refuseIfBusy, uncommittedPaths } from "../../git/checkout.ts";
+import {
+  FAST_FORWARD,
+  nullIfNoRepo,
+  openCheckout,
+  refuseIfBusy,
+  refuseOtherBranch,
+  uncommittedPaths,
+} from "../../git/checkout.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isInside } from "../../host/files.ts";
 import type { MergeCheck } from "../../ledger/evidence-records.ts";
@@ -45,6 +52,7 @@ export async function merge(
   await refuseIfUnready(services, run);
   const target = await targetOf(run, await checkoutOf(own, caller));
   const { repo, into, head } = target;
+  refuseOtherBranch(into, params.into);
   const outcome = { merged: false, into, commit: head, reasons: [], cleared: [], ticked: [], warnings: [] };
 
   const made = await mergeCommit(repo, run, target);

@@ -14,7 +14,7 @@ import {
 } from "../dispatch.ts";
 import { Verification } from "../run.ts";
 import { Tool } from "../sessions.ts";
-import { Age, InRepo, LogOffset, LogPage, OfChunk, Subscription, WhoAsks, Words } from "./params.ts";
+import { Age, InRepo, Into, LogOffset, LogPage, OfChunk, Subscription, WhoAsks, Words } from "./params.ts";
 
 const Ref = z.object({ run: Words.describe("A dispatch's id, or a unique prefix.") });
 const Order = Ref.extend(InRepo.shape);
@@ -104,12 +104,20 @@ export const dispatchMethods = {
   },
   "dispatch/merge": {
     doc: "Fast-forward the control repo to a succeeded dispatch's branch.",
-    params: Order.extend({ dry_run: z.boolean().default(false) }),
+    params: Order.extend({ into: Into, dry_run: z.boolean().default(false) }),
     result: Changed.extend({ merge: Merge }),
   },
+  "dispatch/rebase": {
+    doc: "Replay the agent's commits on the checked-out branch. After a conflict, all is as it was.",
+    params: Order,
+    result: Changed.extend({ onto: z.string() }),
+  },
   "dispatch/cleanup": {
-    doc: "Remove the worktree, and the branch if it is merged.",
-    params: Order.extend({ force: z.boolean().default(false) }),
+    doc: "Remove the worktree, and the branch if it is merged. Its uncommitted files are saved first.",
+    params: Order.extend({
+      force: z.boolean().default(false),
+      dry_run: z.boolean().default(false).describe("Only name the files that would be saved."),
+    }),
     result: Changed.extend({ cleanup: Cleanup }),
   },
   "dispatch/reconcile": {

@@ -6,6 +6,10 @@ import { Run } from "../run.ts";
 
 export const Path = z.string().startsWith("/", "must be an absolute path");
 export const Words = z.string().trim().min(1, "must not be blank");
+export const Into = Words.optional().describe(
+  "The branch that the user has agreed to. If another is checked out, nothing is merged.",
+);
+
 export const Nothing = z.object({});
 
 /** The daemon starts with a bare environment, so a client sends its own with any work that it asks for. */

@@ -1,7 +1,7 @@
 // Changing a run after its start, and carrying its branch into the user's.
 import * as z from "zod";
 import { Order, RunMerge } from "../run.ts";
-import { CardOrder, Document, OneRun, RunOrder, RunQuery, Words } from "./params.ts";
+import { CardOrder, Document, Into, OneRun, RunOrder, RunQuery, Words } from "./params.ts";
 
 const wording = {
   verify: Words.optional().describe("Its gate, which must fail before the work."),
@@ -75,6 +75,7 @@ export const steeringMethods = {
   "run/merge": {
     doc: "Merge a run's work, and nothing else, into the checked-out branch, once the merged tree has passed the tree check.",
     params: RunOrder.extend({
+      into: Into,
       clear: z.boolean().default(false).describe("Then remove the run's branch and its private refs."),
       tick: z.boolean().default(false).describe("Then tick what has a grade in the checklist file, or in the task."),
       dry_run: z.boolean().default(false).describe("Only name the branch, and make the refusals that need no test."),
