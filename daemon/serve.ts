@@ -27,6 +27,7 @@ import { GitHubFollowers } from "./runs/pull-request/followers.ts";
 import { recover } from "./runs/scheduler/recovery.ts";
 import { Scheduler } from "./runs/scheduler/scheduler.ts";
 import { importOldDatabase } from "./sessions/import-database.ts";
+import { Imports } from "./sessions/imports.ts";
 import { Intake } from "./sessions/intake.ts";
 import { importPast } from "./sessions/past.ts";
 import { servicesAt } from "./wiring.ts";
@@ -44,6 +45,7 @@ function buildParts(home: Home, log: Log): Supervisor {
   return {
     ...services,
     intake,
+    imports: new Imports(services),
     agents: new DispatchedAgents(services, intake),
     followers: new GitHubFollowers(services),
   };
@@ -122,6 +124,7 @@ export async function serve(home: Home, listening: Listening | null, isService: 
       for (const server of servers) server.close();
     });
     services.intake.close();
+    services.imports.close();
     services.agents.close();
     await Promise.all([answered, scheduler.stop(), services.followers.stop()]);
     await host.children.endOrphans();

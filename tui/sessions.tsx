@@ -13,6 +13,7 @@ import {
   describeTime,
   leadingGroups,
 } from "../shared/view/describe.ts";
+import { readableCall } from "../shared/view/tool-call.ts";
 import { useSearch } from "./cursor.ts";
 import { useFrame } from "./frame.tsx";
 import { aligned, type Line, rule, sections, wrapped } from "./lines.tsx";
@@ -102,9 +103,9 @@ function SessionPage({ id, back }: { id: string; back(): void }): ReactNode {
   };
   const calls = (): Line[] =>
     aligned(
-      (session?.tool_calls ?? []).map(({ tool_name, is_error, params_json }) => [
-        is_error ? ["bad", `${tool_name} ✗`] : tool_name,
-        params_json.slice(0, 300),
+      (session?.tool_calls ?? []).map((call) => [
+        call.is_error ? ["bad", `${call.tool_name} ✗`] : call.tool_name,
+        readableCall(call).gist,
       ]),
     );
   const views = [

@@ -1,5 +1,14 @@
 // React's view of `Live`, for the TUI and the console alike.
-import { type Context, createContext, useContext, useEffect, useMemo, useState, useSyncExternalStore } from "react";
+import {
+  type Context,
+  createContext,
+  useContext,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from "react";
 import { ForemanError, messageOf } from "../../shared/protocol/errors.ts";
 import type { RunEvent } from "../../shared/protocol/events.ts";
 import type { Method, Result } from "../../shared/protocol/methods.ts";
@@ -26,8 +35,14 @@ export function useLiveState(): LiveState {
   return useSyncExternalStore(live.subscribe, live.state);
 }
 
+/** Unlike `useLiveState`, it draws nothing again for a run's events. A long page has hundreds of its users. */
+function useConnection(): LiveState["connection"] {
+  const live = useLive();
+  return useSyncExternalStore(live.subscribe, () => live.state().connection);
+}
+
 export function useIsLive(): boolean {
-  return useLiveState().connection === "live";
+  return useConnection() === "live";
 }
 
 export interface Answer<Value> {
@@ -44,24 +59,37 @@ export function useAnswer<M extends Method>(
 ): Answer<Result<M>> {
   const live = useLive();
   // A large answer may itself be why the daemon is silent, so it is not asked for again after that.
-  const isConnected = ["live", "silent"].includes(useLiveState().connection);
+  const isConnected = ["live", "silent"].includes(useConnection());
   const question = JSON.stringify(params);
   const [answer, setAnswer] = useState<Answer<Result<M>> & { question: string }>();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `version` is there to ask again.
+  const askAgain = useRef(() => {});
   useEffect(() => {
     let isWanted = isConnected && question !== "null";
+    let isAsking = false;
+    let isDue = false;
     const settle = (value: Result<M> | null, error: string | null): void =>
       void (isWanted && setAnswer({ question, value, error }));
-    if (isWanted)
-      live.call(method, JSON.parse(question), { mayWait: true }).then(
-        (value) => settle(value, null),
-        // The last answer stays on show, and the question is asked again on the next connection.
-        (error) => ForemanError.from(error).code === "daemon_unreachable" || settle(null, messageOf(error)),
-      );
+    // One call at a time, so that changes which come faster than the answers do not pile up in the daemon.
+    askAgain.current = async () => {
+      isDue = true;
+      if (isAsking) return;
+      isAsking = true;
+      while (isDue && isWanted) {
+        isDue = false;
+        await live.call(method, JSON.parse(question), { mayWait: true }).then(
+          (value) => settle(value, null),
+          // The last answer stays on show, and the question is asked again on the next connection.
+          (error) => ForemanError.from(error).code === "daemon_unreachable" || settle(null, messageOf(error)),
+        );
+      }
+      isAsking = false;
+    };
     return () => {
       isWanted = false;
     };
-  }, [live, method, question, isConnected, version]);
+  }, [live, method, question, isConnected]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these is a reason to ask.
+  useEffect(() => void askAgain.current(), [live, method, question, isConnected, version]);
   return answer?.question === question ? answer : { value: null, error: null };
 }
 

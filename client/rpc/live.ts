@@ -159,7 +159,8 @@ export class Live {
     client.on("running", hear);
     client.on("board", ({ change }) => this.#set({ board: reduceBoard(this.#state.board, change) }));
     this.#client = client;
-    this.#set({ connection: "live", trouble: null, runs });
+    // Another daemon knows nothing of the last one's import.
+    this.#set({ connection: "live", trouble: null, runs, board: { ...this.#state.board, lastImport: null } });
     for (const [subscription, follower] of this.#followers) follower.start(client, subscription).catch(() => {});
     await client.call("events/subscribe", { subscription: "runs", after_seq: seq });
     await this.call("board/subscribe", {}, { mayWait: true });

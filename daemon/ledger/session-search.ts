@@ -1,13 +1,14 @@
 import { type RawBuilder, sql } from "kysely";
 import { allOf } from "./matching.ts";
 
-/** Each word starts one of the session's ids, or is in its folder or a model's name. One prompt, or the summary, holds the rest. */
+/** Each word starts one of the session's ids, or is in its folder or a model's name. One prompt or reply, or the summary, holds the rest. */
 export function matches(text: string): RawBuilder<boolean> {
   const patterns = text.split(/\s+/).map(inAnyCase);
   const holdsRest = (column: string): RawBuilder<boolean> =>
     allOf(patterns.map((word) => sql`(${sql.ref(column)} GLOB ${`*${word}*`} OR session_id IN ${namedBy(word)})`));
   return sql`(${allOf(patterns.map((word) => sql`id IN ${namedBy(word)}`))} OR id IN (
     SELECT session_id FROM prompts WHERE ${holdsRest("content")}
+    UNION SELECT session_id FROM replies WHERE ${holdsRest("content")}
     UNION SELECT session_id FROM summaries WHERE ${holdsRest("summary_md")}))`;
 }
 

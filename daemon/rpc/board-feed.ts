@@ -2,24 +2,25 @@
 
 import type { Task } from "../../shared/protocol/backlog.ts";
 import type { BoardChange } from "../../shared/protocol/board.ts";
+import { isImporting } from "../../shared/view/board-view.ts";
 import { workStatus } from "../backlog/active-work.ts";
 import type { TaskFolder } from "../backlog/task-folder.ts";
 import { watchTasks } from "../backlog/watch.ts";
 import { pause } from "../host/clock.ts";
 import { watchFile } from "../host/files.ts";
-import type { Parts } from "../ledger/parts.ts";
 import { pump } from "./feeds.ts";
+import type { Supervisor } from "./supervisor.ts";
 
 /** An import or a `git pull` changes many things at once, and a view need not redraw for each. */
 const GATHER_MS = 100;
 
 export async function feedBoard(
-  { host, ledger }: Parts,
+  { host, ledger, imports }: Supervisor,
   folder: TaskFolder | null,
   signal: AbortSignal,
   send: (change: BoardChange) => Promise<void>,
 ): Promise<void> {
-  const due = new Set<BoardChange["type"]>(["backlog", "work", "dispatches", "sessions"]);
+  const due = new Set<BoardChange["type"]>(["backlog", "work", "dispatches", "sessions", "import"]);
   /** Null before the first time, when all are sent. */
   let dispatchIds: Set<string> | null = null;
   const backlog = backlogChanges(folder);
@@ -36,7 +37,9 @@ export async function feedBoard(
       if (change.type === "dispatch") dispatchIds?.add(change.id);
       mark(change.type === "dispatch" ? "dispatches" : "sessions");
     });
+    const stopFollowingImports = imports.onProgress(() => mark("import"));
     return () => {
+      stopFollowingImports();
       stopWatching();
       stopListening();
     };
@@ -45,14 +48,16 @@ export async function feedBoard(
     if (type === "backlog") return backlog();
     if (type === "work") return { type, work: await workStatus(host) };
     if (type === "sessions") return { type };
+    if (type === "import") return imports.progress && { type, progress: imports.progress };
     const filter = dispatchIds ? { ids: [...dispatchIds] } : {};
     dispatchIds = new Set();
     return { type, changed: await ledger.transact((tx) => tx.dispatches.list(filter)) };
   };
 
   await pump(signal, listen, async () => {
-    const parts = [...due];
-    due.clear();
+    // Each such change has a view ask for all of its figures again, so an import's are told of once, at its end.
+    const parts = [...due].filter((part) => part !== "sessions" || !isImporting(imports.progress));
+    for (const part of parts) due.delete(part);
     for (const part of parts) {
       const change = await read(part);
       if (change && !signal.aborted) await send(change);

@@ -3,13 +3,12 @@ import type { Session } from "../../shared/protocol/sessions.ts";
 import { link, listCandidates, unlink } from "../sessions/catalog.ts";
 import { guard } from "../sessions/guard.ts";
 import { installHooks, uninstallHooks } from "../sessions/hooks/install.ts";
-import { importPast } from "../sessions/past.ts";
 import { ago, costOf, listSessions } from "../sessions/queries.ts";
 import type { Handlers } from "./session.ts";
 import { current, type Supervisor } from "./supervisor.ts";
 
 export function sessionHandlers(supervisor: Supervisor): Pick<Handlers, keyof typeof sessionMethods> {
-  const { host, ledger, intake } = supervisor;
+  const { host, ledger, intake, imports } = supervisor;
   const read = async (id: string, full: boolean): Promise<Session> => {
     if (full) await intake.addMissingReplies(id);
     return (await ledger.transact((tx) => tx.sessions.list({ ids: [id] }, full)))[0] as Session;
@@ -28,8 +27,12 @@ export function sessionHandlers(supervisor: Supervisor): Pick<Handlers, keyof ty
       return { session: last ? await read(last.id, full) : null };
     }),
     "session/cost": current(supervisor, async (params) => ({ cost: await costOf(supervisor, params) })),
-    "session/import": ({ caller, since }, { signal }) =>
-      importPast(supervisor, { env: caller.env, since: ago(host.clock, since) }, signal),
+    "session/import": async ({ caller, since, wait }) => {
+      const job = imports.run({ env: caller.env, since: ago(host.clock, since) });
+      if (wait) return job;
+      job.catch((err: unknown) => host.log.warn({ err }, "importing past sessions"));
+      return { imported: 0, warnings: [] };
+    },
     "catalog/list": current(supervisor, (params) => listCandidates(supervisor, params)),
     "catalog/link": (params) => link(supervisor, params),
     "catalog/unlink": (params) => unlink(supervisor, params),

@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import PQueue from "p-queue";
 import { messageOf } from "../../shared/protocol/errors.ts";
 import type { Result } from "../../shared/protocol/methods.ts";
-import { Tool } from "../../shared/protocol/sessions.ts";
+import { type ImportProgress, Tool } from "../../shared/protocol/sessions.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { isInside, realOrSame } from "../host/files.ts";
 import type { Parts } from "../ledger/parts.ts";
@@ -22,7 +22,12 @@ export interface Wanted {
   knownOnly?: boolean;
 }
 
-export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSignal): Promise<Result<"session/import">> {
+export async function importPast(
+  parts: Parts,
+  wanted: Wanted,
+  signal: AbortSignal,
+  tell: (progress: Partial<ImportProgress>) => void = () => {},
+): Promise<Result<"session/import">> {
   const { env, since = "", knownOnly = false } = wanted;
   const warnings: string[] = [];
   const unreadable = (file: string) => (error: unknown) => void warnings.push(`${file}: ${messageOf(error)}`);
@@ -31,7 +36,7 @@ export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSign
     for await (const file of candidates(source, env)) {
       const info = await stat(file).catch(unreadable(file));
       const found = info && info.mtime.toISOString() >= since && (await identify(source, file).catch(unreadable(file)));
-      if (found) files.push({ ...found, bornMs: info.birthtimeMs });
+      if (found) tell({ files: files.push({ ...found, bornMs: info.birthtimeMs }) });
     }
   }
   // A parent comes before a fork that does not say it is one.
@@ -43,6 +48,7 @@ export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSign
     knownOnly || first_ts < since || own.some((folder) => isInside(folder, cwd));
   const circumstances = { provenance: provenances(env), skip, warn: (message: string) => void warnings.push(message) };
   const imported = new Set<string>();
+  let filesRead = 0;
   const take = async (file: TranscriptFile): Promise<void> => {
     signal.throwIfAborted();
     if (knownOnly && !(await parts.ledger.transact((tx) => tx.sessions.byKey(file)))) return;
@@ -50,6 +56,7 @@ export async function importPast(parts: Parts, wanted: Wanted, signal: AbortSign
       isFileFault(error) ? unreadable(file.path)(error) : Promise.reject(error),
     );
     if (hasRead) imported.add(`${file.source} ${file.source_session_id}`);
+    tell({ status: "reading", files_read: ++filesRead, imported: imported.size });
   };
   // More files than threads, so that no thread waits while its last piece is stored. Subagents need their parents.
   const queue = new PQueue({ concurrency: THREADS * 4 });

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { FileWarning, Task, WorkStatus } from "./backlog.ts";
 import { Dispatch } from "./dispatch.ts";
+import { ImportProgress } from "./sessions.ts";
 
 export const BoardChange = z.discriminatedUnion("type", [
   z.object({
@@ -15,5 +16,6 @@ export const BoardChange = z.discriminatedUnion("type", [
   z.object({ type: z.literal("work"), work: WorkStatus }),
   z.object({ type: z.literal("dispatches"), changed: z.array(Dispatch) }),
   z.object({ type: z.literal("sessions") }).describe("Sessions, their links or a chunk's proof changed."),
+  z.object({ type: z.literal("import"), progress: ImportProgress }),
 ]);
 export type BoardChange = z.infer<typeof BoardChange>;

@@ -106,3 +106,14 @@ export const Stop = z.object({
   env: z.record(z.string(), z.string()),
 });
 export type Stop = z.infer<typeof Stop>;
+
+/** How far the daemon's latest import of past transcripts has come. */
+export const ImportProgress = z.object({
+  started_at: z.string(),
+  status: z.enum(["searching", "reading", "done", "failed"]),
+  files: z.number().describe("Found so far."),
+  files_read: z.number(),
+  imported: z.number().describe("Sessions that were new, or had grown."),
+  warnings: z.array(z.string()).describe("Once it has ended. After a failure, the last one is its cause."),
+});
+export type ImportProgress = z.infer<typeof ImportProgress>;

@@ -1,5 +1,6 @@
 // A dispatched agent prints one JSON event a line. This gives a person the gist of each.
 import { oneLine } from "../util/text.ts";
+import { gistOfInput } from "./tool-call.ts";
 
 interface Part {
   type?: string;
@@ -49,7 +50,7 @@ function gistOf({ type, message, item, is_error, result, error }: AgentEvent): s
 function describe({ type, text = "", name, input = {}, command, changes = [], message }: Part): string[] {
   const action = (words: string): string[] => [`→ ${oneLine(words, 200)}`];
   if (type === "text" || type === "agent_message") return [text];
-  if (type === "tool_use") return action(`${name} ${input.command ?? input.file_path ?? JSON.stringify(input)}`);
+  if (type === "tool_use") return action(`${name} ${gistOfInput(input)}`);
   if (type === "command_execution") return action(command ?? "");
   if (type === "file_change") return action(`edit ${changes.map(({ path }) => path).join(", ")}`);
   return type === "error" ? [`! ${message}`] : [];

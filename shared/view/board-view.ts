@@ -2,6 +2,7 @@
 import type { FileWarning, Task, WorkStatus } from "../protocol/backlog.ts";
 import type { BoardChange } from "../protocol/board.ts";
 import type { Dispatch } from "../protocol/dispatch.ts";
+import type { ImportProgress } from "../protocol/sessions.ts";
 
 export interface Board {
   /** Null until the first change has come. */
@@ -11,9 +12,15 @@ export interface Board {
   dispatches: Dispatch[];
   /** Rises when sessions change. There are too many to hold, so a view reads again the ones that it shows. */
   sessionsVersion: number;
+  /** Null if this daemon has imported nothing. */
+  lastImport: ImportProgress | null;
 }
 
-export const EMPTY_BOARD: Board = { backlog: null, work: null, dispatches: [], sessionsVersion: 0 };
+export const EMPTY_BOARD: Board = { backlog: null, work: null, dispatches: [], sessionsVersion: 0, lastImport: null };
+
+export function isImporting(progress: ImportProgress | null): boolean {
+  return progress?.status === "searching" || progress?.status === "reading";
+}
 
 export function reduceBoard(board: Board, change: BoardChange): Board {
   switch (change.type) {
@@ -31,6 +38,8 @@ export function reduceBoard(board: Board, change: BoardChange): Board {
     }
     case "sessions":
       return { ...board, sessionsVersion: board.sessionsVersion + 1 };
+    case "import":
+      return { ...board, lastImport: change.progress };
   }
 }
 

@@ -1,7 +1,7 @@
 // The words that every view uses for a run's figures and states.
 
 import type { Card, Run, RunRequirement, Usage } from "../protocol/run.ts";
-import type { Cost, CostGroup, Session, SessionUsage } from "../protocol/sessions.ts";
+import type { Cost, CostGroup, ImportProgress, Session, SessionUsage } from "../protocol/sessions.ts";
 import { count, some } from "../util/text.ts";
 import { GRADES, hasLanded, hasPlaceholders, isOutdated, wantedRequirements } from "./run-view.ts";
 import { stateOfRequirement } from "./standing.ts";
@@ -50,6 +50,12 @@ export function sessionFacts(session: Session): Record<string, string | null> {
     Tokens: usage && describeSessionTokens(usage),
     Cost: usage && describeSessionCost(usage),
   };
+}
+
+export function describeImportProgress({ status, files, files_read }: ImportProgress): string {
+  return status === "searching"
+    ? `Looking for transcripts: ${files} so far`
+    : `Importing: ${files_read} of ${count(files, "transcript")}`;
 }
 
 export function describeImport(imported: number): string {
@@ -144,6 +150,13 @@ export function describeDuration(ms: number): string {
   const minutes = Math.floor(seconds / 60);
   if (minutes >= 48 * 60) return `${Math.floor(minutes / 1440)}d ${Math.floor(minutes / 60) % 24}h`;
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function describeAttempts({ attempts }: Card): string {
+  const history = attempts.map(({ outcome, reasons: [reason] }) =>
+    reason && reason.code !== outcome ? `${outcome ?? "under way"} (${reason.code})` : (outcome ?? "under way"),
+  );
+  return count(attempts.length, "attempt") + (history.length > 0 ? `: ${history.join(", ")}` : "");
 }
 
 /** A card's grade or, without one, where it stands in a few words. */

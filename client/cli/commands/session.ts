@@ -2,9 +2,10 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { ParamsIn } from "../../../shared/protocol/methods.ts";
 import { localTimeZone } from "../../../shared/util/days.ts";
-import { describeImport } from "../../../shared/view/describe.ts";
+import { isImporting } from "../../../shared/view/board-view.ts";
+import { describeImport, describeImportProgress } from "../../../shared/view/describe.ts";
 import type { Invocation } from "../invocation.ts";
-import { paint, paragraphs } from "../terminal.ts";
+import { IS_LIVE, paint, paragraphs } from "../terminal.ts";
 import { costTable, sessionPage, sessionTable } from "../views/sessions.ts";
 
 type ListFlags = Omit<ParamsIn<"session/list">, "caller">;
@@ -67,10 +68,27 @@ export function addSession(program: Command, cli: Invocation): void {
     .description("read past transcripts of both tools; it may be repeated")
     .option(...SINCE)
     .action(async ({ since }: { since?: string }) => {
-      const result = await cli.call("session/import", { caller: cli.caller, since });
+      const clearProgress = IS_LIVE && !cli.json ? await showImportProgress(cli) : undefined;
+      const result = await cli.call("session/import", { caller: cli.caller, since }).finally(clearProgress);
       for (const warning of result.warnings) cli.warn(warning);
       cli.print(result, () => describeImport(result.imported));
     });
+}
+
+/** Gives a way to take it off the screen. */
+async function showImportProgress(cli: Invocation): Promise<() => void> {
+  const { default: live } = await import("log-update");
+  let isShown = true;
+  (await cli.client()).on("board", ({ change }) => {
+    if (isShown && change.type === "import" && isImporting(change.progress))
+      live(describeImportProgress(change.progress));
+  });
+  await cli.call("board/subscribe", { caller: cli.caller, subscription: "board" });
+  return () => {
+    isShown = false;
+    live.clear();
+    live.done();
+  };
 }
 
 async function list(cli: Invocation, flags: ListFlags): Promise<void> {

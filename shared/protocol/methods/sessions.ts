@@ -97,8 +97,12 @@ export const sessionMethods = {
     result: z.object({ cost: Cost }),
   },
   "session/import": {
-    doc: "Read the caller's past transcripts of both tools, and return when they are stored.",
-    params: z.object({ caller: Caller, since: Age.optional() }),
+    doc: "Read the caller's past transcripts of both tools. The import goes on without its caller, and `board/subscribe` tells how far it is.",
+    params: z.object({
+      caller: Caller,
+      since: Age.optional(),
+      wait: z.boolean().default(true).describe("False returns at once, with nothing counted."),
+    }),
     result: z.object({
       imported: z.number().describe("Sessions that were new, or had grown."),
       warnings: z.array(z.string()),
