@@ -44,6 +44,13 @@ const targets = {
     ...commonJs,
     minify: true,
   },
+  // The console's report, drawn in Node for `run report --html`.
+  report: {
+    entryPoints: { report: "client/web/report/for-cli.ts" },
+    ...commonJs,
+    minify: true,
+    define: { ...commonJs.define, "process.env.NODE_ENV": '"production"' },
+  },
   // Ink cannot be CommonJS, as it awaits at the top level.
   tui: {
     entryPoints: { tui: "tui/main.tsx" },

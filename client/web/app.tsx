@@ -8,6 +8,7 @@ import { DispatchesPage } from "./backlog/dispatches.tsx";
 import { HealthPage } from "./health.tsx";
 import { Button, Chip, Empty } from "./parts/basics.tsx";
 import { OfflineBanner } from "./parts/offline.tsx";
+import { ReportPage } from "./report/page.tsx";
 import { href, useRoute, useScrollMemory } from "./route.ts";
 import { NewRunPage } from "./runs/new-run.tsx";
 import { RunPage } from "./runs/run.tsx";
@@ -17,7 +18,7 @@ import { SessionsPage } from "./sessions/sessions.tsx";
 
 /** Each with the first parts of the routes that belong to it. */
 const SECTIONS = {
-  Runs: ["runs", "", "run", "new"],
+  Runs: ["runs", "", "run", "report", "new"],
   Backlog: ["backlog", "task", "chunk"],
   Dispatches: ["dispatches", "dispatch"],
   Sessions: ["sessions", "session"],
@@ -30,6 +31,7 @@ function pageFor([name = "", first = "", second]: string[]): ReactNode {
     runs: <RunsPage />,
     new: <NewRunPage />,
     run: <RunPage key={first} id={first} cardId={second} />,
+    report: <ReportPage key={first} id={first} />,
     backlog: <BacklogPage />,
     task: <TaskPage key={first} id={first} />,
     chunk: <ChunkPage key={`${first}/${second}`} taskId={first} id={second ?? ""} />,
@@ -107,7 +109,7 @@ function ThemeButton(): ReactNode {
     localStorage.setItem("theme", theme);
   }, [theme]);
   return (
-    <Button onClick={() => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length] ?? "auto")}>
+    <Button mayRepeat onClick={() => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length] ?? "auto")}>
       Theme: {theme}
     </Button>
   );

@@ -40,14 +40,22 @@ export async function connect(): Promise<Client> {
   });
 }
 
-export async function download(pathname: string, name: string): Promise<void> {
+export async function fetchGuarded(pathname: string): Promise<Response> {
   const response = await fetch(guarded(pathname));
   if (response.status === 401) throw new Error(OLD_TOKEN);
   if (!response.ok) {
     const body = await response.json().catch(() => null);
     throw new Error(body?.error?.message ?? `The download failed with HTTP ${response.status}.`);
   }
-  const href = URL.createObjectURL(await response.blob());
+  return response;
+}
+
+export async function download(pathname: string, name: string): Promise<void> {
+  save(await (await fetchGuarded(pathname)).blob(), name);
+}
+
+export function save(content: Blob, name: string): void {
+  const href = URL.createObjectURL(content);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }

@@ -18,6 +18,7 @@ import { rulesOf } from "../planning/validate.ts";
 import { verifyTree } from "../proof/verify.ts";
 import { localChecker } from "../runs/commands/checker.ts";
 import { estimateChecklist, estimateRun } from "../runs/estimate/estimate.ts";
+import { accountOf } from "../runs/evidence/account.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
 import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
 import { exportCommit } from "../runs/evidence/export.ts";
@@ -95,7 +96,7 @@ function readingHandlers(
   services: Services,
 ): Pick<
   Handlers,
-  `run/${"list" | "read" | "plan" | "report" | "export" | "audit" | "diff" | "picture"}` | "plan/check"
+  `run/${"list" | "read" | "plan" | "report" | "account" | "export" | "audit" | "diff" | "picture"}` | "plan/check"
 > {
   const { ledger } = services;
   return {
@@ -118,6 +119,9 @@ function readingHandlers(
     "run/read": ({ run }) => snapshot(services, run),
     "run/report": async ({ run, caller }) => ({
       report: await reportOf(ledger, (await find(services, run, caller)).id),
+    }),
+    "run/account": async ({ run, caller }) => ({
+      account: (await accountOf(ledger, (await find(services, run, caller)).id)).account,
     }),
     "run/plan": async (params) => {
       const run = await find(services, params.run);

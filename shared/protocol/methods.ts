@@ -29,6 +29,7 @@ import { sessionMethods } from "./methods/sessions.ts";
 import { steeringMethods } from "./methods/steering.ts";
 import { RunOptions } from "./options.ts";
 import { Plan } from "./plan.ts";
+import { RunAccount } from "./report.ts";
 import { Audit, Run, Verification } from "./run.ts";
 import { RunningCommand } from "./running.ts";
 import { Trial } from "./trial.ts";
@@ -262,6 +263,11 @@ export const methods = {
     params: RunQuery,
     result: z.object({ report: z.string() }),
   },
+  "run/account": {
+    doc: "Give what a report adds to a run's state: what needs a reviewer's eye, and what each card did.",
+    params: RunQuery,
+    result: z.object({ account: RunAccount }),
+  },
   "run/pr": {
     doc: "Push a run's branch, and open a pull request with its report, through `gh`.",
     params: RunOrder.extend({
@@ -288,7 +294,11 @@ export const methods = {
   },
   "card/diff": {
     doc: "Show each commit that a card has landed, and its last work that has not. It is empty before there is any, and in computer mode.",
-    params: RunRef.extend({ card: Words, attempt: z.number().optional().describe("Show this attempt's work.") }),
+    params: RunRef.extend({
+      card: Words,
+      attempt: z.number().optional().describe("Show this attempt's work."),
+      landed: z.boolean().default(false).describe("Leave out work that has not landed, and may hold a secret."),
+    }),
     result: z.object({ commit: z.string().nullable(), diff: z.string() }),
   },
   "tree/verify": {

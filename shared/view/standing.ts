@@ -54,6 +54,16 @@ export function stateOfRequirement({
   return dropped ? "dropped" : placeholder ? "placeholder" : (proof ?? "open");
 }
 
+export const MEANINGS: Record<ReturnType<typeof stateOfRequirement>, string> = {
+  proven: "The gate fails without the change, and passes with it.",
+  checked: "The gate passes, but no test was shown to fail without the change.",
+  judged: "No gate or walkthrough showed it, and there is only the verifier's opinion.",
+  accepted: "A person overrode the verdict.",
+  placeholder: "The scripted model wrote only placeholders.",
+  dropped: "Taken out by a person.",
+  open: "There is no proof.",
+};
+
 export type RunOrder =
   "stop" | "cancel" | "resume" | "approve" | "archive" | "add" | "note" | "sync" | "rebase" | "merge";
 export type CardOrder = "retry" | "answer" | "accept" | "note" | "redo";

@@ -9,20 +9,25 @@ const browser = await chromium.launch({
 });
 afterAll(() => browser.close());
 
-/** Fails the test on a script error, a dialog, or a request to anywhere but the listener. */
-export async function openConsole(world: World, options?: ExecOptions, timezoneId?: string) {
-  const server = world.spawn("foreman", ["ui", "--no-browser", "--port", "0"], options);
-  const { ui } = JSON.parse((await server.printed(/.*\n/))[0]);
+/** Fails the test on a script error, a dialog, or a request to an address that is not expected. */
+export async function openPage(isExpected: (url: string) => boolean, timezoneId?: string) {
   const page = await browser.newPage({ timezoneId });
   // One wait may last a whole demo, on a machine that other tests keep busy.
-  page.setDefaultTimeout(400_000);
+  page.setDefaultTimeout(Number(process.env.PAGE_WAIT ?? 400_000));
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message)).on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("request", (request) => new URL(request.url()).port === String(ui.port) || faults.push(request.url()));
+  page.on("request", (request) => isExpected(request.url()) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);
   });
+  return page;
+}
+
+export async function openConsole(world: World, options?: ExecOptions, timezoneId?: string) {
+  const server = world.spawn("foreman", ["ui", "--no-browser", "--port", "0"], options);
+  const { ui } = JSON.parse((await server.printed(/.*\n/))[0]);
+  const page = await openPage((url) => new URL(url).port === String(ui.port), timezoneId);
   await page.goto(ui.url);
   const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
   const follow = (name: string | RegExp) => page.getByRole("link", { name }).first().click();

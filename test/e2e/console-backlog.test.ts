@@ -67,9 +67,9 @@ test.each([
   await confirm("Merge");
   await sees("was merged into trunk");
   await press("Clean up");
-  await sees("These uncommitted files are lost: .env.");
+  await sees("are saved in Foreman's home first: .env.");
   await press("Confirm");
-  await sees("The worktree was removed, and the branch too.");
+  await sees("The worktree and its branch are gone.");
   expect([
     world.git(repo, "show", "--name-only", "--format="),
     (await call("dispatch/list")).dispatch_runs.length,

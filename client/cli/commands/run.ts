@@ -12,6 +12,7 @@ import { watchRun } from "../watch.ts";
 import { addEstimate, estimateBeforeApproval } from "./estimate.ts";
 import { addLogs } from "./logs.ts";
 import { printPlan } from "./plan.ts";
+import { addReport } from "./report.ts";
 import { addChanges } from "./run-changes.ts";
 import { addMerge } from "./run-merge.ts";
 import { addOrders, onRun } from "./run-orders.ts";
@@ -68,9 +69,7 @@ function addResults(run: Command, cli: Invocation): void {
     .action(async (id: string, { output }: { output?: string }) =>
       printPlan(cli, await cli.call("run/plan", { run: id }), output),
     );
-  onRun(run, "report", "print the evidence as Markdown, for a pull request").action((id: string) =>
-    cli.show("run/report", { run: id, caller: cli.caller }, ({ report }) => plain(report)),
-  );
+  addReport(run, cli);
   onRun(run, "diff", "show what has landed: all of it, or for one card or requirement")
     .argument("[card-or-requirement]")
     .action((id: string, of: string | undefined) =>

@@ -17,13 +17,14 @@ import {
   Link,
   Notice,
   Panel,
-  Prose,
   Row,
   Rows,
 } from "../parts/basics.tsx";
 import { Select } from "../parts/controls.tsx";
 import { useKept } from "../parts/kept.ts";
-import { OrderButton, useOrdering } from "../parts/orders.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { useOrdering } from "../parts/ordering.ts";
+import { OrderButton } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
 import { AddTask, TaskForms } from "./forms.tsx";
 
@@ -162,7 +163,7 @@ function TaskView({ task }: { task: Task }): ReactNode {
         main={rows.length > 0 ? <Rows>{rows}</Rows> : <Empty title="No chunks yet" />}
         side={
           <Panel title="About">
-            <Prose text={task.description} />
+            <Markdown text={task.description} />
             <Select
               label="Status"
               value={task.status}

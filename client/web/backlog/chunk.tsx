@@ -9,7 +9,9 @@ import { useAnswer, useLive, useLiveState, useReviewVersion } from "../../rpc/li
 import { Chip, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { Select } from "../parts/controls.tsx";
 import { useKept } from "../parts/kept.ts";
-import { OrderButton, TextOrder, useOrdering } from "../parts/orders.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { useOrdering } from "../parts/ordering.ts";
+import { OrderButton, TextOrder } from "../parts/orders.tsx";
 import { go, href } from "../route.ts";
 import { STATUSES, WithTask } from "./backlog.tsx";
 import { useIsHere } from "./chunk-link.tsx";
@@ -73,7 +75,7 @@ function Discussion({ name: ref, chunk }: OfChunk): ReactNode {
   return (
     <>
       <Panel title="Spec">
-        <Prose text={chunk.spec} empty="It has none." />
+        <Markdown text={chunk.spec} empty="It has none." />
         <Facts values={{ Gate: chunk.verify && <Code>{chunk.verify}</Code> }} />
       </Panel>
       <Panel title="Questions">

@@ -1,16 +1,16 @@
 // What a person can order of a dispatch.
 import type { ReactNode } from "react";
 import type { Dispatch, Workspace } from "../../../shared/protocol/dispatch.ts";
-import { some } from "../../../shared/util/text.ts";
 import {
   awaitsReview,
+  badExitOf,
   describeDispatchMerge,
+  foretellCleanup,
   hasEvent,
   hasWorktree,
   isTerminal,
 } from "../../../shared/view/dispatch-view.ts";
-import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
-import { Failure, Prose } from "../parts/basics.tsx";
+import { useLive } from "../../rpc/live-hooks.ts";
 import { OrderButton } from "../parts/orders.tsx";
 
 interface OfDispatch {
@@ -27,9 +27,9 @@ export function DispatchOrders({ dispatch, workspace }: OfDispatch): ReactNode {
     if (!passed)
       throw new Error(reasons.map(({ code, message }) => `${code.replaceAll("_", " ")}: ${message}`).join("\n"));
   };
-  const merge = async (): Promise<void> => {
-    const { merge } = await live.call("dispatch/merge", ofDispatch);
-    if (merge.outcome === "nothing") throw new Error(describeDispatchMerge(merge));
+  const rebase = async (): Promise<string> => {
+    const { changed, onto } = await live.call("dispatch/rebase", ofDispatch);
+    return changed ? `It stands on ${onto} now. Verify it again before you merge.` : "It needs no rebase.";
   };
   return (
     <>
@@ -45,9 +45,10 @@ export function DispatchOrders({ dispatch, workspace }: OfDispatch): ReactNode {
         <OrderButton label="Commit loose work" order={() => live.call("dispatch/commit", ofDispatch)} />
       )}
       {(dispatch.status === "running" || dispatch.status === "claimed") && <OpenOrders dispatch={dispatch} />}
-      {dispatch.status === "succeeded" && isUnmerged && (
-        <OrderButton label="Merge" kind="primary" warning={<MergePreview dispatch={dispatch} />} order={merge} />
+      {isUnmerged && (dispatch.status === "succeeded" || awaitsReview(dispatch)) && (
+        <OrderButton label="Rebase" order={rebase} />
       )}
+      {dispatch.status === "succeeded" && isUnmerged && <MergeButton dispatch={dispatch} />}
       {isTerminal(dispatch) && hasWorktree(dispatch) && <CleanUp dispatch={dispatch} workspace={workspace} />}
     </>
   );
@@ -56,6 +57,7 @@ export function DispatchOrders({ dispatch, workspace }: OfDispatch): ReactNode {
 function OpenOrders({ dispatch }: { dispatch: Dispatch }): ReactNode {
   const live = useLive();
   const ofDispatch = { run: dispatch.id };
+  const badExit = badExitOf(dispatch);
   const isLaunched = hasEvent(dispatch, "agent_launched");
   const launch = async (): Promise<void> => {
     if (dispatch.status === "claimed") await live.call("dispatch/prepare", ofDispatch);
@@ -92,8 +94,8 @@ function OpenOrders({ dispatch }: { dispatch: Dispatch }): ReactNode {
       {dispatch.attempts.at(-1)?.session_id && (
         <OrderButton
           label="Finish as succeeded"
-          kind="primary"
-          warning="That is final. Nothing is merged yet."
+          kind={badExit ? "plain" : "primary"}
+          warning={`${badExit ? `The agent ${badExit}. ` : ""}That is final. Nothing is merged yet.`}
           order={() => live.call("dispatch/finish", { ...ofDispatch, status: "succeeded" })}
         />
       )}
@@ -101,29 +103,39 @@ function OpenOrders({ dispatch }: { dispatch: Dispatch }): ReactNode {
   );
 }
 
-function MergePreview({ dispatch }: { dispatch: Dispatch }): ReactNode {
-  const { value, error } = useAnswer("dispatch/merge", { run: dispatch.id, dry_run: true });
-  if (value?.merge.outcome === "nothing")
-    return <Prose text="The agent left no commit, so there is nothing to merge." />;
-  return value ? <Prose text={describeDispatchMerge(value.merge)} /> : <Failure error={error} />;
+function MergeButton({ dispatch: { id: run } }: { dispatch: Dispatch }): ReactNode {
+  const live = useLive();
+  return (
+    <OrderButton
+      label="Merge"
+      kind="primary"
+      preview={{
+        ask: () => live.call("dispatch/merge", { run, dry_run: true }),
+        show: ({ merge }) =>
+          merge.outcome === "nothing"
+            ? "The agent left no commit, so there is nothing to merge."
+            : describeDispatchMerge(merge),
+      }}
+      order={async (_typed, _edits, shown) => {
+        const { merge } = await live.call("dispatch/merge", { run, into: shown.merge.control_branch ?? undefined });
+        if (merge.outcome === "nothing") throw new Error(describeDispatchMerge(merge));
+      }}
+    />
+  );
 }
 
 function CleanUp({ dispatch, workspace }: OfDispatch): ReactNode {
   const live = useLive();
-  const loose = workspace?.loose_files ?? [];
-  const secrets =
-    workspace?.untracked_files.filter((file) => /(^|\/)\.env\b/.test(file) && !file.includes("node_modules/")) ?? [];
-  const lost = [...new Set([...loose, ...secrets])];
+  const isSettled = hasEvent(dispatch, "merged") && workspace?.loose_files.length === 0;
   return (
     <OrderButton
       label="Clean up"
-      kind={hasEvent(dispatch, "merged") && loose.length === 0 ? "primary" : "danger"}
-      warning={`The worktree is removed.${lost.length > 0 ? ` These uncommitted files are lost: ${some(lost)}.` : ""} Its branch is deleted only if it is merged.`}
-      fields={
-        loose.length > 0 || !hasEvent(dispatch, "merged") || !workspace
-          ? { force: { label: "Even with uncommitted or unmerged work", type: "box" } }
-          : undefined
-      }
+      kind={isSettled ? "primary" : "danger"}
+      preview={{
+        ask: () => live.call("dispatch/cleanup", { run: dispatch.id, dry_run: true }),
+        show: ({ cleanup }) => foretellCleanup(cleanup),
+      }}
+      fields={isSettled ? undefined : { force: { label: "Even with uncommitted or unmerged work", type: "box" } }}
       order={({ force }) => live.call("dispatch/cleanup", { run: dispatch.id, force: Boolean(force) })}
     />
   );

@@ -2,12 +2,13 @@ import { type ReactNode, useState } from "react";
 import type { Dispatch, Workspace } from "../../../shared/protocol/dispatch.ts";
 import { plain } from "../../../shared/util/text.ts";
 import { describeSessionCost, describeTime } from "../../../shared/view/describe.ts";
-import { awaitsReview, hasEvent, hasWorktree, stageOf } from "../../../shared/view/dispatch-view.ts";
-import { useAnswer, useLiveState, useLog } from "../../rpc/live-hooks.ts";
+import { awaitsReview, badExitOf, hasEvent, hasWorktree, stageOf } from "../../../shared/view/dispatch-view.ts";
+import { useAnswer, useLive, useLiveState, useLog } from "../../rpc/live-hooks.ts";
 import { Button, Code, Columns, Empty, Facts, Failure, Heading, Link, Notice, Panel } from "../parts/basics.tsx";
+import { OrderButton } from "../parts/orders.tsx";
 import { Diff, Log } from "../parts/output.tsx";
 import { href } from "../route.ts";
-import { ChunkLink } from "./chunk-link.tsx";
+import { ChunkLink, useIsHere } from "./chunk-link.tsx";
 import { DispatchOrders } from "./dispatch-orders.tsx";
 import { StageChip } from "./dispatches.tsx";
 
@@ -36,9 +37,7 @@ function DispatchView({ dispatch }: { dispatch: Dispatch }): ReactNode {
       >
         <DispatchOrders dispatch={dispatch} workspace={value?.workspace} />
       </Heading>
-      {awaitsReview(dispatch) && (
-        <Notice tone="notable" title="The agent has exited. Read its changes, verify them, and give your verdict." />
-      )}
+      <Outlook dispatch={dispatch} />
       {dispatch.warnings && <Notice tone="notable" title={dispatch.warnings.join("\n\n")} />}
       {attempt?.error_message && <Notice tone="bad" title={attempt.error_message} />}
       <Failure error={stageOf(dispatch)[1] === "did not start" ? dispatch.events.at(-1)?.message : null} />
@@ -94,6 +93,38 @@ function DispatchView({ dispatch }: { dispatch: Dispatch }): ReactNode {
         }
       />
     </>
+  );
+}
+
+/** What the reader should do next. */
+function Outlook({ dispatch }: { dispatch: Dispatch }): ReactNode {
+  const badExit = badExitOf(dispatch);
+  if (hasEvent(dispatch, "merged")) return <AfterMerge dispatch={dispatch} />;
+  if (!awaitsReview(dispatch)) return null;
+  return badExit ? (
+    <Notice tone="bad" title={`The agent ${badExit}, so its work may be unfinished. Its output says why.`} />
+  ) : (
+    <Notice tone="notable" title="The agent has exited. Read its changes, verify them, and give your verdict." />
+  );
+}
+
+function AfterMerge({ dispatch }: { dispatch: Dispatch }): ReactNode {
+  const live = useLive();
+  const { task_id, chunk_id, control_repo_root } = dispatch;
+  const tasks = useLiveState().board.backlog?.tasks ?? [];
+  const task = useIsHere()(control_repo_root) ? tasks.find(({ id }) => id === task_id) : undefined;
+  const isOpen = task?.chunks.some(({ id, status }) => id === chunk_id && status !== "done");
+  const next = task?.chunks.find((chunk) => chunk.id !== chunk_id && chunk.status !== "done");
+  const markDone = (): Promise<unknown> => live.call("chunk/edit", { ref: `${task_id}/${chunk_id}`, status: "done" });
+  return (
+    <Notice tone="good" title="It is merged, and nothing was pushed.">
+      {hasWorktree(dispatch) && <p>“Clean up” removes its worktree.</p>}
+      <div className="flex flex-wrap items-center gap-3 empty:hidden">
+        {isOpen && <OrderButton label="Mark the chunk as done" kind="primary" order={markDone} />}
+        {next && <Link href={href("chunk", task_id, next.id)}>Next chunk: {plain(next.title)}</Link>}
+        {task && <Link href={href("task", task_id)}>Back to {task_id}</Link>}
+      </div>
+    </Notice>
   );
 }
 

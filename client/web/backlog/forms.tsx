@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import type { Chunk, Task } from "../../../shared/protocol/backlog.ts";
 import { count } from "../../../shared/util/text.ts";
 import { useLive } from "../../rpc/live-hooks.ts";
-import { type FieldSpec, OrderButton } from "../parts/orders.tsx";
+import type { FieldSpec } from "../parts/order-fields.tsx";
+import { OrderButton } from "../parts/orders.tsx";
 import { go } from "../route.ts";
 
 const KEPT =
@@ -22,13 +23,8 @@ function chunkFields(chunk?: Chunk): Record<"id" | "title" | "spec" | "verify", 
     id: { label: "Id", isRequired: true, placeholder: "expiry", initial: chunk?.id },
     title: { label: "Title", isRequired: true, initial: chunk?.title },
     spec: { label: "Spec", type: "lines", initial: chunk?.spec },
-    verify: { label: "Gate: the tests that prove it", initial: chunk?.verify ?? "" },
+    verify: { label: "Gate: the tests that prove it", type: "lines", initial: chunk?.verify ?? "" },
   };
-}
-
-/** Nothing for a text that was left as it is, so that the file keeps its spelling. */
-function ifChanged(typed: string | undefined, before: string | null): string | undefined {
-  return (typed ?? "") === (before ?? "").trim() ? undefined : (typed ?? "");
 }
 
 export function AddTask(): ReactNode {
@@ -60,10 +56,9 @@ export function TaskForms({ task }: { task: Task }): ReactNode {
         label="Edit"
         about={task.id}
         fields={taskFields(task)}
-        order={async ({ id = "", title, description }) => {
-          await live.call("task/edit", { task: task.id, title, description: ifChanged(description, task.description) });
-          if (id !== task.id) go("task", (await live.call("task/rename", { task: task.id, new_id: id })).task.id);
-        }}
+        order={async (_, { changed: { id: new_id, ...changed }, expected: { id: _id, ...expected } }) =>
+          go("task", (await live.call("task/edit", { task: task.id, new_id, ...changed, expected })).task.id)
+        }
       />
       <OrderButton
         label="Remove"
@@ -84,10 +79,9 @@ export function ChunkForms({ taskId, chunk }: { taskId: string; chunk: Chunk }):
         label="Edit"
         about={ref}
         fields={chunkFields(chunk)}
-        order={async ({ id = "", title, spec, verify = "" }) => {
-          await live.call("chunk/edit", { ref, title, verify, spec: ifChanged(spec, chunk.spec) });
-          if (id !== chunk.id) go("chunk", taskId, (await live.call("chunk/rename", { ref, new_id: id })).chunk.id);
-        }}
+        order={async (_, { changed: { id: new_id, ...changed }, expected: { id: _id, ...expected } }) =>
+          go("chunk", taskId, (await live.call("chunk/edit", { ref, new_id, ...changed, expected })).chunk.id)
+        }
       />
       <OrderButton
         label="Remove"

@@ -26,11 +26,22 @@ export const KINDS = {
   danger: "border-bad/50 bg-panel text-bad hover:bg-bad/10",
 };
 
-export function Button({
-  kind = "plain",
-  ...props
-}: ComponentProps<"button"> & { kind?: keyof typeof KINDS }): ReactNode {
-  return <button type="button" className={`${BUTTON} ${KINDS[kind]}`} {...props} />;
+interface ButtonProps extends ComponentProps<"button"> {
+  kind?: keyof typeof KINDS;
+  /** A double click counts twice. */
+  mayRepeat?: boolean;
+}
+
+/** The second half of a double click is ignored: the first may have moved another button under the pointer. */
+export function Button({ kind = "plain", mayRepeat, onClick, ...props }: ButtonProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className={`${BUTTON} ${KINDS[kind]}`}
+      onClick={(event) => (event.detail > 1 && !mayRepeat ? event.preventDefault() : onClick?.(event))}
+      {...props}
+    />
+  );
 }
 
 export function Chip({ tone, title, children }: Parent & { tone: Tone; title?: string }): ReactNode {
@@ -139,14 +150,16 @@ export function Stats({ values }: { values: Record<string, [value: string, note?
 
 export function Facts({ values }: { values: Record<string, ReactNode> }): ReactNode {
   return (
-    <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5">
+    <dl className="grid grid-cols-1 gap-x-4 sm:grid-cols-[auto_minmax(0,1fr)] sm:gap-y-1.5">
       {Object.entries(values).flatMap(([label, value]) =>
         value
           ? [
               <dt key={label} className="whitespace-nowrap text-quiet">
                 {label}
               </dt>,
-              <dd key={`${label}:`}>{value}</dd>,
+              <dd key={`${label}:`} className="max-sm:mb-1.5">
+                {value}
+              </dd>,
             ]
           : [],
       )}
@@ -180,7 +193,21 @@ export function Inline({ text }: { text: string }): ReactNode {
 
 export function Code({ children }: { children: string }): ReactNode {
   return (
-    <code className="select-all rounded bg-ink/7 px-1.5 py-0.5 font-mono text-ink text-xs">{plain(children)}</code>
+    <code className="select-all whitespace-pre-wrap rounded bg-ink/7 px-1.5 py-0.5 font-mono text-ink text-xs">
+      {plain(children)}
+    </code>
+  );
+}
+
+export function Bullets({ items }: { items: readonly string[] }): ReactNode {
+  return (
+    <ul className="list-disc pl-4">
+      {[...new Set(items)].map((item) => (
+        <li key={item}>
+          <Inline text={item} />
+        </li>
+      ))}
+    </ul>
   );
 }
 

@@ -1,6 +1,6 @@
 // The parts of a form.
 
-import { type ComponentProps, type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type ClipboardEvent, type ComponentProps, type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { plain } from "../../../shared/util/text.ts";
 import { Button } from "./basics.tsx";
 import { OfflineBanner } from "./offline.tsx";
@@ -86,11 +86,30 @@ interface TextFieldProps
 }
 
 export function TextField({ label, hasLines, onChange, ...props }: TextFieldProps): ReactNode {
-  const Element = hasLines ? "textarea" : "input";
-  const className = hasLines ? "field-sizing-content max-h-80 min-h-16" : undefined;
+  // An input would drop the line ends of its text. Once it has had any, it stays as it is, and keeps the focus.
+  const hadLines = useRef(false);
+  hadLines.current ||= props.value.includes("\n");
+  const Element = hasLines || hadLines.current ? "textarea" : "input";
+  const className = Element === "textarea" ? "field-sizing-content max-h-80 min-h-16" : undefined;
+  // It would drop those of a pasted text too.
+  const onPaste = (event: ClipboardEvent<HTMLInputElement & HTMLTextAreaElement>): void => {
+    const pasted = event.clipboardData.getData("text").trim();
+    if (Element === "textarea" || props.type || !pasted.includes("\n")) return;
+    event.preventDefault();
+    const { value, selectionStart, selectionEnd } = event.currentTarget;
+    onChange(value.slice(0, selectionStart) + pasted + value.slice(selectionEnd));
+  };
   return (
     <Field label={label}>
-      {(id) => <Element id={id} className={className} {...props} onChange={(event) => onChange(event.target.value)} />}
+      {(id) => (
+        <Element
+          id={id}
+          className={className}
+          {...props}
+          onPaste={onPaste}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
     </Field>
   );
 }

@@ -1,103 +1,60 @@
 // Ways to give an order. Each shows the daemon's refusal beside itself, and keeps what was typed.
-import { type FormEvent, type ReactNode, useRef, useState } from "react";
+import { type FormEvent, type ReactNode, useEffect, useState } from "react";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { useIsLive } from "../../rpc/live-hooks.ts";
 import { Button, Failure, type KINDS, Prose } from "./basics.tsx";
-import { Checkbox, Dialog, Select, TextField } from "./controls.tsx";
+import { Dialog } from "./controls.tsx";
 import { useKept } from "./kept.ts";
+import { type Edits, type FieldSpec, type Typed, useFields } from "./order-fields.tsx";
+import { type Ordering, useOrdering } from "./ordering.ts";
 
-export interface Ordering {
-  isBusy: boolean;
-  /** It is busy, or there is no daemon to take an order. */
-  isOff: boolean;
-  error: string | null;
-  /** Says whether it went well. One that is given while the last is under way is not sent. */
-  give(order: () => Promise<unknown>): Promise<boolean>;
-}
-
-export function useOrdering(): Ordering {
-  const isLive = useIsLive();
-  const [state, setState] = useState({ isBusy: false, error: null as string | null });
-  // A second click can come before the next drawing.
-  const isSent = useRef(false);
-  const give = async (order: () => Promise<unknown>): Promise<boolean> => {
-    if (isSent.current) return false;
-    isSent.current = true;
-    setState({ isBusy: true, error: null });
-    const error = await order().then(() => null, messageOf);
-    isSent.current = false;
-    setState({ isBusy: false, error });
-    return error === null;
-  };
-  return { ...state, isOff: state.isBusy || !isLive, give };
-}
-
-export interface FieldSpec {
-  label: string;
-  /** One line unless given. A ticked box gives "yes". */
-  type?: "lines" | "box";
-  isRequired?: boolean;
-  initial?: string;
-  placeholder?: string;
-  choices?: readonly string[];
-}
-
-/** What was typed, trimmed. A field that was left empty is absent. */
-type Typed<Name extends string> = Partial<Record<Name, string>>;
-
-interface OrderButtonProps<Name extends string> {
+interface OrderButtonProps<Name extends string, Preview> {
   label: string;
   /** Tells it from other buttons with this label, for a screen reader and for what is half typed. */
   about?: string;
   kind?: keyof typeof KINDS;
   disabled?: boolean;
-  /** With either of these, a dialog asks first. */
+  /** With any of these three, a dialog asks first. */
   warning?: ReactNode;
   fields?: Record<Name, FieldSpec>;
-  /** A text that it gives is shown until the dialog is closed. */
-  order(typed: Typed<NoInfer<Name>>): Promise<unknown>;
+  /** What the order would do. It cannot be confirmed before that is on show. */
+  preview?: { ask(): Promise<Preview>; show(answer: Preview): ReactNode };
+  /** `shown` is the preview that was confirmed. A text that it gives is shown until the dialog is closed. */
+  order(typed: Typed<NoInfer<Name>>, edits: Edits<NoInfer<Name>>, shown: NoInfer<Preview>): Promise<unknown>;
 }
 
-export function OrderButton<Name extends string = never>(props: OrderButtonProps<Name>): ReactNode {
-  const { label, about = "", kind, disabled, warning, fields, order } = props;
-  const { isBusy, isOff, error, give } = useOrdering();
+export function OrderButton<Name extends string = never, Preview = undefined>(
+  props: OrderButtonProps<Name, Preview>,
+): ReactNode {
+  const { label, about, kind, disabled, warning, fields, preview, order } = props;
+  const ordering = useOrdering();
   const [isOpen, setOpen] = useState(false);
   const [result, setResult] = useState<string | null>(null);
-  const [draft, keep] = useKept<Typed<Name>>(`${label} ${about}`, {});
-  const specs = Object.entries<FieldSpec>(fields ?? {}) as [Name, FieldSpec][];
-  const asks = Boolean(warning || fields);
-  const textOf = (name: Name, { initial = "" }: FieldSpec): string => draft[name] ?? initial;
-  const send = (): Promise<boolean> =>
-    give(async () => {
-      const typed = specs.map(([name, spec]) => [name, textOf(name, spec).trim()]).filter(([, text]) => text);
-      const said = await order(Object.fromEntries(typed)).catch((refusal: unknown) => {
+  const asks = Boolean(warning || fields || preview);
+  const send = (give: () => Promise<unknown>): Promise<boolean> =>
+    ordering.give(async () => {
+      const said = await give().catch((refusal: unknown) => {
         setOpen(true);
         throw refusal;
       });
-      keep(undefined);
       setResult(typeof said === "string" ? said : null);
       setOpen(typeof said === "string");
     });
+  const sendAtOnce = (): Promise<boolean> => send(() => order({}, { changed: {}, expected: {} }, undefined as Preview));
   const close = (): void => {
     setOpen(false);
     setResult(null);
-  };
-  const submit = (event: FormEvent): void => {
-    event.preventDefault();
-    // A form in a dialog may lie within another.
-    event.stopPropagation();
-    void send();
+    ordering.forgetError();
   };
   return (
     <>
       <Button
         kind={kind}
-        title={about || undefined}
-        disabled={disabled || isOff}
-        onClick={() => (asks ? setOpen(true) : send())}
+        title={about}
+        disabled={disabled || ordering.isOff}
+        onClick={() => (asks ? setOpen(true) : sendAtOnce())}
       >
         {label}
-        {isBusy && "…"}
+        {ordering.isBusy && "…"}
       </Button>
       {isOpen && (
         <Dialog
@@ -105,66 +62,88 @@ export function OrderButton<Name extends string = never>(props: OrderButtonProps
           className="m-auto w-[34rem] max-w-[92vw] rounded-xl border border-line p-5"
           onClose={close}
         >
-          <form className="flex flex-col gap-4" onSubmit={submit}>
-            <h2 className="font-semibold text-lg">{label}</h2>
-            {result === null ? <Warning of={warning} /> : <Prose text={result} />}
-            {result === null &&
-              specs.map(([name, spec]) => (
-                <Input
-                  key={name}
-                  spec={spec}
-                  value={textOf(name, spec)}
-                  onChange={(text) => keep({ ...draft, [name]: text })}
-                />
-              ))}
-            <div className="-m-5 sticky -bottom-5 mt-0 flex flex-col gap-3 bg-panel p-5 pt-2">
-              <Failure error={error} />
-              {isOff && !isBusy && (
-                <Failure error="There is no connection to the daemon. What you have typed is kept." />
-              )}
-              <div className="flex items-center justify-end gap-2">
-                {isBusy && <span className="text-quiet">Working…</span>}
-                <Button onClick={close}>Close</Button>
-                {result === null && (
-                  <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isOff}>
-                    {asks ? "Confirm" : "Try again"}
-                  </Button>
-                )}
-              </div>
-            </div>
-          </form>
+          <OrderForm {...props} asks={asks} ordering={ordering} result={result} send={send} close={close} />
         </Dialog>
       )}
     </>
   );
 }
 
-function Warning({ of: warning }: { of: ReactNode }): ReactNode {
-  return typeof warning === "string" ? <Prose text={warning} /> : warning;
+interface OrderFormProps<Name extends string, Preview> extends OrderButtonProps<Name, Preview> {
+  asks: boolean;
+  ordering: Ordering;
+  result: string | null;
+  send(give: () => Promise<unknown>): Promise<boolean>;
+  close(): void;
 }
 
-function Input({ spec, value, onChange }: { spec: FieldSpec; value: string; onChange(text: string): void }): ReactNode {
-  const { label, type, isRequired: required, placeholder, choices } = spec;
-  if (type === "box")
-    return (
-      <Checkbox checked={value !== ""} onChange={(isTicked) => onChange(isTicked ? "yes" : "")}>
-        {label}
-      </Checkbox>
-    );
-  if (choices)
-    return (
-      <Select label={label} value={value} onChange={onChange} options={["", ...choices]} names={{ "": placeholder }} />
-    );
+/** It lasts as long as its dialog is open, so the next one starts with no preview and no ticked box. */
+function OrderForm<Name extends string, Preview>(props: OrderFormProps<Name, Preview>): ReactNode {
+  const { label, about = "", kind, warning, preview, order, asks, result, send, close } = props;
+  const { isBusy, isOff, error } = props.ordering;
+  const fields = useFields(`${label} ${about}`, props.fields);
+  const foreseen = usePreview(preview?.ask, error);
+  const isReady = !fields.hasClash && (!preview || foreseen.answer !== undefined);
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    // A form in a dialog may lie within another.
+    event.stopPropagation();
+    if (!isReady) return;
+    void send(async () => {
+      const said = await order(fields.typed, fields.edits, foreseen.answer as Preview);
+      fields.forget();
+      return said;
+    });
+  };
   return (
-    <TextField
-      label={label}
-      required={required}
-      placeholder={placeholder}
-      value={value}
-      onChange={onChange}
-      hasLines={type === "lines"}
-    />
+    <form className="flex flex-col gap-4" onSubmit={submit}>
+      <h2 className="font-semibold text-lg">{label}</h2>
+      {result === null ? (
+        <>
+          <Words of={warning} />
+          {foreseen.answer !== undefined && <Words of={preview?.show(foreseen.answer)} />}
+          {fields.inputs}
+        </>
+      ) : (
+        <Prose text={result} />
+      )}
+      <div className="-m-5 sticky -bottom-5 mt-0 flex flex-col gap-3 bg-panel p-5 pt-2">
+        <Failure error={error ?? foreseen.error} />
+        {isOff && !isBusy && <Failure error="There is no connection to the daemon. What you have typed is kept." />}
+        <div className="flex items-center justify-end gap-2">
+          {isBusy && <span className="text-quiet">Working…</span>}
+          <Button onClick={close}>Close</Button>
+          {result === null && (
+            <Button type="submit" kind={kind === "danger" ? kind : "primary"} disabled={isOff || !isReady}>
+              {asks ? "Confirm" : "Try again"}
+            </Button>
+          )}
+        </div>
+      </div>
+    </form>
   );
+}
+
+/** It is asked for again after a refusal, which may mean that it no longer held. */
+function usePreview<Preview>(
+  ask: (() => Promise<Preview>) | undefined,
+  refusal: string | null,
+): { answer?: Preview; error?: string } {
+  const [state, setState] = useState<{ answer?: Preview; error?: string }>();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `ask` is a new function at each drawing.
+  useEffect(() => {
+    if (!ask || (state && refusal === null)) return;
+    setState({});
+    ask().then(
+      (answer) => setState({ answer }),
+      (error: unknown) => setState({ error: messageOf(error) }),
+    );
+  }, [refusal]);
+  return state ?? {};
+}
+
+function Words({ of: words }: { of: ReactNode }): ReactNode {
+  return typeof words === "string" ? <Prose text={words} /> : words;
 }
 
 interface TextOrderProps {

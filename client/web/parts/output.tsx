@@ -28,6 +28,11 @@ export function Diff({ text }: { text: string }): ReactNode {
   );
 }
 
+/** A text that is read from its start. */
+export function Listing({ text }: { text: string }): ReactNode {
+  return <pre className={`${BOX} whitespace-pre-wrap p-3`}>{plain(text).trimEnd()}</pre>;
+}
+
 /** A reversed column keeps the end in view as it grows, unless the reader has scrolled up. */
 export function Log({ text }: { text: string }): ReactNode {
   if (!text) return <p className="text-quiet">Nothing yet.</p>;

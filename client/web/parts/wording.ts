@@ -48,6 +48,7 @@ const BUTTONS: Partial<Record<string, string>> = {
   "run resume": "Resume",
   "chunk edit": "Edit",
   "dispatch commit": "Commit loose work",
+  "dispatch rebase": "Rebase",
   "dispatch stop": "Stop",
 };
 
@@ -58,7 +59,7 @@ const PHRASES: [RegExp, string][] = [
   ],
   [/, or `foreman demo`/, ""],
   [/`foreman draft --file FILE`/, "“Draft a checklist”"],
-  [/drop it with --force|pass --force/, "tick the box"],
+  [/set it aside with --force|pass --force/, "tick the box"],
   [/\nrun_\S+ got as far as .*/, ""],
   [/Then: foreman dispatch launch .*/, "Then try again."],
   [/, or fail it with --status failed.*/, ", or finish it as failed."],

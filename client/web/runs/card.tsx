@@ -1,19 +1,20 @@
 import { type ReactNode, useState } from "react";
 import type { Attempt, Card, Run } from "../../../shared/protocol/run.ts";
 import { plain } from "../../../shared/util/text.ts";
-import { describeApp, picturesIn } from "../../../shared/view/app.ts";
-import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
+import { picturesIn } from "../../../shared/view/app.ts";
 import { describeUsage, standingOf } from "../../../shared/view/describe.ts";
 import { effectOfLastOrder, ordersFor } from "../../../shared/view/orders.ts";
 import { CELL_SIGNS, cardOrders, cellOf, isWaitingForAPlan } from "../../../shared/view/standing.ts";
 import { useCardDiff, useLive, useLog } from "../../rpc/live-hooks.ts";
-import { Chip, Code, Facts, Failure, Inline, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
+import { Chip, Code, Facts, Failure, Link, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { Drawer, Tabs } from "../parts/controls.tsx";
 import { OrderButton, TextOrder } from "../parts/orders.tsx";
 import { Diff, Log } from "../parts/output.tsx";
 import { inConsoleWords } from "../parts/wording.ts";
 import { href } from "../route.ts";
-import { NoteButton, OrderList } from "./orders.tsx";
+import { evidenceFacts, listOf, VerdictList } from "./evidence.tsx";
+import { OrderList } from "./order-list.tsx";
+import { NoteButton } from "./orders.tsx";
 import { Pictures } from "./pictures.tsx";
 import { CELL_INK } from "./wall.tsx";
 
@@ -47,8 +48,7 @@ export function CardDrawer({ run, card, onClose }: OfCard & { onClose(): void })
 }
 
 function Stuck({ run, card }: OfCard): ReactNode {
-  const live = useLive();
-  const { id, blocked_reason, replaced_by } = card;
+  const { blocked_reason, replaced_by } = card;
   if (replaced_by.length > 0) {
     return (
       <Notice tone="quiet" title="The replanner split it, and it lives on in its parts.">
@@ -70,19 +70,24 @@ function Stuck({ run, card }: OfCard): ReactNode {
       title={blocked_reason.code === "needs_input" ? headline : inConsoleWords(headline)}
     >
       {more.length > 0 && <Log text={more.join("\n")} />}
-      {cardOrders(run, card).includes("answer") && (
-        <TextOrder
-          label="Your answer"
-          about={`${run.id} ${id}`}
-          verb="Answer"
-          order={(answer) => live.call("run/answer", { run: run.id, card: id, answer })}
-        />
-      )}
+      {cardOrders(run, card).includes("answer") && <AnswerForm run={run} card={card} />}
     </Notice>
   );
 }
 
-function CardOrders({ run, card }: OfCard): ReactNode {
+export function AnswerForm({ run, card }: OfCard): ReactNode {
+  const live = useLive();
+  return (
+    <TextOrder
+      label="Your answer"
+      about={`${run.id} ${card.id}`}
+      verb="Answer"
+      order={(answer) => live.call("run/answer", { run: run.id, card: card.id, answer })}
+    />
+  );
+}
+
+export function CardOrders({ run, card }: OfCard): ReactNode {
   const live = useLive();
   const allowed = cardOrders(run, card);
   const [about, ofCard] = [`${run.id} ${card.id}`, { run: run.id, card: card.id }];
@@ -101,11 +106,11 @@ function CardOrders({ run, card }: OfCard): ReactNode {
             tests: { label: "An existing test file that it may change" },
             model: { label: "Another model for this card" },
           }}
-          order={({ gate, tests, ...more }) =>
+          order={({ gate: _, tests, ...more }, { changed }) =>
             live.call("run/retry", {
               ...ofCard,
               ...more,
-              gate: gate === card.test_strategy ? undefined : gate,
+              gate: changed.gate || undefined,
               may_amend: tests ? [tests] : [],
             })
           }
@@ -143,32 +148,17 @@ function CardOrders({ run, card }: OfCard): ReactNode {
   );
 }
 
-function Bullets({ items }: { items: readonly string[] }): ReactNode {
-  return (
-    <ul className="list-disc pl-4">
-      {[...new Set(items)].map((item) => (
-        <li key={item}>
-          <Inline text={item} />
-        </li>
-      ))}
-    </ul>
-  );
-}
-
 function Details({ run, card }: OfCard): ReactNode {
   const { evidence, test_strategy, covers, depends_on, acceptance_criteria, description, usage, commit } = card;
-  const list = (items: readonly string[]): ReactNode => items.length > 0 && <Bullets items={items} />;
-  const text = (code: string): ReactNode =>
-    code && <pre className="max-h-64 overflow-auto font-mono text-xs">{plain(code)}</pre>;
   return (
     <>
       <Prose text={description} />
       <Facts
         values={{
-          Criteria: list(acceptance_criteria),
+          Criteria: listOf(acceptance_criteria),
           Gate: test_strategy && <Code>{test_strategy}</Code>,
           Kind: card.kind === "keep" && "keep: no new behaviour, so no test has to fail first",
-          "May amend": list(card.may_amend),
+          "May amend": listOf(card.may_amend),
           Covers: covers.join(", "),
           After: depends_on.join(", "),
           Files: plain(card.files?.join(", ") ?? ""),
@@ -181,15 +171,7 @@ function Details({ run, card }: OfCard): ReactNode {
             values={{
               Grade: card.proof ? standingOf(run, card) : "none",
               Commit: commit && <Code>{commit.slice(0, 10)}</Code>,
-              Note: plain(evidence.note),
-              "Fail without it": list(evidence.witnesses),
-              Depth: list(describeDepth(evidence)),
-              "In the app": list(describeApp(evidence)),
-              "Not noticed": text(describeSurvivors(evidence).join("\n")),
-              "Examiner's tests": text(evidence.examination?.content ?? ""),
-              Walkthrough: text(evidence.walkthrough?.content ?? ""),
-              "Tests changed": list(evidence.amended_tests),
-              Flaky: list(evidence.flaky_tests),
+              ...evidenceFacts(evidence),
             }}
           />
           <Pictures run={run} pictures={picturesIn(evidence)} />
@@ -216,23 +198,7 @@ function AttemptPanel({ run, attempt }: { run: Run; attempt: Attempt }): ReactNo
           <Pictures run={run} pictures={pictures} />
         </div>
       ))}
-      {verdict && (
-        <ul aria-label="The verifier's verdict" className="flex flex-col gap-1">
-          {verdict.map(({ id, text, score, note, test }) => (
-            <li key={id} className="flex gap-2">
-              <span className={score === "satisfied" ? "text-good" : "text-bad"}>
-                {score === "satisfied" ? "✓" : "✗"}
-              </span>
-              <span>
-                <Inline text={text} />{" "}
-                <span className="text-quiet">
-                  {plain(score === "satisfied" ? (test ?? "") : `${score.replace("_", " ")}: ${note}`)}
-                </span>
-              </span>
-            </li>
-          ))}
-        </ul>
-      )}
+      {verdict && <VerdictList verdict={verdict} />}
       {dispute && (
         <Notice tone="notable" title="Dispute">
           <Prose text={dispute.argument} />

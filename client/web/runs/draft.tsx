@@ -3,7 +3,7 @@ import type { Ask } from "../../rpc/live.ts";
 import { useLive } from "../../rpc/live-hooks.ts";
 import { Button, Failure, Panel } from "../parts/basics.tsx";
 import { useKept } from "../parts/kept.ts";
-import { useOrdering } from "../parts/orders.tsx";
+import { useOrdering } from "../parts/ordering.ts";
 
 const ISSUE = /^(#?\d+|[\w.-]+\/[\w.-]+#\d+|https?:\/\/\S+\/issues\/\d+\S*)$/;
 

@@ -1,11 +1,11 @@
-import type { FormEvent, ReactNode } from "react";
+import { type FormEvent, type ReactNode, useState } from "react";
 import { count } from "../../../shared/util/text.ts";
 import { withSection } from "../../../shared/view/requirement.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
 import { Button, Chip, Code, Columns, Failure, Heading, Inline, Notice, Panel } from "../parts/basics.tsx";
 import { useSettled } from "../parts/controls.tsx";
 import { readKept, useKept } from "../parts/kept.ts";
-import { useOrdering } from "../parts/orders.tsx";
+import { useOrdering } from "../parts/ordering.ts";
 import { inConsoleWords } from "../parts/wording.ts";
 import { go, href } from "../route.ts";
 import { Draft } from "./draft.tsx";
@@ -14,12 +14,21 @@ import { FIRST_SETTINGS, requestFrom, Settings } from "./settings.tsx";
 const EXAMPLE =
   "- [ ] An order of 0 items gets HTTP 400\n- [ ] GET /orders takes ?status=paid\n      verify: node --test test/orders.test.js";
 
+const NO_CONSENT = { isConfirmed: false, takesDirty: false };
+
 export function NewRunPage(): ReactNode {
   const live = useLive();
   const { isOff, error, give } = useOrdering();
   const [text, write] = useKept("checklist", "");
   const [kept, keepSettings] = useKept("run settings", FIRST_SETTINGS);
-  const settings = { ...FIRST_SETTINGS, ...kept };
+  // Consent is for one run in one folder, so it is not kept with the rest.
+  const [consent, setConsent] = useState(NO_CONSENT);
+  const settings = { ...FIRST_SETTINGS, ...kept, ...consent };
+  const changeSettings = (change: Partial<typeof settings>): void => {
+    const { isConfirmed, takesDirty, ...others } = { ...settings, ...change };
+    setConsent("folder" in change ? NO_CONSENT : { isConfirmed, takesDirty });
+    keepSettings({ ...others, ...NO_CONSENT });
+  };
   const templates = useAnswer("checklist/templates", {}).value?.templates ?? [];
   // The person may have typed on while the planner worked, and neither text is to be lost.
   const adoptDraft = (draft: string): void => {
@@ -69,7 +78,7 @@ export function NewRunPage(): ReactNode {
         }
         side={
           <>
-            <Settings value={settings} onChange={(change) => keepSettings({ ...settings, ...change })} />
+            <Settings value={settings} onChange={changeSettings} />
             <Failure error={error} />
             <Button
               type="submit"

@@ -2,13 +2,14 @@
 
 import type { ReactNode } from "react";
 import type { RunOptions } from "../../../shared/protocol/options.ts";
-import type { Order, Run } from "../../../shared/protocol/run.ts";
-import { describeMerge, describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
+import type { Run } from "../../../shared/protocol/run.ts";
+import { describeMerge } from "../../../shared/view/orders.ts";
 import { runOrders } from "../../../shared/view/standing.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
 import { download } from "../connection.ts";
-import { Chip, Code, Failure, Inline, Prose } from "../parts/basics.tsx";
+import { Code, Prose } from "../parts/basics.tsx";
 import { OrderButton } from "../parts/orders.tsx";
+import { OrderList } from "./order-list.tsx";
 import { ApproveButton } from "./plan-editor.tsx";
 
 export function RunOrders({ run }: { run: Run }): ReactNode {
@@ -29,17 +30,7 @@ export function RunOrders({ run }: { run: Run }): ReactNode {
         />
       )}
       {allowed.includes("note") && <NoteButton run={run} />}
-      {allowed.includes("rebase") && (
-        <OrderButton
-          label="Rebase"
-          about={run.id}
-          warning="Each commit is replayed and proven again, and a conflict goes to the executor. The branch moves only if all of that succeeds."
-          fields={{ onto: { label: "Onto", placeholder: "The branch that the run started from" } }}
-          order={async ({ onto }) =>
-            (await live.call("run/rebase", { ...ofRun, onto })).run.rebase ?? "It stands there already."
-          }
-        />
-      )}
+      {allowed.includes("rebase") && <RebaseButton run={run} />}
       {allowed.includes("merge") && <MergeButton run={run} />}
       {run.head_commit !== run.base_commit && (
         <OrderButton label="Download zip" order={() => download(`/api/runs/${run.id}/download`, `${run.id}.zip`)} />
@@ -103,42 +94,52 @@ export function NoteButton({ run, card }: { run: Run; card?: string }): ReactNod
   );
 }
 
-function MergeButton({ run }: { run: Run }): ReactNode {
+export function RebaseButton({ run }: { run: Run }): ReactNode {
   const live = useLive();
-  const send = async ({ tick, clear }: { tick?: string; clear?: string }): Promise<string> => {
-    const { run: now, merge } = await live.call("run/merge", {
-      run: run.id,
-      tick: Boolean(tick),
-      clear: Boolean(clear),
-    });
-    if (!merge.merged) throw new Error(describeMerge(now, merge));
-    return describeMerge(now, merge);
-  };
+  return (
+    <OrderButton
+      label="Rebase"
+      about={run.id}
+      warning="Each commit is replayed and proven again, and a conflict goes to the executor. The branch moves only if all of that succeeds."
+      fields={{ onto: { label: "Onto", placeholder: "The branch that the run started from" } }}
+      order={async ({ onto }) =>
+        (await live.call("run/rebase", { run: run.id, onto })).run.rebase ?? "It stands there already."
+      }
+    />
+  );
+}
+
+export function MergeButton({ run }: { run: Run }): ReactNode {
+  const live = useLive();
   return (
     <OrderButton
       label="Merge"
       about={run.id}
       kind={run.status === "complete" && run.merged?.commit !== run.head_commit ? "primary" : "plain"}
-      warning={<MergePreview run={run} />}
+      preview={{
+        ask: async () => {
+          const { merge } = await live.call("run/merge", { run: run.id, dry_run: true });
+          if (merge.reasons[0]) throw new Error(`${merge.reasons[0].message} Rebase it first.`);
+          return merge;
+        },
+        show: ({ merged, into }) => (
+          <p>
+            {merged ? "It is already in " : "Once the merged tree has passed the gates and the sweep, it goes into "}
+            <Code>{into}</Code>. Nothing is pushed.
+          </p>
+        ),
+      }}
       fields={{
         tick: { label: "Tick what is done in the checklist", type: "box" },
         clear: { label: "Remove the run's branch and its private refs", type: "box" },
       }}
-      order={send}
+      order={async ({ tick, clear }, _edits, { into }) => {
+        const request = { run: run.id, into, tick: Boolean(tick), clear: Boolean(clear) };
+        const { run: now, merge } = await live.call("run/merge", request);
+        if (!merge.merged) throw new Error(describeMerge(now, merge));
+        return describeMerge(now, merge);
+      }}
     />
-  );
-}
-
-function MergePreview({ run }: { run: Run }): ReactNode {
-  const { value, error } = useAnswer("run/merge", { run: run.id, dry_run: true }, run.head_commit);
-  if (!value) return <Failure error={error} />;
-  const { into, merged, reasons } = value.merge;
-  if (reasons[0]) return <Failure error={`${reasons[0].message} Rebase it first.`} />;
-  return (
-    <p>
-      {merged ? "It is already in " : "Once the merged tree has passed the gates and the sweep, it goes into "}
-      <Code>{into}</Code>. Nothing is pushed.
-    </p>
   );
 }
 
@@ -147,41 +148,18 @@ export function SyncButton({ run }: { run: Run }): ReactNode {
   return (
     <OrderButton
       label="Sync"
-      warning={<SyncPreview run={run} />}
+      preview={{
+        ask: () => live.call("run/sync", { run: run.id, dry_run: true }),
+        show: ({ changes, warnings }) => (
+          <div className="flex flex-col gap-2">
+            <Prose
+              text={`${run.checklist_file} has ${changes.length > 0 ? "these edits" : "nothing new"}.\n${warnings.join("\n")}`}
+            />
+            <OrderList orders={changes} />
+          </div>
+        ),
+      }}
       order={() => live.call("run/sync", { run: run.id })}
     />
   );
-}
-
-function SyncPreview({ run }: { run: Run }): ReactNode {
-  const { value, error } = useAnswer("run/sync", { run: run.id, dry_run: true });
-  if (!value) return <Failure error={error} />;
-  const { changes, warnings } = value;
-  return (
-    <div className="flex flex-col gap-2">
-      <Prose
-        text={`${run.checklist_file} has ${changes.length > 0 ? "these edits" : "nothing new"}.\n${warnings.join("\n")}`}
-      />
-      <OrderList orders={changes} />
-    </div>
-  );
-}
-
-export function OrderList({
-  orders,
-  before,
-}: {
-  orders: readonly Order[];
-  before?(order: Order): ReactNode;
-}): ReactNode {
-  const row = (order: Order, index: number): ReactNode => (
-    <li key={index} className="flex items-start gap-3">
-      {before?.(order)}
-      <Chip tone={order.kind === "rebase_failed" ? "bad" : "notable"}>{labelOfOrder(order)}</Chip>
-      <span className="line-clamp-6 flex-1">
-        <Inline text={describeOrder(order)} />
-      </span>
-    </li>
-  );
-  return <ol className="flex max-h-80 flex-col gap-2 overflow-auto">{orders.map(row)}</ol>;
 }

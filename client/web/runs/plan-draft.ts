@@ -22,9 +22,7 @@ export interface PlanDraft {
 }
 
 export function usePlanDraft(run: Run): PlanDraft {
-  const version = JSON.stringify(
-    run.cards.map(({ id, status, acceptance_criteria }) => [id, status, acceptance_criteria]),
-  );
+  const version = JSON.stringify([run.requirements, run.cards, run.commands]);
   const { plan, checklist } = useAnswer("run/plan", { run: run.id }, version).value ?? {};
   const [kept, keep] = useKept<{ base: string; draft: Draft } | null>(`plan ${run.id}`, null);
   const original = plan ? draftOf(plan) : null;

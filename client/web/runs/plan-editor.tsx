@@ -3,7 +3,7 @@ import type { Requirement } from "../../../shared/protocol/checklist.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { count, plain } from "../../../shared/util/text.ts";
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
-import { Button, Chip, Code, Failure, Inline, Notice, Panel, Prose } from "../parts/basics.tsx";
+import { Bullets, Button, Chip, Code, Failure, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { Checkbox, TextField, useSettled } from "../parts/controls.tsx";
 import { useLast } from "../parts/kept.ts";
 import { OrderButton } from "../parts/orders.tsx";
@@ -140,13 +140,7 @@ function CardTerms({ card }: { card: DraftCard }): ReactNode {
   return (
     <>
       <Prose text={card.description} />
-      <ul className="list-disc pl-4">
-        {filled(card.acceptance_criteria).map((criterion) => (
-          <li key={criterion}>
-            <Inline text={criterion} />
-          </li>
-        ))}
-      </ul>
+      <Bullets items={filled(card.acceptance_criteria)} />
       <p className="flex flex-wrap items-center gap-2 text-quiet">
         <Code>{card.test_strategy || "no gate"}</Code>
         {plain(terms.filter(Boolean).join(" · "))}
@@ -168,7 +162,7 @@ function CardFields({ card, onChange }: { card: DraftCard; onChange(edit: Partia
   ): ReactNode => (
     <TextField
       label={label}
-      hasLines={name === "description" || Boolean(card[name]?.includes("\n"))}
+      hasLines={name === "description"}
       value={card[name] ?? ""}
       onChange={(typed) => onChange({ [name]: typed })}
     />

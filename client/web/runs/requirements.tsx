@@ -10,7 +10,8 @@ import { runOrders, stateOfRequirement, toneOfRequirement } from "../../../share
 import { useAnswer, useLive } from "../../rpc/live-hooks.ts";
 import { Chip, Failure, Inline, Link, Panel } from "../parts/basics.tsx";
 import { Drawer } from "../parts/controls.tsx";
-import { type FieldSpec, OrderButton } from "../parts/orders.tsx";
+import type { FieldSpec } from "../parts/order-fields.tsx";
+import { OrderButton } from "../parts/orders.tsx";
 import { Diff } from "../parts/output.tsx";
 import { href } from "../route.ts";
 import { SyncButton } from "./orders.tsx";
@@ -80,39 +81,12 @@ function RequirementDrawer({
   requirement: RunRequirement;
   onClose(): void;
 }): ReactNode {
-  const live = useLive();
   const { id, text, dropped } = requirement;
-  const about = `${run.id} ${id}`;
-  const ofItem = { run: run.id, requirement: id };
   const status = <Chip tone={toneOfRequirement(requirement)}>{`${id} · ${stateOfRequirement(requirement)}`}</Chip>;
   return (
     <Drawer label={`Requirement ${id}`} title={text} status={status} onClose={onClose}>
       {dropped && <p>Why it was dropped: {plain(dropped.reason)}</p>}
-      {!run.archived && !dropped && (
-        <div className="flex gap-2">
-          <OrderButton
-            label="Reword"
-            about={about}
-            warning="It loses its grade until the new words are proven."
-            fields={{
-              text: { label: "Its words", type: "lines", isRequired: true, initial: wholeText(requirement) },
-              verify: { label: "A new gate, if it needs one" },
-              reason: WHY,
-            }}
-            order={async ({ text = "", ...more }) =>
-              effectOfLastOrder((await live.call("run/edit", { ...ofItem, text, ...more })).run)
-            }
-          />
-          <OrderButton
-            label="Drop"
-            about={about}
-            kind="danger"
-            warning="Its open cards are archived. What has landed for it stays on the branch."
-            fields={{ reason: { ...WHY, isRequired: true } }}
-            order={({ reason = "" }) => live.call("run/drop", { ...ofItem, reason })}
-          />
-        </div>
-      )}
+      <RequirementOrders run={run} requirement={requirement} />
       {[...earlierWork(run.cards, id), ...cardsCovering(run.cards, id)].map((card) => (
         <p key={card.id}>
           <Link href={href("run", run.id, card.id)} onClick={onClose}>
@@ -124,6 +98,38 @@ function RequirementDrawer({
       <Pictures run={run} pictures={cardsCovering(run.cards, id).flatMap(picturesShown)} />
       {run.branch && <RunDiff run={run} of={id} />}
     </Drawer>
+  );
+}
+
+export function RequirementOrders({ run, requirement }: { run: Run; requirement: RunRequirement }): ReactNode {
+  const live = useLive();
+  const about = `${run.id} ${requirement.id}`;
+  const ofItem = { run: run.id, requirement: requirement.id };
+  if (run.archived || requirement.dropped) return null;
+  return (
+    <div className="flex gap-2">
+      <OrderButton
+        label="Reword"
+        about={about}
+        warning="It loses its grade until the new words are proven."
+        fields={{
+          text: { label: "Its words", type: "lines", isRequired: true, initial: wholeText(requirement) },
+          verify: { label: "A new gate, if it needs one" },
+          reason: WHY,
+        }}
+        order={async ({ text = "", ...more }) =>
+          effectOfLastOrder((await live.call("run/edit", { ...ofItem, text, ...more })).run)
+        }
+      />
+      <OrderButton
+        label="Drop"
+        about={about}
+        kind="danger"
+        warning="Its open cards are archived. What has landed for it stays on the branch."
+        fields={{ reason: { ...WHY, isRequired: true } }}
+        order={({ reason = "" }) => live.call("run/drop", { ...ofItem, reason })}
+      />
+    </div>
   );
 }
 

@@ -1,24 +1,15 @@
 import type { ReactNode } from "react";
 import type { Order, Run } from "../../../shared/protocol/run.ts";
 import { oneLine } from "../../../shared/util/text.ts";
-import { describeCommands } from "../../../shared/view/commands.ts";
-import {
-  countProven,
-  countProvenByExitCode,
-  describeCost,
-  describeDuration,
-  describePlaceholders,
-  describeTally,
-  describeTime,
-  describeTokens,
-} from "../../../shared/view/describe.ts";
+import { countProven, describePlaceholders, describeTally, describeTime } from "../../../shared/view/describe.ts";
 import { describeEstimate } from "../../../shared/view/estimate.ts";
 import { nextSteps } from "../../../shared/view/next-steps.ts";
-import { isActive, wantedRequirements } from "../../../shared/view/run-view.ts";
+import { isActive } from "../../../shared/view/run-view.ts";
 import { describeRunning } from "../../../shared/view/running.ts";
 import { needOf, stuckCards } from "../../../shared/view/standing.ts";
 import { useAnswer, useFeed, useLiveState, useRunning } from "../../rpc/live-hooks.ts";
 import {
+  BUTTON,
   Chip,
   Code,
   Columns,
@@ -26,19 +17,21 @@ import {
   Facts,
   Heading,
   Inline,
+  KINDS,
   Link,
   Notice,
   Panel,
   Prose,
-  Stats,
 } from "../parts/basics.tsx";
 import { Tabs } from "../parts/controls.tsx";
 import { useKept } from "../parts/kept.ts";
 import { inConsoleWords } from "../parts/wording.ts";
 import { go, href } from "../route.ts";
 import { CardDrawer } from "./card.tsx";
+import { commandFacts, Figures } from "./figures.tsx";
 import { Graph } from "./graph.tsx";
-import { OrderList, RunOrders } from "./orders.tsx";
+import { OrderList } from "./order-list.tsx";
+import { RunOrders } from "./orders.tsx";
 import { PlanEditor } from "./plan-editor.tsx";
 import { PullRequestPanel } from "./pull-request.tsx";
 import { Requirements, RunDiff } from "./requirements.tsx";
@@ -56,6 +49,11 @@ export function RunPage({ id, cardId }: { id: string; cardId?: string }): ReactN
   return (
     <>
       <Heading title={run.title} above={[["Runs", href()]]} here={run.id} chips={<RunChips run={run} />}>
+        {run.cards.some(({ attempts }) => attempts.length > 0) && (
+          <a href={href("report", run.id)} className={`${BUTTON} ${KINDS[isActive(run) ? "plain" : "primary"]}`}>
+            Read the report
+          </a>
+        )}
         <RunOrders run={run} />
       </Heading>
       <Outlook run={run} />
@@ -119,17 +117,6 @@ function Running({ run }: { run: Run }): ReactNode {
   ));
 }
 
-function commandFacts(run: Run): Record<string, ReactNode> {
-  const shown = ({ command, source }: { command: string; source: string }): ReactNode => (
-    <p key={command}>
-      <Code>{command}</Code> <span className="text-quiet">{source}</span>
-    </p>
-  );
-  return Object.fromEntries(
-    describeCommands(run).map(([kind, all]) => [kind, all.length > 0 ? all.map(shown) : "none known"]),
-  );
-}
-
 const SHOWN_STUCK = 5;
 
 /** What needs the reader, or what they can do with the result. */
@@ -176,36 +163,6 @@ function Outlook({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Figures({ run }: { run: Run }): ReactNode {
-  const { usage, created_at, ended_at, cards, ceiling } = run;
-  const attempts = cards.flatMap((card) => card.attempts);
-  const tokens = usage.input_tokens + usage.output_tokens;
-  const took =
-    ended_at && !isActive(run) ? `, took ${describeDuration(Date.parse(ended_at) - Date.parse(created_at))}` : "";
-  return (
-    <Stats
-      values={{
-        Proven: provenFigure(run),
-        Attempts: [
-          String(attempts.length),
-          `${attempts.filter(({ outcome }) => outcome === "rejected").length} rejected; since ${describeTime(created_at).slice(5)}${took}`,
-        ],
-        Tokens:
-          tokens === 0 && usage.cost_usd === null
-            ? ["unknown", "the agent reports none"]
-            : [
-                describeTokens(tokens),
-                `${describeTokens(usage.input_tokens)} in, ${describeTokens(usage.output_tokens)} out`,
-              ],
-        Cost: [
-          describeCost(usage),
-          run.mock ? "the model is scripted" : `an estimate; it stops at $${ceiling.usd.toFixed(2)}`,
-        ],
-      }}
-    />
-  );
-}
-
 function Changes({ run: { orders = [] } }: { run: Run }): ReactNode {
   const time = ({ at }: Order): ReactNode => (
     <time className="whitespace-nowrap text-quiet text-xs tabular-nums leading-5">{describeTime(at).slice(5)}</time>
@@ -249,14 +206,4 @@ function Feed({ run }: { run: Run }): ReactNode {
       </ol>
     </Panel>
   );
-}
-
-/** A proof by exit code is never added to those by named tests. */
-function provenFigure(run: Run): [string, string] {
-  const total = wantedRequirements(run).length;
-  const proven = countProven(run);
-  const byExitCode = countProvenByExitCode(run);
-  if (byExitCode === 0) return [`${proven} of ${total}`, "requirements"];
-  if (proven === 0) return [`${byExitCode} of ${total}`, "requirements, by exit code"];
-  return [`${proven} of ${total}`, `requirements, and ${byExitCode} more by exit code`];
 }

@@ -3,12 +3,16 @@ import type { Session, ToolCall } from "../../../shared/protocol/sessions.ts";
 import { clip, count, oneLine } from "../../../shared/util/text.ts";
 import { conversationOf, type Turn } from "../../../shared/view/conversation.ts";
 import { describeTime, sessionFacts } from "../../../shared/view/describe.ts";
+import { readableCall } from "../../../shared/view/tool-call.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { ChunkLink, useIsHere } from "../backlog/chunk-link.tsx";
-import { Columns, Facts, Failure, Heading, Panel, Prose } from "../parts/basics.tsx";
+import { Code, Columns, Facts, Failure, Heading, Panel, Prose } from "../parts/basics.tsx";
+import { Markdown } from "../parts/markdown.tsx";
 import { OrderButton, TextOrder } from "../parts/orders.tsx";
-import { Log } from "../parts/output.tsx";
+import { Listing } from "../parts/output.tsx";
 import { href } from "../route.ts";
+
+const SHOWN_CHARACTERS = 4000;
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   const { value, error } = useAnswer("session/read", { session: id, full: true }, useLiveState().board.sessionsVersion);
@@ -33,7 +37,7 @@ export function SessionPage({ id }: { id: string }): ReactNode {
         side={
           <>
             <Panel title="Summary">
-              <Prose text={session.summary?.summary_md} empty="It has none." />
+              <Markdown text={session.summary?.summary_md} empty="It has none." />
             </Panel>
             <Panel title="About">
               <Facts values={{ Agent: session.source, "Last model": session.model, ...sessionFacts(session) }} />
@@ -53,7 +57,7 @@ function TurnView({ turn: { who, ts, content, calls } }: { turn: Turn }): ReactN
       <p className="text-quiet text-xs">
         <span className="font-semibold text-ink">{who}</span> <time>{describeTime(ts)}</time>
       </p>
-      <Prose text={content} />
+      {who === "You" ? <Prose text={content} /> : <Markdown text={content} />}
       {calls.length > 0 && (
         <Folded
           summary={
@@ -76,21 +80,26 @@ function TurnView({ turn: { who, ts, content, calls } }: { turn: Turn }): ReactN
   );
 }
 
-function Call({ call: { tool_name, params_json, result_json, is_error } }: { call: ToolCall }): ReactNode {
+function Call({ call }: { call: ToolCall }): ReactNode {
+  const { gist, params, result } = readableCall(call);
   const summary = (
     <>
-      <span className={is_error ? "font-medium text-bad" : "font-medium"}>
-        {oneLine(tool_name)}
-        {is_error && " (failed)"}
+      <span className={call.is_error ? "font-medium text-bad" : "font-medium"}>
+        {oneLine(call.tool_name)}
+        {call.is_error && " (failed)"}
       </span>{" "}
-      <span className="font-mono text-quiet text-xs">{oneLine(params_json, 200)}</span>
+      <span className="font-mono text-quiet text-xs">{gist}</span>
     </>
   );
-  return (
-    <Folded summary={summary}>
-      {() => <Log text={`${clip(params_json, 4000)}\n\n${clip(result_json ?? "No result.", 4000)}`} />}
-    </Folded>
+  const shown = (text: string): ReactNode =>
+    text.includes("\n") ? <Listing text={clip(text, SHOWN_CHARACTERS)} /> : <Code>{clip(text, SHOWN_CHARACTERS)}</Code>;
+  const details = (): ReactNode => (
+    <div className="flex flex-col gap-2 py-2 pl-4">
+      <Facts values={Object.fromEntries(params.map(([name, text]) => [oneLine(name, 40), text && shown(text)]))} />
+      {result ? <Listing text={clip(result, SHOWN_CHARACTERS)} /> : <p className="text-quiet">No result.</p>}
+    </div>
   );
+  return <Folded summary={summary}>{details}</Folded>;
 }
 
 /** A session may have thousands of calls, so only what is open is drawn. */

@@ -19,7 +19,7 @@ export async function cardDiff(parts: Parts, request: Params<"card/diff">): Prom
     const found = await tx.runs.find(request.run);
     return [found, await tx.cards.find(found.id, request.card)] as const;
   });
-  const { commits, diff } = await diffOfCard(parts, run, card, request.attempt);
+  const { commits, diff } = await diffOfCard(parts, run, card, request);
   return { commit: commits.at(-1) ?? null, diff: clip(diff, DIFF_CHARACTERS) };
 }
 
@@ -53,9 +53,15 @@ async function landedBy(repo: Repo, run: RunRecord, cards: readonly CardRecord[]
 }
 
 /** All that it has landed, and after that the last work that has not, such as a repair. */
-async function diffOfCard({ ledger }: Parts, run: RunRecord, card: CardRecord, attempt?: number): Promise<Diff> {
+async function diffOfCard(
+  { ledger }: Parts,
+  run: RunRecord,
+  card: CardRecord,
+  { attempt, landed }: { attempt?: number; landed?: boolean } = {},
+): Promise<Diff> {
   if (run.head_commit === NO_COMMIT) return { commits: [], diff: "" };
   const repo = await repoOfRun(run, currentEnv());
+  if (landed) return joined(repo, await landedBy(repo, run, [card]));
   const attempts = await ledger.transact((tx) => tx.attempts.list(run.id, card.id));
   const unlanded = card.commit
     ? card.status === "done" || card.status === "archived"

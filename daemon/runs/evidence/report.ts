@@ -1,12 +1,14 @@
 // A run's evidence as Markdown, fit for a pull request. What needs a person comes first.
 
 import type { Picture } from "../../../shared/protocol/app.ts";
+import type { CardAccount, Concern, RunAccount } from "../../../shared/protocol/report.ts";
 import type { Card, Order, Run } from "../../../shared/protocol/run.ts";
 import { count, oneLine } from "../../../shared/util/text.ts";
 import { describeApp, picturesShown } from "../../../shared/view/app.ts";
 import { describeCommands } from "../../../shared/view/commands.ts";
 import { describeDepth, describeSurvivors } from "../../../shared/view/depth.ts";
 import {
+  describeAttempts,
   describeCost,
   describeMerged,
   describeTally,
@@ -16,54 +18,39 @@ import {
 import { block, code, codes, image, quote, text } from "../../../shared/view/markdown.ts";
 import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
 import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
-import { stateOfRequirement } from "../../../shared/view/standing.ts";
+import { MEANINGS, stateOfRequirement } from "../../../shared/view/standing.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { runView } from "../../ledger/views.ts";
-import { factsOf } from "../facts.ts";
-import type { Inheritance } from "./attention.ts";
-import { needingAttention } from "./attention.ts";
-import { type CardWork, workOf } from "./work.ts";
+import { accountOf } from "./account.ts";
 
 type Requirement = Run["requirements"][number];
 
 const SECTIONS = [
-  { grade: "open", title: "Not done", meaning: "These have no proof." },
-  { grade: "placeholder", title: "Not built", meaning: "The scripted model wrote only placeholders for these." },
-  { grade: "accepted", title: "Accepted", meaning: "A person overrode the verdict." },
-  {
-    grade: "judged",
-    title: "Judged",
-    meaning: "No gate or walkthrough showed it, and there is only the verifier's opinion.",
-  },
-  { grade: "checked", title: "Checked", meaning: "The gate passes, but no test was shown to fail without the change." },
-  { grade: "proven", title: "Proven", meaning: "The gate fails without the change, and passes with it." },
+  ["open", "Not done"],
+  ["placeholder", "Not built"],
+  ["accepted", "Accepted"],
+  ["judged", "Judged"],
+  ["checked", "Checked"],
+  ["proven", "Proven"],
 ] as const;
 
 const SHOWN_WITNESSES = 12;
 const SHOWN_FILES = 30;
 
 export async function reportOf(ledger: Ledger, runId: string): Promise<string> {
-  const { facts, run } = await ledger.transact(async (tx) => {
-    const found = await factsOf(tx, runId);
-    return { facts: found, run: await runView(tx, found.run) };
-  });
-  const { failing_before: still = [], unheld } = facts.evidence.check ?? {};
-  const isConfirmed = still.length > 0 || (unheld !== undefined && run.head_commit !== run.base_commit);
-  const failing = isConfirmed ? still : (facts.run.commands?.failing_at_start ?? []);
-  return describeRun(run, await workOf(facts.run, facts.cards), { failing, isConfirmed, unheld: unheld ?? [] });
+  const { run, account } = await accountOf(ledger, runId);
+  return describeRun(run, account);
 }
 
-function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, inheritance: Inheritance): string {
-  const attention = needingAttention(run, work, inheritance);
+function describeRun(run: Run, { concerns, cards: work }: RunAccount): string {
   const withGrade = (grade: string): Requirement[] =>
     run.requirements.filter((item) => stateOfRequirement(item) === grade);
   const dropped = run.requirements.filter((requirement) => requirement.dropped);
   const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase" && kind !== "answer");
-  const sections = SECTIONS.filter(({ grade }) => withGrade(grade).length > 0).map(({ grade, title, meaning }) =>
+  const sections = SECTIONS.filter(([grade]) => withGrade(grade).length > 0).map(([grade, title]) =>
     compose(
       `## ${title}`,
-      meaning,
+      MEANINGS[grade],
       ...withGrade(grade).map((requirement) => describeRequirement(run, requirement, work)),
     ),
   );
@@ -78,17 +65,23 @@ function describeRun(run: Run, work: ReadonlyMap<string, CardWork>, inheritance:
       `${run.branch ? `, on ${code(run.branch)} (${range})` : ""}${run.merged ? `, and ${text(describeMerged(run) ?? "")}` : ""}.`,
     run.reason ? block(run.reason.message) : "",
     run.branch_note ? text(run.branch_note) : "",
-    attention.length > 0 && compose("## Look at these first", lines(...attention)),
+    concerns.length > 0 && compose("## Look at these first", lines(...concerns.map(concernLine))),
     orders.length > 0 && compose("## Changed since the start", lines(...orders.map(orderLine))),
     ...sections,
     dropped.length > 0 &&
-      compose("## Dropped", "A person took these out.", ...dropped.map((one) => describeRequirement(run, one, work))),
+      compose("## Dropped", MEANINGS.dropped, ...dropped.map((one) => describeRequirement(run, one, work))),
     "## Commands",
     lines(...describeCommands(run).flatMap(commandLines)),
     "## Cost",
     `${describeUsage(run.usage)}, with ${text(run.cast)}.`,
     roles.length > 0 && lines("| Role | Tokens in | Tokens out | Estimated cost |", "|---|--:|--:|--:|", ...roles),
   )}\n`;
+}
+
+function concernLine({ label, requirements, text: words, names }: Concern): string {
+  const ids = requirements.join(", ");
+  const detail = names ? codes(names) : text(words ?? "");
+  return detail ? `- **${label}**${ids && ` (${ids})`}: ${detail}` : `- **${label}**: ${ids}`;
 }
 
 function commandLines([kind, all]: ReturnType<typeof describeCommands>[number]): string[] {
@@ -106,11 +99,11 @@ function orderLine(order: Order): string {
 function describeRequirement(
   run: Run,
   { id, text: words, section, dropped }: Requirement,
-  work: ReadonlyMap<string, CardWork>,
+  work: RunAccount["cards"],
 ): string {
   const cards = cardsCovering(run.cards, id);
   const earlier = earlierWork(run.cards, id);
-  const describe = (card: Card): string => describeCard(run, card, work.get(card.id));
+  const describe = (card: Card): string => describeCard(run, card, work[card.id]);
   return compose(
     `### ${id}. ${text(words)}`,
     section !== undefined && section !== run.title && `Section: ${text(section)}`,
@@ -122,15 +115,11 @@ function describeRequirement(
   );
 }
 
-function describeCard(run: Run, card: Card, work: CardWork | undefined): string {
+function describeCard(run: Run, card: Card, work: CardAccount | undefined): string {
   const { evidence, attempts, blocked_reason } = card;
   const title = run.requirements.some((requirement) => requirement.text === card.title) ? "" : ` ${text(card.title)}`;
   const witnesses = evidence?.witnesses ?? [];
   const survivors = describeSurvivors(evidence ?? {});
-  const history = attempts.map(
-    ({ outcome, reasons }) =>
-      `${outcome ?? "under way"}${reasons[0] && reasons[0].code !== outcome ? ` (${reasons[0].code})` : ""}`,
-  );
   const appeals = attempts.flatMap(({ ruling }) =>
     ruling ? `- Appeal ${ruling.decision === "overturn" ? "won" : "lost"}: ${text(ruling.reasoning)}` : [],
   );
@@ -155,7 +144,7 @@ function describeCard(run: Run, card: Card, work: CardWork | undefined): string 
     ...(evidence?.left_out ?? []).map((sentence) => `- Left out of the commit. ${text(sentence)}`),
     evidence?.note ? `- ${text(evidence.note)}` : "",
     ...(evidence?.accepted ?? []).map(({ code, message }) => `- Overruled, ${code}: ${text(oneLine(message, 300))}`),
-    `- ${count(attempts.length, "attempt")}${history.length > 0 ? `: ${history.join(", ")}` : ""}`,
+    `- ${describeAttempts(card)}`,
     ...appeals,
     `- ${describeUsage(card.usage)}`,
     picturesTable(picturesShown(card)),
@@ -184,17 +173,16 @@ function list(name: string, items: string[] = [], suffix = ""): string | false {
   return items.length > 0 && `- ${name}${suffix}: ${codes(items, SHOWN_FILES)}`;
 }
 
-/** What was done and said, as opposed to what was proven. */
-function describeWork({ attempts }: Card, { handoff, commits, exchanges }: CardWork): (string | false)[] {
+function describeWork({ attempts }: Card, { summary, gotchas, commits, exchanges }: CardAccount): (string | false)[] {
   const verdict = attempts.findLast((attempt) => attempt.verdict)?.verdict ?? [];
   return [
-    !!handoff?.summary && `\n${quote(handoff.summary)}\n`,
+    !!summary && `\n${quote(summary)}\n`,
     ...commits.flatMap(({ id, subject, files }, index) => [
       `- ${index > 0 ? "Repair" : "Commit"} ${id.slice(0, 7)}: ${text(subject)}`,
       ...files.slice(0, SHOWN_FILES).map((file) => `  - ${code(file.path)} ${file.lines}`),
       files.length > SHOWN_FILES && `  - and ${count(files.length - SHOWN_FILES, "more file")}`,
     ]),
-    ...(handoff?.gotchas ?? []).map((gotcha) => `- The executor warns: ${text(gotcha)}`),
+    ...gotchas.map((gotcha) => `- The executor warns: ${text(gotcha)}`),
     ...exchanges.map((exchange) => `- ${text(exchange)}`),
     ...verdict.filter(({ note }) => note.trim()).map(({ id, note }) => `- The verifier on ${text(id)}: ${text(note)}`),
   ];

@@ -1,6 +1,7 @@
 // What each card really did, read from the branch and from its handoff.
 
 import type { Handoff } from "../../../shared/protocol/handoff.ts";
+import type { CardAccount, FileStat } from "../../../shared/protocol/report.ts";
 import { currentEnv } from "../../../shared/util/env.ts";
 import { grouped } from "../../../shared/util/lists.ts";
 import { inRepo } from "../../ecosystems/common/folders.ts";
@@ -11,22 +12,11 @@ import type { CardRecord, RunRecord } from "../../ledger/records.ts";
 import { USER_SAYS } from "../../roles/prompt.ts";
 import { type BranchCommit, commitsOfCards } from "../landing/trailers.ts";
 
-export interface FileStat {
-  path: string;
-  /** Such as `+12 −3`, or `binary`. */
-  lines: string;
-}
-
-export interface CardWork {
-  handoff: Handoff | null;
-  /** Oldest first. Those after the first repair it. */
-  commits: { id: string; subject: string; files: FileStat[] }[];
+export interface CardWork extends CardAccount {
   breaking: string[];
   dependencies: string[];
   /** Source files that the card's plan did not name, where it named any. */
   unplanned: string[];
-  /** What passed between the card and the user. */
-  exchanges: string[];
 }
 
 export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Promise<Map<string, CardWork>> {
@@ -52,7 +42,8 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
       isTestSide(file, run.settings.test_paths, run.settings.package);
     const paths = new Set(commits.flatMap(({ files }) => files.map(({ path }) => path)));
     work.set(id, {
-      handoff,
+      summary: handoff?.summary ?? "",
+      gotchas: handoff?.gotchas ?? [],
       commits,
       breaking: breakingChanges(own, handoff),
       dependencies: (await Promise.all(own.map((commit) => newDependencies(repo, commit)))).flat(),

@@ -1,0 +1,15 @@
+import type { ReactNode } from "react";
+import type { Card, RunRequirement } from "../../../shared/protocol/run.ts";
+import type { ShotOf } from "../runs/pictures.tsx";
+
+/** What differs between the console, which fetches as the reader scrolls, and a file, which holds everything. */
+export interface ReportParts {
+  /** To a requirement further down. */
+  linkTo(id: string): ReactNode;
+  /** Of what the card has landed. */
+  diffOf(card: Card): ReactNode;
+  shotOf: ShotOf;
+  /** A file takes no orders. */
+  ordersOfRequirement?(requirement: RunRequirement): ReactNode;
+  ordersOfCard?(card: Card): ReactNode;
+}
