@@ -1,4 +1,6 @@
 // The one place that confines a command. It stops slips, and does not claim to stop an attacker.
+// @anthropic-ai/sandbox-runtime would not do. It has one list of hosts for a whole process, where each project needs its
+// own, and it reaches them only through proxy variables, which database drivers ignore.
 
 import { mkdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
