@@ -20,7 +20,7 @@ import { localChecker } from "../runs/commands/checker.ts";
 import { estimateChecklist, estimateRun } from "../runs/estimate/estimate.ts";
 import { accountOf } from "../runs/evidence/account.ts";
 import { auditRun } from "../runs/evidence/audit.ts";
-import { cardDiff, runDiff } from "../runs/evidence/diff.ts";
+import { cardDiff, commitDiff, runDiff } from "../runs/evidence/diff.ts";
 import { exportCommit } from "../runs/evidence/export.ts";
 import { reportOf } from "../runs/evidence/report.ts";
 import { factsOf } from "../runs/facts.ts";
@@ -96,7 +96,8 @@ function readingHandlers(
   services: Services,
 ): Pick<
   Handlers,
-  `run/${"list" | "read" | "plan" | "report" | "account" | "export" | "audit" | "diff" | "picture"}` | "plan/check"
+  | `run/${"list" | "read" | "plan" | "report" | "account" | "commit" | "export" | "audit" | "diff" | "picture"}`
+  | "plan/check"
 > {
   const { ledger } = services;
   return {
@@ -123,6 +124,7 @@ function readingHandlers(
     "run/account": async ({ run, caller }) => ({
       account: (await accountOf(ledger, (await find(services, run, caller)).id)).account,
     }),
+    "run/commit": async ({ run, caller, commit }) => commitDiff(await find(services, run, caller), commit),
     "run/plan": async (params) => {
       const run = await find(services, params.run);
       if (!run.commands) throw new ForemanError("invalid_state", `${run.id} has no plan yet.`);

@@ -268,6 +268,11 @@ export const methods = {
     params: RunQuery,
     result: z.object({ account: RunAccount }),
   },
+  "run/commit": {
+    doc: "Show one of the commits that `run/account` names.",
+    params: RunQuery.extend({ commit: z.string().regex(/^[0-9a-f]{40,64}$/, "must be a commit's whole id") }),
+    result: z.object({ diff: z.string() }),
+  },
   "run/pr": {
     doc: "Push a run's branch, and open a pull request with its report, through `gh`.",
     params: RunOrder.extend({
@@ -297,7 +302,6 @@ export const methods = {
     params: RunRef.extend({
       card: Words,
       attempt: z.number().optional().describe("Show this attempt's work."),
-      landed: z.boolean().default(false).describe("Leave out work that has not landed, and may hold a secret."),
     }),
     result: z.object({ commit: z.string().nullable(), diff: z.string() }),
   },

@@ -1,3 +1,4 @@
+import { badExitOf } from "../../../shared/view/dispatch-view.ts";
 // The dispatch commands that only show something.
 
 import type { Command } from "commander";
@@ -95,5 +96,9 @@ async function showLog(cli: Invocation, reference: string, follow: boolean): Pro
   await readToEnd(() => cli.call("dispatch/log", { run: id, offset }), take);
   cli.print({ dispatch_run, log: held }, () => plain(IS_LIVE && held ? readableOutput(`${held}\n`) : held));
   if (IS_LIVE && !cli.json && (follow || offset === 0)) console.log(`\n${dispatchStatus({ dispatch_run })}`);
-  else for (const warning of dispatch_run.warnings ?? []) cli.warn(warning);
+  else {
+    const badExit = badExitOf(dispatch_run);
+    if (badExit) cli.warn(`The agent ${badExit}.`);
+    for (const warning of dispatch_run.warnings ?? []) cli.warn(warning);
+  }
 }

@@ -136,7 +136,7 @@ export function Empty({ title, children }: Parent & { title: string }): ReactNod
 
 export function Stats({ values }: { values: Record<string, [value: string, note?: string]> }): ReactNode {
   return (
-    <dl className="grid grid-cols-2 gap-4 lg:grid-cols-4">
+    <dl className="grid grid-cols-2 gap-4 md:grid-cols-4">
       {Object.entries(values).map(([label, [value, note]]) => (
         <div key={label} className="rounded-xl border border-line bg-panel px-4 py-3">
           <dt className="text-quiet">{label}</dt>

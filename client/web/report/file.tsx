@@ -27,19 +27,18 @@ export async function reportFile(
   const { account } = await call("run/account", { run: run.id });
   const diffs = new Map<string, string>();
   const urls = new Map<string, string | null>();
-  const fetchDiff = async (card: string): Promise<void> => {
-    diffs.set(card, (await call("card/diff", { run: run.id, card, landed: true })).diff);
+  const fetchDiff = async (commit: string): Promise<void> => {
+    diffs.set(commit, (await call("run/commit", { run: run.id, commit })).diff);
   };
   const fetchPicture = async (file: string): Promise<void> => {
     urls.set(file, (await call("run/picture", { run: run.id, file })).url);
   };
-  // The account names no commit where the repository is gone, and the report then goes without diffs.
-  const landed = run.cards.filter(({ id }) => account.cards[id]?.commits.length);
+  const commits = Object.values(account.cards).flatMap((card) => card.commits);
   const pictures = new Set(
     run.cards.flatMap(picturesShown).flatMap(({ before, after }) => (before ? [before, after] : after)),
   );
   await new PQueue({ concurrency: 4 }).addAll([
-    ...landed.map(
+    ...commits.map(
       ({ id }) =>
         () =>
           fetchDiff(id),
@@ -49,7 +48,7 @@ export async function reportFile(
 
   const parts: ReportParts = {
     linkTo: (id) => <Link href={`#${id}`}>{id}</Link>,
-    diffOf: ({ id }) => diffs.has(id) && <Diff text={diffs.get(id) ?? ""} />,
+    diffOf: (commit) => <Diff text={diffs.get(commit) ?? ""} />,
     shotOf: (file, name) => <Shot url={urls.get(file)} name={name} />,
   };
   const body = toMarkup(

@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
-import type { Card, Run } from "../../../shared/protocol/run.ts";
+import type { Run } from "../../../shared/protocol/run.ts";
 import { cardOrders, runOrders } from "../../../shared/view/standing.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { fetchGuarded, save } from "../connection.ts";
@@ -41,9 +41,9 @@ function LiveReport({ run }: { run: Run }): ReactNode {
         {id}
       </button>
     ),
-    diffOf: (card) => (
+    diffOf: (commit) => (
       <WhenNear>
-        <LandedDiff run={run} card={card} />
+        <CommitDiff run={run} commit={commit} />
       </WhenNear>
     ),
     shotOf: (file, name) => (
@@ -95,8 +95,8 @@ function Merging({ run }: { run: Run }): ReactNode {
   );
 }
 
-function LandedDiff({ run, card }: { run: Run; card: Card }): ReactNode {
-  const { value, error } = useAnswer("card/diff", { run: run.id, card: card.id, landed: true }, card.commit);
+function CommitDiff({ run, commit }: { run: Run; commit: string }): ReactNode {
+  const { value, error } = useAnswer("run/commit", { run: run.id, commit });
   return value ? <Diff text={value.diff} /> : <Failure error={error} />;
 }
 

@@ -6,8 +6,8 @@ import type { ShotOf } from "../runs/pictures.tsx";
 export interface ReportParts {
   /** To a requirement further down. */
   linkTo(id: string): ReactNode;
-  /** Of what the card has landed. */
-  diffOf(card: Card): ReactNode;
+  /** Only for commits that have landed. Work that was refused may hold a secret. */
+  diffOf(commit: string): ReactNode;
   shotOf: ShotOf;
   /** A file takes no orders. */
   ordersOfRequirement?(requirement: RunRequirement): ReactNode;

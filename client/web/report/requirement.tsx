@@ -86,9 +86,6 @@ function CardEvidence({ card, work, parts }: { card: Card; work?: CardAccount; p
   const appeals = attempts.flatMap(({ ruling }) =>
     ruling ? `${ruling.decision === "overturn" ? "Won" : "Lost"}: ${ruling.reasoning}` : [],
   );
-  const commits = work?.commits.map(
-    ({ id, subject, files }) => `\`${id.slice(0, 7)}\` ${subject} (${count(files.length, "file")})`,
-  );
   return (
     <>
       {blocked_reason && <BlockedBy message={blocked_reason.message} />}
@@ -101,12 +98,19 @@ function CardEvidence({ card, work, parts }: { card: Card; work?: CardAccount; p
           "The executor": work?.summary && <Markdown text={work.summary} />,
           "It warns": listOf(work?.gotchas),
           "With you": listOf(work?.exchanges),
-          Commits: listOf(commits),
           Cost: `${describeUsage(usage)}; ${describeAttempts(card)}`,
         }}
       />
       <PicturePairs pictures={picturesShown(card)} shotOf={parts.shotOf} />
-      {card.commit && parts.diffOf(card)}
+      {work?.commits.map(({ id, subject, files }) => (
+        <div key={id} className="flex flex-col gap-1.5">
+          <p>
+            <Code>{id.slice(0, 7)}</Code> <Inline text={subject} />{" "}
+            <span className="text-quiet">· {count(files.length, "file")}</span>
+          </p>
+          {parts.diffOf(id)}
+        </div>
+      ))}
       {parts.ordersOfCard?.(card)}
     </>
   );

@@ -2,6 +2,7 @@
 
 import type { Concern } from "../../../shared/protocol/report.ts";
 import type { Card, Run } from "../../../shared/protocol/run.ts";
+import { grouped } from "../../../shared/util/lists.ts";
 import { oneLine } from "../../../shared/util/text.ts";
 import { appFaultsIn } from "../../../shared/view/app.ts";
 import { isLive } from "../../../shared/view/run-view.ts";
@@ -61,7 +62,7 @@ export function needingAttention(
   };
   const labelled = (label: string, details: Detail[], requirements: string[] = []): Concern[] =>
     details.map((detail) => ({ label, requirements, ...detail }));
-  return [
+  return joinedIfAlike([
     ...graded("open", "Not done"),
     ...graded("placeholder", "Not built"),
     ...graded("dropped", "Dropped"),
@@ -73,5 +74,14 @@ export function needingAttention(
       ),
     ),
     ...(["accepted", "judged", "checked"] as const).flatMap((grade) => graded(grade, `Only ${grade}`)),
-  ];
+  ]);
+}
+
+/** The same thing may be said of every card of a long run, and would hide the rest. */
+function joinedIfAlike(concerns: readonly Concern[]): Concern[] {
+  const alike = grouped(concerns, ({ label, text, names }) => JSON.stringify([label, text, names]));
+  return [...alike.values()].map((group) => ({
+    ...(group[0] as Concern),
+    requirements: [...new Set(group.flatMap(({ requirements }) => requirements))],
+  }));
 }

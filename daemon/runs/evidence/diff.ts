@@ -19,8 +19,13 @@ export async function cardDiff(parts: Parts, request: Params<"card/diff">): Prom
     const found = await tx.runs.find(request.run);
     return [found, await tx.cards.find(found.id, request.card)] as const;
   });
-  const { commits, diff } = await diffOfCard(parts, run, card, request);
+  const { commits, diff } = await diffOfCard(parts, run, card, request.attempt);
   return { commit: commits.at(-1) ?? null, diff: clip(diff, DIFF_CHARACTERS) };
+}
+
+export async function commitDiff(run: RunRecord, commit: string): Promise<Result<"run/commit">> {
+  const repo = await repoOfRun(run, currentEnv());
+  return { diff: clip(await repo.diff(`${commit}^`, commit), DIFF_CHARACTERS) };
 }
 
 export async function runDiff(parts: Parts, run: RunRecord, of: string | undefined): Promise<Diff> {
@@ -53,15 +58,9 @@ async function landedBy(repo: Repo, run: RunRecord, cards: readonly CardRecord[]
 }
 
 /** All that it has landed, and after that the last work that has not, such as a repair. */
-async function diffOfCard(
-  { ledger }: Parts,
-  run: RunRecord,
-  card: CardRecord,
-  { attempt, landed }: { attempt?: number; landed?: boolean } = {},
-): Promise<Diff> {
+async function diffOfCard({ ledger }: Parts, run: RunRecord, card: CardRecord, attempt?: number): Promise<Diff> {
   if (run.head_commit === NO_COMMIT) return { commits: [], diff: "" };
   const repo = await repoOfRun(run, currentEnv());
-  if (landed) return joined(repo, await landedBy(repo, run, [card]));
   const attempts = await ledger.transact((tx) => tx.attempts.list(run.id, card.id));
   const unlanded = card.commit
     ? card.status === "done" || card.status === "archived"

@@ -24,16 +24,15 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
   // The report outlives the repository, and then says what the ledger knows.
   const all = run.head_commit ? await commitsOfCards(repo, run, cards).catch(() => []) : [];
   const byCard = grouped(all, ({ claim }) => claim.card);
+  const stats = await statsOf(repo, all);
   const work = new Map<string, CardWork>();
   for (const { id, spec, handoff, notes } of cards) {
     const own = byCard.get(id) ?? [];
-    const commits = await Promise.all(
-      own.map(async ({ commit, message }) => ({
-        id: commit,
-        subject: message.split("\n")[0] ?? "",
-        files: await statOf(repo, commit),
-      })),
-    );
+    const commits = own.map(({ commit, message }) => ({
+      id: commit,
+      subject: message.split("\n")[0] ?? "",
+      files: stats.get(commit) ?? [],
+    }));
     const planned = (spec.files ?? []).map((file) => inRepo(run.settings.package, file).replace(/^\.\/|\/$/g, ""));
     const isExpected = (file: string): boolean =>
       planned.length === 0 ||
@@ -41,12 +40,13 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
       isManifest(file) ||
       isTestSide(file, run.settings.test_paths, run.settings.package);
     const paths = new Set(commits.flatMap(({ files }) => files.map(({ path }) => path)));
+    const withManifests = own.filter(({ commit }) => stats.get(commit)?.some(({ path }) => isManifest(path)));
     work.set(id, {
       summary: handoff?.summary ?? "",
       gotchas: handoff?.gotchas ?? [],
       commits,
       breaking: breakingChanges(own, handoff),
-      dependencies: (await Promise.all(own.map((commit) => newDependencies(repo, commit)))).flat(),
+      dependencies: (await Promise.all(withManifests.map((commit) => newDependencies(repo, commit)))).flat(),
       unplanned: [...paths].filter((file) => !isExpected(file)),
       exchanges: notes.filter((note) => note.startsWith(USER_SAYS.asked) || note.startsWith(USER_SAYS.card)),
     });
@@ -54,12 +54,21 @@ export async function workOf(run: RunRecord, cards: readonly CardRecord[]): Prom
   return work;
 }
 
-async function statOf(repo: Repo, commit: string): Promise<FileStat[]> {
-  const rows = await repo.git.fields(["diff-tree", "-r", "-z", "--numstat", "--no-renames", "--no-commit-id", commit]);
-  return rows.map((row) => {
-    const [added, removed, ...name] = row.split("\t");
-    return { path: name.join("\t"), lines: added === "-" ? "binary" : `+${added} −${removed}` };
-  });
+/** By commit. One call of Git serves them all, as a long run has hundreds. */
+async function statsOf(repo: Repo, commits: readonly BranchCommit[]): Promise<Map<string, FileStat[]>> {
+  const stats = new Map<string, FileStat[]>();
+  if (commits.length === 0) return stats;
+  const ids = commits.map(({ commit }) => `${commit}\n`).join("");
+  const output = await repo.git.raw(["diff-tree", "--stdin", "-r", "-z", "--numstat", "--no-renames"], ids);
+  let files: FileStat[] = [];
+  for (const row of output.split("\0").filter(Boolean)) {
+    const [added = "", removed, ...name] = row.split("\t");
+    if (removed === undefined) {
+      files = [];
+      stats.set(added, files);
+    } else files.push({ path: name.join("\t"), lines: added === "-" ? "binary" : `+${added} −${removed}` });
+  }
+  return stats;
 }
 
 const FLAGGED = /(?<!\b(no|not|not a|non|without( a| any)?)[ -])(\bbreaking[ -]change|^\W*breaking\b)(?!s?\W*none\b)/i;
