@@ -47,6 +47,7 @@ const USAGE_ERRORS: Record<string, ErrorCode> = {
   "commander.help": "missing_command",
 };
 
+/** Completion comes last, as it lists all the others. */
 const GROUPS = {
   "Checklists:": [addDemo, addRun, addDraft, addPlanning, addVerify],
   "Backlog:": [addInit, addTask, addChunk, addQuestion, addDecision, addDispatch, addReview],
@@ -54,7 +55,8 @@ const GROUPS = {
   "Foreman itself:": [addViews, addDoctor, addDaemon, addGc, addMcp, addCompletion],
 };
 
-function programFor(cli: Invocation): Command {
+/** Defining every command takes a tenth of a call's time, so it stops at the one that is `named`. */
+function programFor(cli: Invocation, named: string | undefined): Command {
   const program = new Command("foreman")
     .description("Turns a checklist into a Git branch on which every item is proven by tests, or says which are not.")
     .option("--json", "print one JSON object; it may stand anywhere")
@@ -65,7 +67,10 @@ function programFor(cli: Invocation): Command {
     .addHelpText("after", EXAMPLES);
   for (const [heading, adders] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const add of adders) add(program, cli);
+    for (const add of adders) {
+      add(program, cli);
+      if (program.commands.some((command) => command.name() === named)) return program;
+    }
   }
   return program;
 }
@@ -90,7 +95,7 @@ async function main(argv: string[]): Promise<void> {
   const cli = new Invocation(args.length < argv.length);
   try {
     if (args[0] === "--version" || args[0] === "-V") cli.print({ version: VERSION }, () => VERSION);
-    else await programFor(cli).parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    else await programFor(cli, args[0]).parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return;
     const { code, message, details } = asForemanError(thrown);
