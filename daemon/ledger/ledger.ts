@@ -21,7 +21,7 @@ import { OpenAttemptStore } from "./open-attempts.ts";
 import { RunStore } from "./runs.ts";
 import { type Change, type Db, decoder, type Scope, type Tables } from "./schema.ts";
 import { SessionStore } from "./sessions.ts";
-import { openSqlite } from "./sqlite.ts";
+import { openSqlite, reusingStatements } from "./sqlite.ts";
 import { TranscriptStore } from "./transcripts.ts";
 import { UsageStore } from "./usage.ts";
 
@@ -88,7 +88,10 @@ export class Ledger {
       throw withDamageNamed(error, file);
     }
     this.#sqlite = sqlite;
-    this.#db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: sqlite }), plugins: [decoder] });
+    this.#db = new Kysely<Tables>({
+      dialect: new SqliteDialect({ database: reusingStatements(sqlite) }),
+      plugins: [decoder],
+    });
   }
 
   /**

@@ -3,6 +3,8 @@
 import { createRequire } from "node:module";
 import path from "node:path";
 import type Database from "better-sqlite3";
+import type { SqliteDatabase } from "kysely";
+import { LRUCache } from "lru-cache";
 import { ForemanError, hasCode, messageOf } from "../../shared/protocol/errors.ts";
 import { shellWord } from "../../shared/util/text.ts";
 
@@ -18,6 +20,23 @@ export function openSqlite(file: string, options?: Database.Options): Database.D
     const fault = installFault(error);
     throw fault ? new ForemanError("daemon_unreachable", `The daemon cannot start: ${fault}`) : error;
   }
+}
+
+/** Kysely prepares each query anew, which takes as long as running it. */
+export function reusingStatements(sqlite: Database.Database): SqliteDatabase {
+  const statements = new LRUCache<string, Database.Statement>({
+    max: 200,
+    maxSize: 200_000,
+    sizeCalculation: (_, sql) => sql.length,
+    memoMethod: (sql) => sqlite.prepare(sql),
+  });
+  return {
+    prepare: (sql) => statements.memo(sql),
+    close: () => sqlite.close(),
+    get inTransaction(): boolean {
+      return sqlite.inTransaction;
+    },
+  };
 }
 
 function installFault(error: unknown): string | null {
