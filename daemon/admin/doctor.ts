@@ -55,7 +55,7 @@ function passed(name: string, detail: string): Check {
 function refused(name: string): (error: unknown) => Check {
   return (error) => {
     if (!(error instanceof ForemanError)) throw error;
-    return { name, status: "problem", detail: "No run can start.", remedy: error.message };
+    return { name, status: "problem", detail: "A run cannot start with these settings.", remedy: error.message };
   };
 }
 

@@ -13,7 +13,7 @@ afterAll(() => browser.close());
 export async function openPage(isExpected: (url: string) => boolean, timezoneId?: string) {
   const page = await browser.newPage({ timezoneId });
   // One wait may last a whole demo, on a machine that other tests keep busy.
-  page.setDefaultTimeout(Number(process.env.PAGE_WAIT ?? 400_000));
+  page.setDefaultTimeout(400_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message)).on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("request", (request) => isExpected(request.url()) || faults.push(request.url()));

@@ -15,7 +15,7 @@ import { isActive, wantedRequirements } from "../../../shared/view/run-view.ts";
 import { Code, Stats } from "../parts/basics.tsx";
 
 export function Figures({ run }: { run: Run }): ReactNode {
-  const { usage, created_at, ended_at, cards, ceiling } = run;
+  const { usage, created_at, ended_at, cards } = run;
   const attempts = cards.flatMap((card) => card.attempts);
   const tokens = usage.input_tokens + usage.output_tokens;
   const took =
@@ -35,13 +35,16 @@ export function Figures({ run }: { run: Run }): ReactNode {
                 describeTokens(tokens),
                 `${describeTokens(usage.input_tokens)} in, ${describeTokens(usage.output_tokens)} out`,
               ],
-        Cost: [
-          describeCost(usage),
-          run.mock ? "the model is scripted" : `an estimate; it stops at $${ceiling.usd.toFixed(2)}`,
-        ],
+        Cost: [describeCost(usage), costNote(run)],
       }}
     />
   );
+}
+
+function costNote({ mock, usage, ceiling }: Run): string {
+  if (mock) return "the model is scripted";
+  const limit = `it stops at $${ceiling.usd.toFixed(2)}`;
+  return usage.cost_usd === null ? `no price is known; ${limit}, as far as it can tell` : `an estimate; ${limit}`;
 }
 
 /** A proof by exit code is never added to those by named tests. */

@@ -160,7 +160,7 @@ function none({ claim, sides, gate }: CheckInput, overlay: Overlay): Showing {
     overlay.size === 0
       ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
       : gate.report
-        ? `No test in the gate fails once ${some([...overlay.keys()])} is put back as it was: ${some(passedTests(gate).map(labelOf))}.`
+        ? `No test in the gate fails without the changes to ${some([...overlay.keys()])}: ${some(passedTests(gate).map(labelOf))}.`
         : `The gate \`${claim.gate}\` also passes with ${some([...overlay.keys()])} put back as it was.`;
   const advice = "Write a test that uses the new behaviour and fails without it.";
   const written = pathsOf([...sides.tests, ...sides.inline]);
