@@ -11,6 +11,8 @@ import { endAgent } from "./keeping.ts";
 import { DispatchRepository } from "./repository.ts";
 import { saveFiles, uncommittedFiles } from "./uncommitted.ts";
 
+const RECORDED_FILES = 100;
+
 type BranchFate = Pick<Cleanup, "branch_deleted" | "branch_delete_skipped_reason">;
 
 export async function cleanup(
@@ -38,7 +40,7 @@ export async function cleanup(
     const dispatch_run = await record(parts, dispatch, {
       type: "cleaned_up",
       message: describeCleanup(done),
-      data: { ...done, cleaned_at: undefined },
+      data: { ...forTheRecord(done), cleaned_at: undefined },
     });
     return { dispatch_run, changed: true, cleanup: { ...done, cleaned_at: dispatch_run.updated_at } };
   };
@@ -85,10 +87,15 @@ export async function cleanup(
   await record(parts, dispatch, {
     type: "cleanup_started",
     message: "Removing the worktree.",
-    data: { ...step, force, ...saved },
+    data: { ...step, force, ...forTheRecord(saved) },
   });
   await repository.remove(keptRefs);
   return close({ ...(await deleteBranch(repo, branch, "branch_missing")), ...saved, changed: true });
+}
+
+/** Every view holds each dispatch's events, and a build folder may have thousands of files. */
+function forTheRecord<Data extends Pick<Cleanup, "saved_files">>(data: Data): Data {
+  return { ...data, saved_files: data.saved_files.slice(0, RECORDED_FILES) };
 }
 
 function kept(reason: string): BranchFate {

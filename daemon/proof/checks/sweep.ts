@@ -136,7 +136,7 @@ async function testsOfMember(
   authorsOf: AuthorsOf,
   { baselines, results }: SweepRuns,
 ): Promise<TestSummary> {
-  const isOwn = (test: TestResult): boolean => hasRun(test) && authorsOf(test).includes(member);
+  const isOwn = (test: TestResult): boolean => hasRun(test) && member.touches(test) && authorsOf(test).includes(member);
   const before = baselines.flatMap(testsOf).filter(isOwn);
   const known = labelsOf(before);
   const isOthers = (test: TestResult): boolean =>
