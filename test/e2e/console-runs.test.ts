@@ -59,9 +59,9 @@ test("a scripted run of one's own checklist builds nothing, and the form keeps i
   await page.getByRole("textbox", { name: "Checklist" }).fill("- [ ] Send invoices by post");
   await page.getByLabel("Demo mode").check();
   await fill({ Pace: "0", Folder: repo });
-  await page.getByLabel("Agents may run").check();
   await follow("Sessions");
   await page.goBack();
+  await page.getByLabel("Agents may run").check();
   await press("Start the run");
   await sees("or take it along with “Include uncommitted work”.");
   await page.getByLabel("Include uncommitted").check();

@@ -99,7 +99,7 @@ test("a chunk goes from a question to a merged dispatch, across a restart of the
   await press("Confirm");
   await sees("was merged into trunk");
   await confirm("Clean up");
-  await sees("The worktree was removed");
+  await sees("The worktree and its branch are gone.");
   expect(world.git(repo, "show", "HEAD:a.txt")).toBe("Euros");
 });
 
