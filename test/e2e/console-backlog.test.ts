@@ -126,7 +126,7 @@ test("sessions are imported, read by the local day, found, and unlinked, and the
   const { page, press, follow, sees, fill } = await openConsole(world, { cwd: here.repo }, "Pacific/Kiritimati");
   await follow("Sessions");
   await press("Import past sessions");
-  await sees(/Imported 31 sessions\.\s+1 warning:.*lost\.jsonl/s);
+  await sees(/Imported 31 sessions\.\s*1 warning:.*lost\.jsonl/s);
   await press("Close");
 
   await follow("Chore 3 ");
