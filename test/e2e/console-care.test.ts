@@ -38,7 +38,9 @@ test("an edit keeps what was changed by hand meanwhile, and shows a clash, also 
   const { page, press, sees, fill, isOff, byHand, stored } = await editing();
   await press("Edit");
   await fill({ Title: "Mine" });
-  byHand("Write a.txt.", "By hand.");
+  byHand('"Write a.txt."', '"By hand.');
+  await sees("T-1.yaml:");
+  byHand('"By hand.', '"By hand."');
   await press("Confirm");
   await page.getByRole("heading", { name: "Mine" }).waitFor();
   expect(await stored()).toMatchObject({ title: "Mine", spec: "By hand." });
@@ -178,7 +180,10 @@ test("the plan editor follows each rewording", async () => {
   for (const words of ["Quite other words", "A third thing entirely"]) {
     await press("R1");
     await confirm("Reword", { "Its words": words, "A new gate": "test -f T1.txt" });
-    await page.getByRole("dialog", { name: "Reword" }).getByRole("button", { name: "Close" }).click();
+    const dialog = page.getByRole("dialog", { name: "Reword" });
+    await dialog.getByRole("button", { name: "Confirm" }).waitFor({ state: "detached" });
+    await dialog.getByRole("button", { name: "Close" }).click();
+    await dialog.waitFor({ state: "detached" });
     await press("Close");
     await plan.getByText(`R1: ${words}`).waitFor();
     expect(await plan.innerText()).not.toMatch(/Item 1|Card 1/);

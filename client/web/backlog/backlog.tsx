@@ -21,7 +21,7 @@ import {
   Rows,
 } from "../parts/basics.tsx";
 import { Select } from "../parts/controls.tsx";
-import { useKept } from "../parts/kept.ts";
+import { useKept, useLast } from "../parts/kept.ts";
 import { Markdown } from "../parts/markdown.tsx";
 import { useOrdering } from "../parts/ordering.ts";
 import { OrderButton } from "../parts/orders.tsx";
@@ -107,10 +107,14 @@ export function WithTask({ id, children }: { id: string; children(task: Task): R
   const { backlog } = useLiveState().board;
   const task = backlog?.tasks.find((known) => known.id === id);
   const warning = backlog?.warnings.find(({ path }) => path.endsWith(`/${id}.yaml`));
-  if (task) return children(task);
+  // An editor may be halfway through a save, which must not close a dialog that is open.
+  const shown = useLast(`task ${id}`, task);
+  if (!task && !warning) return backlog && <Empty title="There is no such task in this repository." />;
   return (
-    backlog &&
-    (warning ? <Failure error={warning.message} /> : <Empty title="There is no such task in this repository." />)
+    <>
+      <Failure error={warning?.message} />
+      {shown && children(shown)}
+    </>
   );
 }
 
