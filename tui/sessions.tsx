@@ -13,7 +13,7 @@ import {
   describeTime,
   leadingGroups,
 } from "../shared/view/describe.ts";
-import { readableCall } from "../shared/view/tool-call.ts";
+import { gistOfCall } from "../shared/view/tool-call.ts";
 import { useSearch } from "./cursor.ts";
 import { useFrame } from "./frame.tsx";
 import { aligned, type Line, rule, sections, wrapped } from "./lines.tsx";
@@ -105,7 +105,7 @@ function SessionPage({ id, back }: { id: string; back(): void }): ReactNode {
     aligned(
       (session?.tool_calls ?? []).map((call) => [
         call.is_error ? ["bad", `${call.tool_name} ✗`] : call.tool_name,
-        readableCall(call).gist,
+        gistOfCall(call),
       ]),
     );
   const views = [

@@ -8,8 +8,6 @@ import { oneLine, shellWord } from "../util/text.ts";
 const SUBJECTS = ["command", "cmd", "file_path", "path", "pattern", "url", "query", "description", "prompt"];
 
 export interface ReadableCall {
-  /** One line. */
-  gist: string;
   params: [name: string, text: string][];
   /** Null where none is on record. */
   result: string | null;
@@ -19,9 +17,17 @@ export function readableCall({
   params_json,
   result_json,
 }: Pick<ToolCall, "params_json" | "result_json">): ReadableCall {
-  const input = parseJson(params_json) ?? params_json;
   const result = result_json === null ? null : resultText(parseJson(result_json) ?? result_json);
-  return { gist: gistOfInput(input), params: paramsOf(input), result };
+  return { params: paramsOf(inputOf(params_json)), result };
+}
+
+/** One line, for a list. It leaves the result unread, which may be long. */
+export function gistOfCall({ params_json }: Pick<ToolCall, "params_json">): string {
+  return gistOfInput(inputOf(params_json));
+}
+
+function inputOf(paramsJson: string): unknown {
+  return parseJson(paramsJson) ?? paramsJson;
 }
 
 export function gistOfInput(input: unknown): string {

@@ -1,7 +1,5 @@
-import path from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { PACKAGE_ROOT } from "../../../shared/package.ts";
+import { loadBundle } from "../bundle.ts";
 
 export function addMcp(program: Command): void {
   program
@@ -12,9 +10,7 @@ export function addMcp(program: Command): void {
       "\nExamples:\n  claude mcp add foreman -- foreman mcp\n  codex mcp add foreman -- foreman mcp",
     )
     .action(async () => {
-      const bundle: { default: { serveMcp(): Promise<void> } } = await import(
-        pathToFileURL(path.join(PACKAGE_ROOT, "dist", "mcp.cjs")).href
-      );
+      const bundle: { default: { serveMcp(): Promise<void> } } = await loadBundle("mcp.cjs");
       await bundle.default.serveMcp();
     });
 }

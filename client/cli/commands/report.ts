@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { ForemanError, messageOf } from "../../../shared/protocol/errors.ts";
 import type { Method } from "../../../shared/protocol/methods.ts";
 import { plain } from "../../../shared/util/text.ts";
+import { loadBundle } from "../bundle.ts";
 import type { Invocation } from "../invocation.ts";
 import { onRun } from "./run-orders.ts";
 
@@ -24,13 +24,12 @@ export function addReport(run: Command, cli: Invocation): void {
 }
 
 async function saveHtml(cli: Invocation, runId: string, file: string): Promise<void> {
-  const dist = path.join(PACKAGE_ROOT, "dist");
-  const bundle: { default: ReportBundle } = await import(pathToFileURL(path.join(dist, "report.cjs")).href);
+  const bundle: { default: ReportBundle } = await loadBundle("report.cjs");
   const { caller } = cli;
   const page = await bundle.default.reportHtml(
     (method, params) => cli.call(method, { caller, ...params } as never),
     runId,
-    readFileSync(path.join(dist, "web", "console.css"), "utf8"),
+    readFileSync(path.join(PACKAGE_ROOT, "dist", "web", "console.css"), "utf8"),
   );
   try {
     writeFileSync(file, page);

@@ -1,14 +1,11 @@
-// The two live views. Each is loaded only when asked for.
-import path from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { PACKAGE_ROOT } from "../../../shared/package.ts";
 import { ForemanError } from "../../../shared/protocol/errors.ts";
 import type { Caller } from "../../../shared/protocol/methods/params.ts";
 import type { Result } from "../../../shared/protocol/methods.ts";
 import type { Home } from "../../../shared/util/paths.ts";
 import { isDisconnection } from "../../rpc/daemon.ts";
 import { reconnect } from "../../rpc/follow.ts";
+import { loadBundle } from "../bundle.ts";
 import type { Invocation } from "../invocation.ts";
 import { IS_LIVE, paint } from "../terminal.ts";
 
@@ -42,9 +39,7 @@ async function showTui(cli: Invocation): Promise<void> {
   if (process.env.NO_COLOR) process.env.FORCE_COLOR = "0";
   process.env.CI = "false";
   process.env.CONTINUOUS_INTEGRATION = "false";
-  const tui: { showWall(home: Home, caller: Caller): Promise<void> } = await import(
-    pathToFileURL(path.join(PACKAGE_ROOT, "dist", "tui.js")).href
-  );
+  const tui: { showWall(home: Home, caller: Caller): Promise<void> } = await loadBundle("tui.js");
   await tui.showWall(home, caller);
   // It may still be waiting for a daemon that was stopped.
   process.exit(0);

@@ -11,7 +11,7 @@ import {
   describeTime,
   sessionFacts,
 } from "../../../shared/view/describe.ts";
-import { readableCall } from "../../../shared/view/tool-call.ts";
+import { gistOfCall } from "../../../shared/view/tool-call.ts";
 import { type Cell, facts, headed, paint, paragraphs, section, table } from "../terminal.ts";
 
 export function costOf({ usage }: Session): string {
@@ -64,7 +64,7 @@ export function contentsOf(session: Session): string {
   const turns = conversationOf(session).map(({ ts, who, content, calls }) => {
     const rows = calls.map((call): Cell[] => [
       call.is_error ? ["bad", `${call.tool_name} ✗`] : ["quiet", call.tool_name],
-      ["quiet", readableCall(call).gist],
+      ["quiet", gistOfCall(call)],
     ]);
     const body = [plain(content).trim(), table(rows, "", { reserved: 4 })].filter(Boolean).join("\n");
     return `${paint("strong", who)} ${paint("quiet", describeTime(ts))}\n${indent(body)}`;

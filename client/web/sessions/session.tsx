@@ -3,7 +3,7 @@ import type { Session, ToolCall } from "../../../shared/protocol/sessions.ts";
 import { clip, count, oneLine } from "../../../shared/util/text.ts";
 import { conversationOf, type Turn } from "../../../shared/view/conversation.ts";
 import { describeTime, sessionFacts } from "../../../shared/view/describe.ts";
-import { readableCall } from "../../../shared/view/tool-call.ts";
+import { gistOfCall, readableCall } from "../../../shared/view/tool-call.ts";
 import { useAnswer, useLive, useLiveState } from "../../rpc/live-hooks.ts";
 import { ChunkLink, useIsHere } from "../backlog/chunk-link.tsx";
 import { Code, Columns, Facts, Failure, Heading, Panel, Prose } from "../parts/basics.tsx";
@@ -81,24 +81,26 @@ function TurnView({ turn: { who, ts, content, calls } }: { turn: Turn }): ReactN
 }
 
 function Call({ call }: { call: ToolCall }): ReactNode {
-  const { gist, params, result } = readableCall(call);
   const summary = (
     <>
       <span className={call.is_error ? "font-medium text-bad" : "font-medium"}>
         {oneLine(call.tool_name)}
         {call.is_error && " (failed)"}
       </span>{" "}
-      <span className="font-mono text-quiet text-xs">{gist}</span>
+      <span className="font-mono text-quiet text-xs">{gistOfCall(call)}</span>
     </>
   );
   const shown = (text: string): ReactNode =>
     text.includes("\n") ? <Listing text={clip(text, SHOWN_CHARACTERS)} /> : <Code>{clip(text, SHOWN_CHARACTERS)}</Code>;
-  const details = (): ReactNode => (
-    <div className="flex flex-col gap-2 py-2 pl-4">
-      <Facts values={Object.fromEntries(params.map(([name, text]) => [oneLine(name, 40), text && shown(text)]))} />
-      {result ? <Listing text={clip(result, SHOWN_CHARACTERS)} /> : <p className="text-quiet">No result.</p>}
-    </div>
-  );
+  const details = (): ReactNode => {
+    const { params, result } = readableCall(call);
+    return (
+      <div className="flex flex-col gap-2 py-2 pl-4">
+        <Facts values={Object.fromEntries(params.map(([name, text]) => [oneLine(name, 40), text && shown(text)]))} />
+        {result ? <Listing text={clip(result, SHOWN_CHARACTERS)} /> : <p className="text-quiet">No result.</p>}
+      </div>
+    );
+  };
   return <Folded summary={summary}>{details}</Folded>;
 }
 
