@@ -29,9 +29,15 @@ export async function rebase(
 
   const repository = new DispatchRepository(control.repo, workspace_path, worktree_branch, env);
   await repository.refreshBranches();
+  const inWorktree = `git -C ${shellWord(workspace_path)}`;
+  // A merge commit may hold edits of its own, which a replay would drop.
+  if (await control.repo.git.run(["rev-list", "-1", "--merges", `${head}..refs/heads/${worktree_branch}`])) {
+    const advice = `Merge ${onto} into it instead: ${inWorktree} merge ${shellWord(onto)}`;
+    throw refuse("has_merges", `${worktree_branch} has a merge commit, so nothing was rebased. ${advice}`);
+  }
   const { tip, conflicts } = await replay(control.repo, `refs/heads/${worktree_branch}`, head);
   if (conflicts.length > 0) {
-    const byHand = `git -C ${shellWord(workspace_path)} rebase ${shellWord(onto)}`;
+    const byHand = `${inWorktree} rebase ${shellWord(onto)}`;
     const cause = `${onto} has changed the same lines of ${some(conflicts)}, so nothing was rebased.`;
     throw refuse("conflict", `${cause} Settle that by hand: ${byHand}`);
   }
@@ -43,7 +49,7 @@ export async function rebase(
 
 /** It makes only objects, so a conflict leaves no rebase under way. Commits that `onto` has the work of are left out. */
 async function replay(repo: Repo, branch: string, onto: string): Promise<{ tip: string; conflicts: string[] }> {
-  const own = ["--reverse", "--topo-order", "--no-merges", "--cherry-pick", "--right-only", `${onto}...${branch}`];
+  const own = ["--reverse", "--topo-order", "--cherry-pick", "--right-only", `${onto}...${branch}`];
   let tip = onto;
   for (const commit of (await repo.git.run(["rev-list", ...own])).split("\n").filter(Boolean)) {
     const { tree, conflicts } = await repo.pick(tip, commit);

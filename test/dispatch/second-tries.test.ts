@@ -29,3 +29,13 @@ test("a rebase that conflicts changes nothing, and one by hand is to be finished
   expect(() => world.git(folder, "rebase", "trunk")).toThrow();
   await expect(step("merge")).rejects.toThrow("in the middle of a rebase. Finish or abort it first.");
 });
+
+test("a branch with a merge commit is not rebased, as that would drop the merge's own edits", async () => {
+  const side = "git switch -qc side; git commit -q --allow-empty -m Side; git switch -q -";
+  const merge = "git merge -q --no-ff --no-commit side; echo inside > a.txt";
+  const { start, repo } = await dispatchingIn(world, `${SESSION}${side}; ${merge}; ${COMMIT}`);
+  const { reason, succeed, folder } = await start();
+  await succeed();
+  world.git(repo, "commit", "-q", "--allow-empty", "-m", "Meanwhile");
+  expect([await reason("rebase"), world.git(folder, "show", "HEAD:a.txt")]).toEqual(["has_merges", "inside"]);
+});
