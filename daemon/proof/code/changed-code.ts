@@ -5,7 +5,7 @@ import type { Language } from "../../ecosystems/common/language.ts";
 import { field, kindOf } from "../../ecosystems/common/syntax.ts";
 import { languageOf, parseAs } from "../../ecosystems/languages.ts";
 import type { Change, Entry, Overlay, Repo } from "../../git/repo.ts";
-import { functionsOf } from "./functions.ts";
+import { functionsOf, twinAmong } from "./functions.ts";
 
 /** A larger file was written by a program. */
 const LARGEST_CHARACTERS = 1_000_000;
@@ -59,17 +59,18 @@ export async function compare(versions: readonly Versions[]): Promise<ChangedFil
     if (language)
       parsed.push({ ...file, language, old: functionsOf(await parseAs(language, file.path, file.before), language) });
   }
-  const anywhere = new Set(parsed.flatMap(({ old }) => old.map(({ identity }) => identity)));
+  const wasAnywhere = twinAmong(parsed.flatMap(({ old }) => old));
   const files: ChangedFile[] = [];
   for (const { old, lines, ...file } of parsed.filter(({ text }) => text)) {
     const { language, path, text } = file;
     const root = await parseAs(language, path, text);
     const isInner = (node: SgNode): boolean => node.ancestors().some((outer) => language.functions.has(kindOf(outer)));
-    const known = new Set(old.map(({ identity }) => identity));
+    const wasHere = twinAmong(old);
     const all = functionsOf(root, language);
-    const functions = all.flatMap(({ node, scope, identity }) => {
+    const functions = all.flatMap((found) => {
+      const { node, scope } = found;
       const body = field(node, "body");
-      if (known.has(identity) || !body || language.isTestCode?.(node)) return [];
+      if (wasHere(found) || !body || language.isTestCode?.(node)) return [];
       const name = field(node, "name")?.text() ?? (scope.split("/").at(-1) || "a function");
       return {
         node,
@@ -77,7 +78,7 @@ export async function compare(versions: readonly Versions[]): Promise<ChangedFil
         name,
         isInner: isInner(node),
         isNew: !old.some((one) => one.scope === scope),
-        isMoved: anywhere.has(identity),
+        isMoved: wasAnywhere(found),
       };
     });
     const outerNames = (found: typeof all): string[] =>

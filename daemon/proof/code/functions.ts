@@ -1,31 +1,49 @@
 // A file's functions, and when two of them are the same.
 
 import type { SgNode } from "@ast-grep/napi";
+import { grouped } from "../../../shared/util/lists.ts";
 import type { Language } from "../../ecosystems/common/language.ts";
+import { nodesOf } from "../../ecosystems/common/source.ts";
 import { field, kindOf } from "../../ecosystems/common/syntax.ts";
 
-export interface FoundFunction {
-  node: SgNode;
+export class FoundFunction {
   /** Its qualified name. */
-  scope: string;
-  /** Equal for two functions with the same qualified name and the same code, their inner functions aside. */
-  identity: string;
+  readonly scope: string;
+  readonly text: string;
+  #shape: string | undefined;
+
+  constructor(
+    readonly node: SgNode,
+    private readonly language: Language,
+  ) {
+    this.scope = [node, ...node.ancestors()].map(partOfScope).reverse().join("");
+    this.text = node.text();
+  }
+
+  /** Equal for two functions with the same code, their inner functions aside. It is slow to make. */
+  get shape(): string {
+    this.#shape ??= shapeOf(this.node.children(), this.language);
+    return this.#shape;
+  }
 }
 
 /** A file's functions, in the order of its text. */
 export function functionsOf(root: SgNode, language: Language): FoundFunction[] {
-  const found: FoundFunction[] = [];
-  const visit = (node: SgNode, outerScope: string): void => {
-    const children = node.children();
-    if (children.length === 0) return;
-    const name = field(node, "name") ?? field(node, "key") ?? field(node, "left") ?? field(node, "property");
-    const scope = name ? `${outerScope}/${name.text().replace(/["'\s]/g, "")}` : outerScope;
-    if (node.isNamed() && language.functions.has(kindOf(node)))
-      found.push({ node, scope, identity: `${scope} ${shapeOf(children, language)}` });
-    for (const child of children) visit(child, scope);
+  return nodesOf(root, ...language.functions).map((node) => new FoundFunction(node, language));
+}
+
+/** Gives a test of whether one of these functions has another's qualified name and code. */
+export function twinAmong(functions: readonly FoundFunction[]): (other: FoundFunction) => boolean {
+  const byScope = grouped(functions, ({ scope }) => scope);
+  return (other) => {
+    const namesakes = byScope.get(other.scope) ?? [];
+    return namesakes.some(({ text }) => text === other.text) || namesakes.some(({ shape }) => shape === other.shape);
   };
-  visit(root, "");
-  return found;
+}
+
+function partOfScope(node: SgNode): string {
+  const name = field(node, "name") ?? field(node, "key") ?? field(node, "left") ?? field(node, "property");
+  return name ? `/${name.text().replace(/["'\s]/g, "")}` : "";
 }
 
 const PUNCTUATION = new Set([";", "(", ")", '"', "'", "string_end"]);
