@@ -24,6 +24,7 @@ export function untilUpgraded(jobs: Jobs, handOver: () => void): Jobs {
     attempt: (run, lease, signal) => guarded(signal, () => jobs.attempt(run, lease, signal)),
     replan: (run, card, signal) => guarded(signal, () => jobs.replan(run, card, signal)),
     land: (run, signal, superseded) => guarded(signal, () => jobs.land(run, signal, superseded)),
+    sweepAhead: (run, card, signal) => guarded(signal, () => jobs.sweepAhead(run, card, signal)),
     rebase: (run, signal) => guarded(signal, () => jobs.rebase(run, signal)),
     close: (run, signal) => guarded(signal, () => jobs.close(run, signal)),
     stop: jobs.stop,

@@ -11,7 +11,7 @@ import { canBeShownBySweep, checkHeldGates, lossOf } from "./checks/held-gates.t
 import { checkLockFiles } from "./checks/lock-files.ts";
 import { checkMigrations } from "./checks/migrations.ts";
 import { checkOldChecks } from "./checks/old-checks.ts";
-import { checkJobs, jobsFor, unheldReason } from "./checks/project-checks.ts";
+import { type CheckOrder, checkJobs, jobsFor, unheldReason } from "./checks/project-checks.ts";
 import type { Batch, BatchMember, Sweep } from "./checks/sweep.ts";
 import { checkSweep } from "./checks/sweep.ts";
 import { type CommandResult, hasFailed, labelsOf, passedTests } from "./command-result.ts";
@@ -41,18 +41,33 @@ export async function sweep(runner: ProofRunner, batch: Batch, job: Job): Promis
  * Runs the checks and the sweep as the tree check would, which then takes up these results and this workspace. A check
  * that fails here is run again in the usual way, as an earlier card may be what needs a used workspace.
  */
-export function sweepFromNothing(used: ProofRunner, batch: Batch, job: Job): Promise<CommandResult | undefined> {
+export function sweepFromNothing(used: ProofRunner, order: CheckOrder, job: Job): Promise<CommandResult | undefined> {
   const { sweep: command } = used.project;
+  const { sweptAhead } = used.passes;
   const run = async (runner: ProofRunner): Promise<CommandResult | undefined> => {
-    const { finding } = await checkJobs(runner, await jobsFor(runner, batch), batch, job);
+    const { finding } = await checkJobs(runner, await jobsFor(runner, order), order, job);
     if (finding || !command) return undefined;
-    const result = await runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
+    const known = sweptAhead.get(await runner.repo.treeOf(order.commit));
+    sweptAhead.clear();
+    if (known) job.log.heading("the sweep has run on these very files beside the last proof, as the run's log shows");
+    const result = known ?? (await runner.run({ commit: order.commit }, command, job, { purpose: "sweep" }));
     return { ...result, isFromNothing: true };
   };
   return used.fresh(run, { isClosing: true }).catch((error: unknown) => {
     if (error instanceof SetupFailed) return undefined;
     throw error;
   });
+}
+
+/** Begins the last landing's slow part, for a tree that is still being proven. Tests that might disturb that proof wait. */
+export async function sweepAhead(used: ProofRunner, order: CheckOrder, job: Job): Promise<void> {
+  const isSealed = await used.fresh(
+    (runner) => runner.inside({ commit: order.commit }, job, ({ sandbox }) => sandbox.isSealed()),
+    { isClosing: true },
+  );
+  if (!isSealed || used.project.exclusiveTests) return;
+  const result = await sweepFromNothing(used, order, job);
+  if (result) used.passes.sweptAhead.set(await used.repo.treeOf(order.commit), result);
 }
 
 /**

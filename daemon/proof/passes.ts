@@ -9,4 +9,6 @@ export class Passes {
   readonly checks = new LRUCache<string, { results: CommandResult[]; isFromNothing: boolean }>({ max: 200 });
   /** By the base, the tree and the terms. */
   readonly proofs = new LRUCache<string, Proof>({ max: 20 });
+  /** By the tree: a sweep from nothing that no landing has yet judged. It may hold failures. */
+  readonly sweptAhead = new Map<string, CommandResult>();
 }

@@ -79,6 +79,8 @@ export interface Worker {
   /** The texts of those lock files that their package managers could bring in line with the commit's manifests. */
   relock(order: RelockOrder, job: Job): Promise<Record<string, string>>;
   sweep(order: LandingOrder, job: Job): Promise<Sweep>;
+  /** Prepares the last `sweep`. Absent where that may well go to another machine. */
+  sweepAhead?(order: { base: string; commit: string }, job: Job): Promise<void>;
   checkTree(order: TreeOrder, job: Job): Promise<TreeResult>;
   /** While no job is under way: commits what the executors had written by then, each under its attempt's ref. */
   salvage(runId: string, log: WorkLog): Promise<void>;

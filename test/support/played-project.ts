@@ -91,6 +91,7 @@ export class PlayedProject extends PlayedGit {
       const commit = this.#work(base, attempt, claim.gate);
       return { submission: { base_commit: base, commit, ending, handoff: handoffSaying("") } };
     },
+    sweepAhead: (_, job) => goesWell(job),
     prove: async ({ commit, gate, kind }) => {
       const passed = [`test/${subjectOf(gate)}: works`].filter((label) => this.passesAt(commit, label));
       const fails = !(await goesWell()) || (subjectOf(gate) && passed.length === 0);

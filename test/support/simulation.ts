@@ -4,6 +4,7 @@ import { pino } from "pino";
 import { Wait } from "../../daemon/host/interruption.ts";
 import type { Ledger } from "../../daemon/ledger/ledger.ts";
 import { carryOut } from "../../daemon/runs/jobs/attempt.ts";
+import { sweepAheadOf } from "../../daemon/runs/landing/ahead.ts";
 import { landQueue } from "../../daemon/runs/landing/batch.ts";
 import { moveRun } from "../../daemon/runs/moves.ts";
 import { Scheduler } from "../../daemon/runs/scheduler/scheduler.ts";
@@ -57,6 +58,7 @@ export function daemon(
     baseline: async (_, letCardsStart) => letCardsStart(),
     attempt: (_, lease, signal) => carryOut(partsFor(signal), lease),
     land: (run, signal, superseded) => landQueue(partsFor(signal), run.id, superseded),
+    sweepAhead: (_, card, signal) => sweepAheadOf(partsFor(signal), card),
     replan: (_, card) => own.transact((tx) => tx.cards.update(card, { replanned: true, looked_behind: true })),
     close: become("block"),
     stop: become("stop"),

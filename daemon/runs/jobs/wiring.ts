@@ -15,6 +15,7 @@ import { meterFor } from "../../models/spending.ts";
 import { toldOfPackage } from "../../roles/package.ts";
 import { runRedactor } from "../../workspaces/known-secrets.ts";
 import { withRoleCheckout } from "../../workspaces/role-checkout.ts";
+import { sweepAheadOf } from "../landing/ahead.ts";
 import { landQueue } from "../landing/batch.ts";
 import { publish } from "../landing/tip.ts";
 import { settleContest } from "../pull-request/review-card.ts";
@@ -71,6 +72,8 @@ export function runJobs(services: Services): Jobs {
         const parts = { ledger, repo, worker, jobFor, publish: () => publish(services, run.id, repo) };
         return landQueue(parts, run.id, superseded);
       }),
+    sweepAhead: (run, card, signal) =>
+      start(run, WHOLE_RUN, signal, ({ repo, worker, job }) => sweepAheadOf({ ledger, repo, worker, job }, card)),
     rebase: (run, signal) =>
       start(run, WHOLE_RUN, signal, async ({ repo, worker, job }) => {
         await advanceRebase({ ledger, repo, worker, job, finish: finishOf(run) }, run.id);

@@ -20,6 +20,8 @@ export interface RunMemory {
   queuedAtMs?: number;
   /** The landing under way: the attempts that were queued when it began, and a way to have it take later ones too. */
   landing?: { attempts: string[]; superseded: AbortController };
+  /** The attempt for which the last sweep was begun ahead, as `attemptName` gives it. */
+  sweptAheadOf?: string;
   /** The jobs that Git has failed, by `nameOf`, until they next succeed. */
   failedByGit?: Set<string>;
 }
@@ -28,6 +30,8 @@ export interface RunMemory {
 export const ABORTING: readonly (ReasonCode | undefined)[] = ["canceled_by_user", "sweep_failing"];
 
 const MAX_GATHER_MS = 30_000;
+/** A quicker sweep would save less than the install that is wasted if the card is refused. */
+const WORTH_SWEEPING_AHEAD_MS = 5000;
 
 export interface RunSnapshot {
   run: RunRecord;
@@ -45,6 +49,7 @@ export function dueRunJobs(state: RunSnapshot): RunJob[] {
   const hasMoreToPlan = run.status === "running" && toPlan(run.checklist.requirements, cards).length > 0;
   const planning: RunJob[] = hasMoreToPlan && !running.includes("plan") ? ["plan"] : [];
   if (running.some((kind) => ["land", "rebase", "close", "stop"].includes(kind))) return planning;
+  if (running.includes("sweepAhead") && onlyLandingIsLeft(run, cards)) return planning;
   if (running.includes("baseline")) return onlyLandingIsLeft(run, cards) ? ["land"] : planning;
   const next = state.needsBaseline ? "baseline" : nextRunJob(state, running.length > 0 || hasMoreToPlan);
   return next ? [...planning, next] : planning;
@@ -63,13 +68,42 @@ function nextRunJob({ run, cards, memory }: RunSnapshot, isBusy: boolean): RunJo
 
 /** A card that just misses a batch waits for two sweeps, so a batch waits a part of one for cards that are nearly there. */
 export function gatherLeftMs(cards: readonly CardOutline[], memory: RunMemory, nowMs: number): number {
-  if (!cards.some(({ phase }) => phase === "proving" || phase === "judging")) return 0;
+  if (!cards.some(({ phase }) => isUnderReview(phase))) return 0;
   memory.queuedAtMs ??= nowMs;
   return memory.queuedAtMs + Math.min(Math.round((memory.sweepMs ?? 0) / 3), MAX_GATHER_MS) - nowMs;
 }
 
 export function queuedAttempts(cards: readonly CardOutline[]): string[] {
-  return cards.flatMap(({ id, phase, last_attempt }) => (isQueued(phase) ? `${id} ${last_attempt}` : []));
+  return cards.flatMap((card) => (isQueued(card.phase) ? attemptName(card) : []));
+}
+
+export function attemptName({ id, last_attempt }: CardOutline): string {
+  return `${id} ${last_attempt}`;
+}
+
+/** The one card that is still being proven or judged, if its work gives the run's last tree and a sweep of that is due. */
+export function cardToSweepAhead({ run, cards, memory, running }: RunSnapshot): CardOutline | null {
+  const { workers, keep_examination: addsFiles } = run.settings;
+  if (workers === 1 || addsFiles || (memory.sweepMs ?? 0) < WORTH_SWEEPING_AHEAD_MS) return null;
+  const [last, ...others] = cards.filter(({ phase }) => isUnderReview(phase));
+  if (!last || others.length > 0 || running.includes("sweepAhead")) return null;
+  return attemptName(last) !== memory.sweptAheadOf && endsOnceReviewed(run, cards) ? last : null;
+}
+
+/** A card was refused or added, so the tree that is being swept ahead will not be the last. */
+export function isSweepAheadOutdated({ run, cards, memory }: RunSnapshot): boolean {
+  return (
+    !cards.some((card) => card.phase && attemptName(card) === memory.sweptAheadOf) || !endsOnceReviewed(run, cards)
+  );
+}
+
+function isUnderReview(phase: CardOutline["phase"]): boolean {
+  return phase === "proving" || phase === "judging";
+}
+
+function endsOnceReviewed(run: RunRecord, cards: readonly CardOutline[]): boolean {
+  const ids = cards.flatMap(({ id, phase }) => (isQueued(phase) || isUnderReview(phase) ? id : []));
+  return endsWith(ids, run, cards);
 }
 
 /** One sweep of all that is left ends sooner than the one under way and another after it. */

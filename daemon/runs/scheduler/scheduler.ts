@@ -14,7 +14,16 @@ import { followOtherCards } from "./follow-cards.ts";
 import { interrupt } from "./interrupt.ts";
 import { claim, type Lease, LeaseLost, release, renewing } from "./leases.ts";
 import type { RunJob, RunMemory, RunSnapshot } from "./run-jobs.ts";
-import { ABORTING, dueRunJobs, gatherLeftMs, isLandingSuperseded, queuedAttempts } from "./run-jobs.ts";
+import {
+  ABORTING,
+  attemptName,
+  cardToSweepAhead,
+  dueRunJobs,
+  gatherLeftMs,
+  isLandingSuperseded,
+  isSweepAheadOutdated,
+  queuedAttempts,
+} from "./run-jobs.ts";
 
 /** The slow work, which the scheduler starts and never waits for. Each job records its own result. */
 export interface Jobs {
@@ -26,6 +35,8 @@ export interface Jobs {
   replan(run: RunRecord, card: CardKey, signal: AbortSignal): Promise<void>;
   /** Takes one batch from the landing queue. Once `superseded` aborts, it may leave that batch for a larger one. */
   land(run: RunRecord, signal: AbortSignal, superseded: AbortSignal): Promise<void>;
+  /** Begins the last landing's sweep beside the proof of the last card. */
+  sweepAhead(run: RunRecord, card: CardKey, signal: AbortSignal): Promise<void>;
   /** Takes a rebase one step further. No attempt is open. */
   rebase(run: RunRecord, signal: AbortSignal): Promise<void>;
   /** No card can move: run the closing check, and end the run. */
@@ -145,6 +156,7 @@ export class Scheduler {
       const state = { run, cards, memory, running, needsBaseline: steps.some(needsBaseline) };
       if (isLandingSuperseded(state))
         memory.landing?.superseded.abort(new Canceled("A larger batch is swept instead."));
+      orders.push(...this.#sweepAhead(state, jobs));
       for (const kind of dueRunJobs(state)) {
         const gatherMs = kind === "land" && run.status === "running" ? gatherLeftMs(cards, memory, clock.awakeMs()) : 0;
         if (gatherMs > 0) waitsMs.push(gatherMs);
@@ -203,6 +215,18 @@ export class Scheduler {
       else await (kind === "land" ? land(signal) : jobs[kind](run, signal));
       if (kind === "baseline" || kind === "land") memory.sweepMs = clock.awakeMs() - startedMs;
     };
+  }
+
+  /** Starts the run's last sweep early, or ends one that is of no more use. */
+  #sweepAhead(state: RunSnapshot, running: readonly Running[]): Order[] {
+    const { run, memory } = state;
+    const begun = running.find(({ kind }) => kind === "sweepAhead");
+    if (begun && isSweepAheadOutdated(state)) begun.abort.abort(new Canceled("That tree will not be the last."));
+    const card = cardToSweepAhead(state);
+    if (!card) return [];
+    memory.sweptAheadOf = attemptName(card);
+    const work: Order["work"] = (signal) => this.parts.jobs.sweepAhead(run, card, signal);
+    return [{ kind: "sweepAhead", runId: run.id, cardId: null, slots: [], work }];
   }
 
   /** Gives each free worker to the run that has the fewest, so that no run starves another. */

@@ -5,7 +5,7 @@ import type { WalkthroughResult } from "../../app/walkthrough.ts";
 import type { Host } from "../../host/host.ts";
 import { type Job, WorkLog } from "../../host/work-log.ts";
 import type { Proof } from "../../ledger/records.ts";
-import { batchOfOne, sweep, sweepFromNothing } from "../../proof/batch.ts";
+import { batchOfOne, sweep, sweepAhead, sweepFromNothing } from "../../proof/batch.ts";
 import type { CardWalkthrough } from "../../proof/checks/app.ts";
 import { checkWalkthrough, outlineApp } from "../../proof/checks/app.ts";
 import { checkExamination, type ExaminationOrder, type ExaminationResult } from "../../proof/checks/examination.ts";
@@ -93,6 +93,10 @@ export class LocalWorker implements Worker {
     const { commit, earlierGates, completes: requirements } = order;
     const failures = await checkHoldout(this.#runner, { folder, commit, earlierGates, requirements }, job);
     return { ...swept, findings: [...swept.findings, ...failures.map(({ finding }) => finding)] };
+  }
+
+  sweepAhead(order: { base: string; commit: string }, job: Job): Promise<void> {
+    return sweepAhead(this.#runner, order, job);
   }
 
   checkTree(order: TreeOrder, job: Job): Promise<TreeResult> {
