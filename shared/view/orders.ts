@@ -84,3 +84,8 @@ export function describeTidying({ ticked, cleared, warnings }: RunMerge): string
   ];
   return [...done, ...warnings].filter(Boolean).join(" ");
 }
+
+/** The orders that a report lists. A rebase shows by how it ended, and an answer with its card. */
+export function ordersToReport({ orders = [] }: Run): Order[] {
+  return orders.filter(({ kind }) => kind !== "rebase" && kind !== "answer");
+}

@@ -5,6 +5,7 @@ import type { Concern, RunAccount } from "../../../shared/protocol/report.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { some } from "../../../shared/util/text.ts";
 import { describeCost, describeMerged, describeTally, describeTokens } from "../../../shared/view/describe.ts";
+import { ordersToReport } from "../../../shared/view/orders.ts";
 import { Code, Facts, Inline, Notice, Panel, Prose } from "../parts/basics.tsx";
 import { commandFacts, Figures } from "../runs/figures.tsx";
 import { OrderList } from "../runs/order-list.tsx";
@@ -18,7 +19,7 @@ interface ReportProps {
 }
 
 export function Report({ run, account, parts }: ReportProps): ReactNode {
-  const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase" && kind !== "answer");
+  const orders = ordersToReport(run);
   return (
     <>
       {run.mock && (

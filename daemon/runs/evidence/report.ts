@@ -16,7 +16,7 @@ import {
   standingOf,
 } from "../../../shared/view/describe.ts";
 import { block, code, codes, image, quote, text } from "../../../shared/view/markdown.ts";
-import { describeOrder, labelOfOrder } from "../../../shared/view/orders.ts";
+import { describeOrder, labelOfOrder, ordersToReport } from "../../../shared/view/orders.ts";
 import { cardsCovering, earlierWork } from "../../../shared/view/run-view.ts";
 import { MEANINGS, stateOfRequirement } from "../../../shared/view/standing.ts";
 import { compose, lines } from "../../agents/prompt-text.ts";
@@ -46,7 +46,7 @@ function describeRun(run: Run, { concerns, cards: work }: RunAccount): string {
   const withGrade = (grade: string): Requirement[] =>
     run.requirements.filter((item) => stateOfRequirement(item) === grade);
   const dropped = run.requirements.filter((requirement) => requirement.dropped);
-  const orders = (run.orders ?? []).filter(({ kind }) => kind !== "rebase" && kind !== "answer");
+  const orders = ordersToReport(run);
   const sections = SECTIONS.filter(([grade]) => withGrade(grade).length > 0).map(([grade, title]) =>
     compose(
       `## ${title}`,
