@@ -31,7 +31,7 @@ function doubtAbout(projectDir: string | undefined): string | null {
   const flag = found !== root && !configNamesPackage(root) && `--package ${shellWord(path.relative(root, found))}`;
   if (projectDir === undefined) {
     const flags = `--project-dir ${shellWord(path.relative(start, root) || ".")}${flag ? ` ${flag}` : ""}`;
-    return `This is for a new project, not for the repository ${root}. To work on that, pass ${flags}.`;
+    return `This is for a new project, not for the repository ${root}. To work on that, pass \`${flags}\`.`;
   }
   return flag ? `Commands will run at the root of ${root}, not in ${found}. To run them there, pass ${flag}.` : null;
 }
