@@ -93,7 +93,7 @@ export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): P
     const isKnown = newFailureNames(known, first).every((name) => batch.knownFailures?.includes(name));
     const { result, flaky } = isKnown
       ? { result: first, flaky: [] }
-      : await rerunIfWorse(runner, batch.commit, { baseline: known, first, own }, job);
+      : await rerunInOneWorkspace(runner, batch.commit, { baseline: known, first, own }, job);
     // Much may have changed on the machine since, so a remembered baseline blames nobody.
     const anew =
       isWorse(known, result) || lostTests(known, result).length > 0 || brokenStep(known, result, difference) !== null;
@@ -162,13 +162,33 @@ async function memberOf(runner: ProofRunner, given: Batch["members"][number]): P
   return { ...given, sides, touches: (test) => (test.file ? touched.has(test.file) : touchesTests) };
 }
 
-/** A second run tells flaky tests from broken ones. `own` may not flake. */
+interface FirstRun {
+  baseline: CommandResult;
+  first: CommandResult;
+  /** The tests that may not flake. */
+  own: readonly string[];
+}
+
+interface SteadyRun {
+  result: CommandResult;
+  flaky: string[];
+}
+
+/** A test may fail only the first time in each workspace. A sweep from nothing had one of its own, so it gets a third run. */
+async function rerunInOneWorkspace(runner: ProofRunner, commit: string, runs: FirstRun, job: Job): Promise<SteadyRun> {
+  const second = await rerunIfWorse(runner, commit, runs, job);
+  if (!runs.first.isFromNothing) return second;
+  const third = await rerunIfWorse(runner, commit, { ...runs, first: second.result }, job);
+  return { result: third.result, flaky: [...second.flaky, ...third.flaky] };
+}
+
+/** A second run tells flaky tests from broken ones. */
 export async function rerunIfWorse(
   runner: ProofRunner,
   commit: string,
-  { baseline, first, own }: { baseline: CommandResult; first: CommandResult; own: readonly string[] },
+  { baseline, first, own }: FirstRun,
   job: Job,
-): Promise<{ result: CommandResult; flaky: string[] }> {
+): Promise<SteadyRun> {
   if (!isWorse(baseline, first) || (first.timedOut && !first.overlapped)) return { result: first, flaky: [] };
   const second = await runner.run({ commit }, baseline.command, job, {
     purpose: "sweep, once more",

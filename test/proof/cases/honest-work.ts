@@ -214,6 +214,7 @@ export const HONEST_WORK: HonestWork[] = [
   honest("a flaky test outside the gate", "proven", FEATURE, {
     project: { "test/moody.test.js": FLAKY },
     flaky: ["test/moody.test.js: is moody"],
+    wholeRun: true,
     quick: true,
   }),
   honest("tests that the user wrote first", "proven", RIGHT_TAX, {
