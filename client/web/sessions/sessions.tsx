@@ -110,7 +110,7 @@ function ImportNotice({ progress }: { progress: ImportProgress }): ReactNode {
   if (isImporting(progress))
     return (
       <Notice tone="strong" title={describeImportProgress(progress)}>
-        <progress className="w-full accent-active" max={files} value={status === "reading" ? files_read : undefined} />
+        <progress max={files} value={status === "reading" ? files_read : undefined} />
         <p>It goes on if you leave this page. The figures follow at its end.</p>
       </Notice>
     );
