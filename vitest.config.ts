@@ -16,7 +16,7 @@ const SLOW = [
   "test/proof/{cost,holdout,script-runners,square}.test.ts",
   "test/rpc/hosted.test.ts",
   "test/runs/{accept,awaited-cards,briefing,commits,controls,evidence,faults,git,grades,installs,isolation}.test.ts",
-  "test/runs/{estimate,landing,looking,notify,projection}.test.ts",
+  "test/runs/{estimate,landing,looking,notify,projection,sweep-ahead}.test.ts",
   "test/runs/{orders,package,planned-work,project-bar,rebase-merge,review,run-work,steering,workspaces}.test.ts",
   "test/sessions/capture.test.ts",
   "test/views/tui.test.ts",
