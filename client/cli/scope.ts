@@ -33,7 +33,9 @@ function doubtAbout(projectDir: string | undefined): string | null {
     const flags = `--project-dir ${shellWord(path.relative(start, root) || ".")}${flag ? ` ${flag}` : ""}`;
     return `This is for a new project, not for the repository ${root}. To work on that, pass \`${flags}\`.`;
   }
-  return flag ? `Commands will run at the root of ${root}, not in ${found}. To run them there, pass ${flag}.` : null;
+  return flag
+    ? `Commands will run at the root of ${root}, not in ${found}. To run them there, pass \`${flag}\`.`
+    : null;
 }
 
 /** The first folder, from `folder` upwards, that holds one of these names. */

@@ -99,10 +99,10 @@ test("a pipe is told that the package or the repository is passed over, and is n
   const list = world.file("gated.md", "- [ ] Fee\n  verify: npm test\n");
   const plan = (...flags: string[]) => world.exec("foreman", ["plan", list, "--gates-only", ...flags], { cwd });
   expect(await plan()).toMatchObject({
-    stderr: expect.stringContaining("pass --project-dir ../.. --package p/a."),
+    stderr: expect.stringContaining("pass `--project-dir ../.. --package p/a`."),
     stdout: expect.stringContaining("npm test"),
   });
-  expect((await plan("--project-dir", ".")).stderr).toContain("To run them there, pass --package p/a.");
+  expect((await plan("--project-dir", ".")).stderr).toContain("To run them there, pass `--package p/a`.");
   expect((await plan("--project-dir", ".", "--package", ".")).stderr).toBe("");
   expect(JSON.parse((await plan("--json")).stdout).plan.cards).toHaveLength(1);
 });
