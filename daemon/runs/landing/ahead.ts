@@ -1,31 +1,32 @@
 // The last sweep of a run, begun while its last card is still being proven and judged.
 
-import { Halt } from "../../host/interruption.ts";
+import { messageOf } from "../../../shared/protocol/errors.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { CardKey } from "../../ledger/records.ts";
+import { isRepair } from "../state/purpose.ts";
 import { type PlacingParts, placeWork } from "./place.ts";
 import { projectedTip } from "./projection.ts";
 import { queueOf } from "./queue.ts";
 
-/** It records nothing and blames nobody. The landing judges its result, if it comes to the same tree. */
-export async function sweepAheadOf(parts: PlacingParts & { ledger: Ledger }, card: CardKey): Promise<void> {
+/** It only saves time, so it blames nobody and stops no run. The landing judges its result, if it comes to the same tree. */
+export async function sweepAheadOf(parts: PlacingParts & { ledger: Ledger }, key: CardKey): Promise<void> {
   const { ledger, worker, job } = parts;
-  if (!worker.sweepAhead) return;
-  const { run, queue, attempt } = await ledger.transact(async (tx) => ({
-    run: await tx.runs.get(card.run_id),
-    queue: await queueOf(tx, card.run_id),
-    attempt: await tx.attempts.latest(card),
+  const { run, card, attempt, queue } = await ledger.transact(async (tx) => ({
+    run: await tx.runs.get(key.run_id),
+    card: await tx.cards.get(key),
+    attempt: await tx.attempts.latest(key),
+    queue: await queueOf(tx, key.run_id),
   }));
-  const others = queue.filter((one) => one.card.id !== card.id).map(({ card: { id }, number }) => ({ id, number }));
+  // A repair's landing takes no earlier result.
+  if (!worker.sweepAhead || !attempt?.submission || isRepair(card)) return;
+  const others = queue.filter((one) => one.card.id !== card.id).map((one) => ({ id: one.card.id, number: one.number }));
   try {
     const tip = await projectedTip(parts, run.id, others);
-    if (!tip || !attempt?.submission) return;
-    const { commit, conflicts } = await placeWork(parts, tip, attempt.submission.commit);
-    if (conflicts.length > 0) return;
+    const placed = tip && (await placeWork(parts, tip, attempt.submission.commit));
+    if (!placed || placed.conflicts.length > 0) return;
     job.log.heading(`ahead of the last landing, beside the proof of ${card.id}`);
-    await worker.sweepAhead({ base: run.head_commit, commit }, job);
+    await worker.sweepAhead({ base: run.head_commit, commit: placed.commit }, job);
   } catch (error) {
-    // The card's work may be the cause, which its proof or its landing will say.
-    if (!(error instanceof Halt)) throw error;
+    job.log.write(`The sweep ahead has ended with no result. ${messageOf(error)}`);
   }
 }
