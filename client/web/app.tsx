@@ -7,6 +7,7 @@ import { DispatchPage } from "./backlog/dispatch.tsx";
 import { DispatchesPage } from "./backlog/dispatches.tsx";
 import { HealthPage } from "./health.tsx";
 import { Button, Chip, Empty } from "./parts/basics.tsx";
+import { LateRefusals } from "./parts/late-refusals.tsx";
 import { OfflineBanner } from "./parts/offline.tsx";
 import { ReportPage } from "./report/page.tsx";
 import { href, useRoute, useScrollMemory } from "./route.ts";
@@ -65,13 +66,13 @@ export function App(): ReactNode {
             </span>
             Foreman
           </a>
-          <nav className="order-last flex w-full flex-wrap sm:order-none sm:w-auto">
+          <nav className="order-last flex w-full flex-wrap justify-between sm:order-none sm:w-auto">
             {Object.entries(SECTIONS).map(([name, routes]) => (
               <a
                 key={name}
                 href={href(routes[0] ?? "")}
                 aria-current={routes.includes(route[0] ?? "") ? "page" : undefined}
-                className="-outline-offset-2 flex items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 px-2 py-3.5 text-quiet hover:text-ink aria-[current]:border-ink aria-[current]:font-medium aria-[current]:text-ink sm:px-3"
+                className="-outline-offset-2 flex items-center gap-1 whitespace-nowrap border-transparent border-b-2 px-0.5 py-3.5 text-quiet hover:text-ink aria-[current]:border-ink aria-[current]:font-medium aria-[current]:text-ink sm:gap-1.5 sm:px-3"
               >
                 {name}
                 {Boolean(needs[name.toLowerCase()]) && (
@@ -92,6 +93,7 @@ export function App(): ReactNode {
       </header>
       <main className="mx-auto flex max-w-7xl flex-col gap-4 px-4 py-6">
         <OfflineBanner />
+        <LateRefusals />
         <div className={`flex flex-col gap-4 ${connection === "live" ? "" : "opacity-60 grayscale"}`}>
           {runs && pageFor(route)}
         </div>

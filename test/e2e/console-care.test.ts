@@ -1,4 +1,5 @@
 // The console loses no edit and no file, acts once and only as confirmed, and shows nothing stale.
+import { EventEmitter, once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
@@ -130,6 +131,7 @@ test("a dispatch is rebased, merged only into the branch that was shown, and lea
   own.git(repo, "switch", "-q", "trunk");
   await confirm("Merge");
   await press("Mark the chunk as done");
+  await page.getByRole("button", { name: "Mark the chunk as done" }).waitFor({ state: "detached" });
   await follow("Next chunk: Do b");
   await page.getByRole("heading", { name: "Do b" }).waitFor();
   expect(own.git(repo, "log", "-2", "--format=%s")).toBe("Work\nMeanwhile");
@@ -200,7 +202,7 @@ test("a double click unlinks one chunk", async () => {
   for (const link of ["Sessions", "Fix the cart"]) await follow(link);
   const buttons = page.getByRole("button", { name: "Unlink" });
   await buttons.first().click();
-  await expect.poll(() => buttons.count(), { timeout: 60_000 }).toBe(1);
+  await expect.poll(() => buttons.count()).toBe(1);
   // The other row has moved under the pointer by the time of the second click.
   await buttons.first().dispatchEvent("click", { detail: 2 });
   await page.reload();
@@ -253,6 +255,31 @@ test("a newly chosen period never shows the last one's figures", async () => {
     process.kill(daemon.pid, "SIGCONT");
   }
   await sees("No sessions in this time");
+});
+
+test("a refusal that comes after its page was left is shown until it is dismissed", async () => {
+  const { page, press, follow, confirm } = await editing([chunk("a"), chunk("b")]);
+  const chunkPage = page.url();
+  const gate = new EventEmitter();
+  const released = once(gate, "open");
+  await page.routeWebSocket(/./, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage(async (frame) => {
+      if (frame.includes("chunk/edit")) await released;
+      server.send(frame);
+    });
+  });
+  await page.reload();
+  await confirm("Edit", { Id: "b" });
+  await page.goBack();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  gate.emit("open");
+  const alert = page.getByRole("alert").filter({ hasText: "An action failed after you had moved on." });
+  expect(await alert.innerText()).toContain("exists already");
+  await follow("Go back to its page");
+  await page.waitForURL(chunkPage);
+  await press("Dismiss");
+  await alert.waitFor({ state: "detached" });
 });
 
 test("an import of 3,000 sessions shows its progress, keeps the page live, and outlasts a reload", async () => {

@@ -12,15 +12,16 @@ export function readKept<Value>(key: string, initial: Value): Value {
   return kept === null ? initial : (JSON.parse(kept) as Value);
 }
 
+export function writeKept<Value>(key: string, value: Value | undefined): void {
+  if (value === undefined) sessionStorage.removeItem(`kept ${key}`);
+  else sessionStorage.setItem(`kept ${key}`, JSON.stringify(value));
+  for (const listener of listeners) listener();
+}
+
 /** State that outlasts its component, a reload and a look at another page, in this tab. Setting `undefined` forgets it. */
 export function useKept<Value>(key: string, initial: Value): [Value, (value: Value | undefined) => void] {
   useSyncExternalStore(subscribe, () => sessionStorage.getItem(`kept ${key}`));
-  const keep = (value: Value | undefined): void => {
-    if (value === undefined) sessionStorage.removeItem(`kept ${key}`);
-    else sessionStorage.setItem(`kept ${key}`, JSON.stringify(value));
-    for (const listener of listeners) listener();
-  };
-  return [readKept(key, initial), keep];
+  return [readKept(key, initial), (value) => writeKept(key, value)];
 }
 
 const lastValues = new Map<string, unknown>();

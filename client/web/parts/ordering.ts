@@ -1,6 +1,8 @@
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { useIsLive } from "../../rpc/live-hooks.ts";
+import { href } from "../route.ts";
+import { keepLateRefusal } from "./late-refusals.tsx";
 
 export interface Ordering {
   isBusy: boolean;
@@ -17,11 +19,20 @@ export function useOrdering(): Ordering {
   const [state, setState] = useState({ isBusy: false, error: null as string | null });
   // A second click can come before the next drawing.
   const isSent = useRef(false);
+  const isOnScreen = useRef(false);
+  useEffect(() => {
+    isOnScreen.current = true;
+    return () => {
+      isOnScreen.current = false;
+    };
+  }, []);
   const give = async (order: () => Promise<unknown>): Promise<boolean> => {
     if (isSent.current) return false;
     isSent.current = true;
     setState({ isBusy: true, error: null });
+    const page = location.hash || href();
     const error = await order().then(() => null, messageOf);
+    if (error !== null && !isOnScreen.current) keepLateRefusal({ error, page });
     isSent.current = false;
     setState({ isBusy: false, error });
     return error === null;
