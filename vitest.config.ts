@@ -23,7 +23,9 @@ const SLOW = [
 ];
 /** Its server counts requests in real time, so other tests' load would decide its result. */
 const ALONE = ["test/e2e/rate-limit.test.ts"];
-const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
+/** Vitest's own limit of one second is often over on a busy machine. */
+const POLLING = { poll: { timeout: 60_000 } };
+const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000, expect: POLLING };
 /** Maven and Gradle end within seconds, before optimised code or a parallel collector could repay its cost. */
 const SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
@@ -71,6 +73,7 @@ export default defineConfig({
           exclude: SLOW,
           testTimeout: 120_000,
           hookTimeout: 120_000,
+          expect: POLLING,
         },
       },
       {

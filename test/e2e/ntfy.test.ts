@@ -21,7 +21,7 @@ test("a question reaches an ntfy topic, with a link to its card", async () => {
     env: { FOREMAN_NOTIFY: `http://${address}/shop-runs` },
   });
   const first = async () => (await (await fetch(`http://${address}/shop-runs/json?poll=1`)).text()).split("\n")[0];
-  await expect.poll(first, { timeout: 60_000 }).not.toBe("");
+  await expect.poll(first).not.toBe("");
   expect(JSON.parse((await first())!)).toMatchObject({
     title: "Foreman: list.md",
     message: expect.stringContaining("T1 asks: € or ¥?"),

@@ -12,9 +12,9 @@ test.each(["its run has ended", "the daemon is killed"])("the machine is kept aw
 
   const run = await world.start({ cards: [card(1)], agent: `${agent.shell}; ${WRITE_FILE}` });
   await agent.reached();
-  await expect.poll(holders, { timeout: 30_000 }).toEqual([true]);
+  await expect.poll(holders).toEqual([true]);
   if (ending === "the daemon is killed") await world.crashDaemon();
   await agent.open();
   if (ending === "its run has ended") await world.wait(run);
-  await expect.poll(holders, { timeout: 30_000 }).toEqual([false]);
+  await expect.poll(holders).toEqual([false]);
 });

@@ -31,7 +31,7 @@ test("with the watch for macOS, a file's growth is noticed where its folder has 
     fs.appendFileSync(link, "x");
     return seen;
   };
-  await expect.poll(grow, { timeout: 20_000 }).toContain("x");
+  await expect.poll(grow).toContain("x");
 });
 
 test("with the backlog's watch for macOS, tasks are seen to come, change and go, and the folder too", async () => {
@@ -45,7 +45,7 @@ test("with the backlog's watch for macOS, tasks are seen to come, change and go,
     seen = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : null;
   };
   await watchTasks(folder, ended.signal, look, "darwin");
-  const sees = (text: string | null) => expect.poll(() => seen, { timeout: 20_000 }).toBe(text);
+  const sees = (text: string | null) => expect.poll(() => seen).toBe(text);
 
   writeFiles(folder.path, { "T-1.yaml": "new" });
   await sees("new");

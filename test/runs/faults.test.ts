@@ -130,7 +130,7 @@ test("a daemon that waits for an unfinished upgrade can be ended", async () => {
   fs.writeFileSync(installed.foremand, "throw new Error('half installed');");
   const crashLog = path.join(own.home.logs, "foremand.stderr");
   await own.start({ cards: [card(1)], agent: WRITE_FILE });
-  await expect.poll(() => fs.readFileSync(crashLog, "utf8"), { timeout: 20_000 }).toContain("half installed");
+  await expect.poll(() => fs.readFileSync(crashLog, "utf8")).toContain("half installed");
   daemon.child.kill();
   expect((await daemon.done).exit).toBeNull();
 });

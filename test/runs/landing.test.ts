@@ -29,7 +29,7 @@ async function behindTheFirst({
     ],
   });
   const swept = () => fs.readFileSync(sweeps, "utf8").replaceAll(".txt", "").trimEnd().split("\n");
-  await expect.poll(swept, { timeout: 60_000 }).toContain("T1");
+  await expect.poll(swept).toContain("T1");
   fs.writeFileSync(go, "");
   const run = await world.until(started, (now) => now.cards.filter(({ phase }) => phase === "sweeping").length > 1);
   return { run, swept, open: () => fs.writeFileSync(opened, "") };
@@ -91,7 +91,7 @@ test("the tests that fail in a batch find the cards at fault, with no further sw
     sweep: "test ! -f T4.txt || sleep 10; node --test",
   });
   const isAllSwept = () => swept().includes("T1 T2 T3 T4");
-  await expect.poll(isAllSwept, { timeout: 60_000 }).toBe(true);
+  await expect.poll(isAllSwept).toBe(true);
   open();
   const run = await world.wait(waiting);
   expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], ["regression"], [], ["regression"]]);
@@ -242,7 +242,7 @@ test("a batch waits for a card that is being judged, so that both are swept once
   const sweep = `echo $(ls | grep ^T) >> ${sweeps}; ${once(`sleep 6; touch ${slept}`)}`;
   const started = await world.start({ cards: cards(2), agent: WRITE_FILE, model, flags: ["--sweep", sweep] });
   await world.until(started, (run) => run.cards.every(({ phase }) => phase === "judging"));
-  await expect.poll(() => fs.existsSync(slept), { timeout: 30_000 }).toBe(true);
+  await expect.poll(() => fs.existsSync(slept)).toBe(true);
   giveVerdict[0]!();
   await world.until(started, (run) => run.cards[0]!.phase !== "judging");
   giveVerdict[1]!();
@@ -270,7 +270,7 @@ test("a card that waits for its verdict gives up its worker, but no more wait th
   });
   const model = await scriptedModel({ verifier: (heard) => allowed.then(() => scoring()(heard)) });
   const started = await world.start({ cards: cards(5), agent: WRITE_FILE, model, flags: ["--workers", "2"] });
-  await expect.poll(() => model.heard.length, { timeout: 60_000 }).toBe(4);
+  await expect.poll(() => model.heard.length).toBe(4);
   const { run } = await world.foreman(["run", "show", started.id]);
   expect(run.cards.map(({ attempts }) => attempts.length)).toEqual([1, 1, 1, 1, 0]);
   giveVerdicts();

@@ -148,7 +148,7 @@ test("sweeps that share nothing run at once", async () => {
   const runs = await Promise.all([world.start(spec), world.start(spec)]);
   for (const run of runs) await world.until(run, ({ cards }) => cards[0]!.phase === "sweeping");
   const sweeps = async () => (await world.exec("pgrep", ["-cf", `^\\S*sh -c until test -f ${signals}`])).stdout;
-  await expect.poll(async () => Number(await sweeps()), { timeout: 30_000 }).toBeGreaterThan(1);
+  await expect.poll(async () => Number(await sweeps())).toBeGreaterThan(1);
   fs.writeFileSync(`${signals}/go`, "");
   for (const run of runs) expect(await world.wait(run)).toMatchObject({ status: "complete", reason: null });
 });

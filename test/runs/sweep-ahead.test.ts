@@ -20,7 +20,7 @@ async function judgedAfter(awaited: RegExp, { env = {}, agent = WRITE_FILE, swee
   const model = await scriptedModel({
     verifier: async (heard) => {
       attempts += 1;
-      await expect.poll(() => countIn(null, awaited), { timeout: 60_000 }).toBeGreaterThan(0);
+      await expect.poll(() => countIn(null, awaited)).toBeGreaterThan(0);
       return scoring(...(attempts === 1 ? unmet : []))(heard);
     },
     appeal: [{ json: { stance: "concede" } }],
