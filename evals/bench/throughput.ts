@@ -19,9 +19,15 @@ interface Shape {
   seconds: Record<"install" | "agent" | "suite", number>;
   /** The cards whose first attempts fail the sweep. */
   faulty?: number[];
-  /** Whether the sweep names the test that fails. Otherwise it gives only an exit code. */
-  namesTests?: boolean;
+  /** What a sweep that fails gives beside its exit code. */
+  names?: keyof typeof SWEEP_ENDINGS;
 }
+
+const SWEEP_ENDINGS = {
+  test: "node --test",
+  file: "test -d src && ! ls *.bad",
+  nothing: "test -d src && ! ls *.bad >/dev/null",
+};
 
 const VERIFIER_S = 3;
 const SLOW_PROJECT = { install: 6, agent: 10, suite: 20 };
@@ -58,8 +64,9 @@ export const SHAPES: Record<string, Shape> = {
     seconds: SLOW_PROJECT,
   },
   wide: { name: "60 cards on 6 workers", parents: independent(60), workers: 6, seconds: SLOW_PROJECT },
-  "failing-sweep": { ...TWO_FAULTS, name: "12 cards on 4 workers, of which 2 fail the sweep once" },
-  "failing-test": { ...TWO_FAULTS, name: "The same, where the sweep names the test", namesTests: true },
+  "failing-sweep": { ...TWO_FAULTS, name: "12 cards on 4 workers, of which 2 fail the sweep once", names: "nothing" },
+  "failing-file": { ...TWO_FAULTS, name: "The same, where the sweep prints a file of the card", names: "file" },
+  "failing-test": { ...TWO_FAULTS, name: "The same, where the sweep names the test", names: "test" },
 };
 
 /** One install; the longest chain or the busiest worker, with no pause; one sweep. A fault that only a sweep shows adds an attempt and a sweep. */
@@ -84,7 +91,7 @@ function scriptedVerifier(): Server {
 }
 
 export async function timeShape(lab: Lab, shape: Shape): Promise<Figure[]> {
-  const { parents, workers, faulty = [], namesTests } = shape;
+  const { parents, workers, faulty = [], names = "file" } = shape;
   const { install, agent, suite } = shape.seconds;
   const server = scriptedVerifier();
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
@@ -93,13 +100,13 @@ export async function timeShape(lab: Lab, shape: Shape): Promise<Figure[]> {
   const [sweeps, installs] = [lab.write("sweeps", ""), lab.write("installs", "")];
   const setup = `printf . >> ${installs}; sleep ${install}; mkdir node_modules; touch node_modules/package`;
   const faults = faulty.map((number) => `T${number}.1) touch T${number}.bad;; T${number}.*) rm T${number}.bad;;`);
-  const args = runArgs(lab, repoOf(lab, 100, namesTests ? NO_BAD_FILE : {}), {
+  const args = runArgs(lab, repoOf(lab, 100, names === "test" ? NO_BAD_FILE : {}), {
     cards: parents.length,
     parents,
     workers,
     before: `sleep ${agent}; case $FOREMAN_CARD_ID.$FOREMAN_ATTEMPT in ${faults.join(" ")} esac`,
     isJudged: true,
-    sweep: `printf . >> ${sweeps}; sleep ${suite}; ${namesTests ? "node --test" : "test -d src && ! ls *.bad"}`,
+    sweep: `printf . >> ${sweeps}; sleep ${suite}; ${SWEEP_ENDINGS[names]}`,
     // The script has no answer for an examiner.
     flags: ["--examiner", "off", ...(install > 0 ? ["--setup", setup] : [])],
   });

@@ -100,6 +100,30 @@ test("the tests that fail in a batch find the cards at fault, with no further sw
   expect(swept().slice(swept().indexOf("T1 T2 T3 T4"))).toEqual(["T1 T2 T3 T4", "T1 T3"]);
 });
 
+test("a sweep that names no test is tried first on the card whose file it prints", async () => {
+  const sweep = `echo "compiling notes.txt"; ! test -f T3.txt || { echo "./T3.txt:1: error"; exit 2; }`;
+  const { run: waiting, open, swept } = await behindTheFirst({ cards: cards(4), sweep });
+  await expect.poll(swept).toContain("T1 T2 T3 T4");
+  open();
+  const run = await world.wait(waiting);
+  expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], [], ["regression"], []]);
+  expect(run.cards[2]!.attempts[0]!.reasons[0]!.message).toContain("T3.txt:1: error");
+  expect(swept().slice(swept().indexOf("T1 T2 T3 T4"))).toEqual(["T1 T2 T3 T4", "T3", "T3", "T1 T2 T4"]);
+});
+
+test.each([
+  ["passes alone", "true"],
+  ["fails alone only once", `! mkdir ${world.folder()}/once 2>/dev/null`],
+])("a card whose file a failing sweep prints is not blamed if it %s", async (_, alone) => {
+  const sweep = `if [ -f T4.txt ]; then echo "T2.txt: error"; exit 1; fi; [ "$(ls | grep ^T)" != T2.txt ] || ${alone}`;
+  const { run: waiting, open, swept } = await behindTheFirst({ cards: cards(4), sweep });
+  await expect.poll(swept).toContain("T1 T2 T3 T4");
+  open();
+  const run = await world.wait(waiting);
+  expect(swept()).toContain("T2");
+  expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], [], [], ["regression"]]);
+});
+
 test("a card that clashes only with one that does not land has no conflict", async () => {
   const { run: waiting, open } = await behindTheFirst({
     cards: cards(3),

@@ -1,16 +1,17 @@
-// Which changes of a batch broke its sweep. The files that failed can tell, at a fraction of the cost of more sweeps.
+// Which changes of a batch broke its sweep. What failed can tell, at a fraction of the cost of halving the batch.
 
 import type { Job } from "../../host/work-log.ts";
 import type { Finding } from "../../ledger/records.ts";
-import { SetupFailed } from "../../workspaces/setup-failed.ts";
 import { type CommandResult, labelOf, labelsOf, passedTests } from "../command-result.ts";
-import { newlyFailing } from "../comparison.ts";
+import { isWorse, newlyFailing } from "../comparison.ts";
 import { gateForTests } from "../gate-from-tests.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import { regressionIn } from "../regression.ts";
-import type { Claim } from "../sides.ts";
+import { type Claim, pathsOf } from "../sides.ts";
+import { suspectsIn } from "./suspects.ts";
+import { isBrokenBase } from "./vet.ts";
 
-/** Where the failing files are most of the suite, halving the batch is cheaper than trying each change. */
+/** Beyond this, halving the batch is cheaper than trying each change. */
 const SWEEPS_TO_SPEND = 2;
 
 export interface Culprit {
@@ -25,40 +26,84 @@ interface FailedSweep {
   accepted?: readonly string[];
 }
 
-/** A change is at fault if a test that failed in the batch passes on the change's own base, and fails twice with it. */
+/** A way to find the changes at fault. */
+interface Search {
+  /** The places of those that are worth a try. */
+  members: number[];
+  /** What is run, in the log. */
+  subject: string;
+  commandAt(base: string): Promise<string | null>;
+  /** The batch's failures that show in this result too. */
+  failuresIn(result: CommandResult): string[];
+  /** Whether this result, on the base of a change, is free of that failure. */
+  passes(result: CommandResult, failure: string): boolean;
+}
+
+/** A change is at fault if what failed in the batch passes on the change's own base, and fails twice with it. */
 export async function findCulprits(
   runner: ProofRunner,
   claims: readonly Claim[],
-  { baseline, result, accepted = [] }: FailedSweep,
+  failed: FailedSweep,
   job: Job,
 ): Promise<Culprit[]> {
-  const failed = newlyFailing(baseline, result).filter((test) => !accepted.includes(labelOf(test)));
-  const files = [...new Set(failed.flatMap(({ file }) => file ?? []))];
-  let leftMs = SWEEPS_TO_SPEND * result.durationMs;
+  if (!isWorse(failed.baseline, failed.result)) return [];
+  const search = searchByTests(runner, claims, failed) ?? (await searchByOutput(runner, claims, failed));
+  let leftMs = SWEEPS_TO_SPEND * failed.result.durationMs;
 
   const blame = async ({ base, commit }: Claim): Promise<Finding | null> => {
-    const { gate: command } = await gateForTests(runner.project, base, files);
+    const command = await search.commandAt(base);
     if (!command) return null;
-    const first = await runner.run({ commit }, command, job, { purpose: "the failing tests, with one card" });
+    const first = await runner.run({ commit }, command, job, { purpose: `${search.subject}, with one card` });
     leftMs -= first.durationMs;
-    const failsHere = labelsOf(newlyFailing(baseline, first));
-    const suspects = failed.map(labelOf).filter((label) => failsHere.has(label));
-    if (suspects.length === 0) return null;
+    const failures = search.failuresIn(first);
+    if (failures.length === 0) return null;
 
-    const before = await runner.baseline(base, command, job);
-    const passedBefore = labelsOf(passedTests(before));
-    const again = { purpose: "the failing tests, once more", alone: first.overlapped };
-    const finding = regressionIn(before, await runner.run({ commit }, command, job, again), accepted);
-    return suspects.some((label) => passedBefore.has(label) && finding?.failing?.includes(label)) ? finding : null;
+    const before = await runner.baseline(base, command, job, { anew: true });
+    const own = failures.filter((failure) => search.passes(before, failure));
+    if (own.length === 0) return null;
+    const again = { purpose: `${search.subject}, once more`, alone: first.overlapped };
+    const second = await runner.run({ commit }, command, job, again);
+    const failsAgain = search.failuresIn(second).some((failure) => own.includes(failure));
+    return failsAgain ? regressionIn(before, second, failed.accepted) : null;
   };
 
   const culprits: Culprit[] = [];
-  for (const [member, claim] of claims.entries()) {
-    if (files.length === 0 || leftMs <= 0) break;
-    const finding = await blame(claim).catch((error: unknown) => {
-      if (!(error instanceof SetupFailed)) throw error;
+  for (const member of search.members) {
+    if (leftMs <= 0) break;
+    const finding = await blame(claims[member] as Claim).catch((error: unknown) => {
+      if (!isBrokenBase(error)) throw error;
     });
     if (finding) culprits.push({ member, finding });
   }
   return culprits;
+}
+
+/** Runs the files of the failed tests on each change. Null if there are none. */
+function searchByTests(runner: ProofRunner, claims: readonly Claim[], failed: FailedSweep): Search | null {
+  const { baseline, result, accepted = [] } = failed;
+  const tests = newlyFailing(baseline, result).filter((test) => !accepted.includes(labelOf(test)));
+  const files = [...new Set(tests.flatMap(({ file }) => file ?? []))];
+  if (files.length === 0) return null;
+  return {
+    members: [...claims.keys()],
+    subject: "the failing tests",
+    commandAt: async (base) => (await gateForTests(runner.project, base, files)).gate,
+    failuresIn: (alone) => [...labelsOf(newlyFailing(baseline, alone))].filter((label) => labelsOf(tests).has(label)),
+    passes: (before, label) => labelsOf(passedTests(before)).has(label),
+  };
+}
+
+/** Runs the whole sweep, and so only on the changes whose files its output names. */
+async function searchByOutput({ repo }: ProofRunner, claims: readonly Claim[], failed: FailedSweep): Promise<Search> {
+  const { baseline, result, accepted } = failed;
+  const failuresIn = (one: CommandResult): string[] => regressionIn(baseline, one, accepted)?.failing ?? [];
+  const ofBatch = failuresIn(result);
+  const changes = await Promise.all(claims.map(async ({ base, commit }) => pathsOf(await repo.changes(base, commit))));
+  return {
+    members: ofBatch.length > 0 ? suspectsIn({ before: baseline.output, now: result.output }, changes) : [],
+    subject: "sweep",
+    commandAt: async () => result.command,
+    failuresIn: (alone) => failuresIn(alone).filter((failure) => ofBatch.includes(failure)),
+    passes: (before, failure) => !failuresIn(before).includes(failure),
+  };
 }

@@ -88,3 +88,8 @@ export async function vetSweep(runner: ProofRunner, base: string, job: Job): Pro
     ...(baseline.report?.unloadable.map(({ file }) => file) ?? []),
   ];
 }
+
+/** A base that cannot be set up or swept stops a run. A projected one has not been swept, so it may only be unfit to land. */
+export function isBrokenBase(error: unknown): boolean {
+  return error instanceof Halt && (error.code === "setup_failed" || error.code === "sweep_failing");
+}

@@ -1,6 +1,5 @@
 // The projected tip: the run's tip as it will be once some of the queue has landed.
 
-import { Halt } from "../../host/interruption.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Support } from "../../ledger/records.ts";
 import { type PlacingParts, placeWork } from "./place.ts";
@@ -22,9 +21,4 @@ export async function projectedTip(
     tip = commit;
   }
   return tip;
-}
-
-/** A base that cannot be set up or swept stops a run. A projected one has not been swept, so it may only be unfit to land. */
-export function isBrokenBase(error: unknown): boolean {
-  return error instanceof Halt && (error.code === "setup_failed" || error.code === "sweep_failing");
 }
