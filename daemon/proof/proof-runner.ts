@@ -58,7 +58,7 @@ export interface RunnerOptions {
   purpose?: Exclude<Purpose, "agent">;
   takesFailedBaselines?: boolean;
   /** What a `fresh` runner takes over from the one that lends it. */
-  inherited?: { passes: Passes; user?: string };
+  inherited?: { passes: Passes; told: Set<string>; user?: string };
 }
 
 /** What outlasts a job, as each job of a run has a runner of its own. */
@@ -97,7 +97,7 @@ export class ProofRunner {
     const remembered = purpose === "proof" ? path.join(this.workspaces.pool.folder, "baselines") : null;
     this.baselines = new Baselines(project, { own: path.join(folder, "baselines"), remembered, takesFailures });
     this.#memory = (purpose !== "fresh" && memories.get(folder)) || {
-      told: new Set(),
+      told: inherited?.told ?? new Set(),
       apps: new AppMemory(),
       passes: inherited?.passes ?? new Passes(),
       closingUser: crypto.randomUUID(),
@@ -112,7 +112,8 @@ export class ProofRunner {
     work: (runner: ProofRunner) => Promise<T>,
     { folder = this.folder, isClosing = false } = {},
   ): Promise<T> {
-    const inherited = { passes: this.passes, user: isClosing ? this.#memory.closingUser : undefined };
+    const { passes, told, closingUser } = this.#memory;
+    const inherited = { passes, told, user: isClosing ? closingUser : undefined };
     const runner = new ProofRunner(this.host, this.project, folder, { purpose: "fresh", inherited });
     try {
       return await work(runner);

@@ -44,6 +44,7 @@ test.concurrent("the report's head has what failed already, what was assumed, an
   expect(run.status).toBe("complete");
   expect(head).toMatch(/Failing before the run.*stock is counted/);
   expect(head).toMatch(/Check not held.*lint\.sh.*Something is wrong/);
+  expect((await world.events(run)).filter(({ message }) => message?.includes("cannot be held"))).toHaveLength(1);
   expect(head).toMatch(/The planner assumed.*Fees are in cents/);
   expect(head).toMatch(/Checks switched off.*fee\.js:4/);
 });
