@@ -7,11 +7,13 @@ export function withoutBanners(output: string): string {
 }
 
 const FAILURE = /\b(errors?|fail(ed|ure|s)?|panic(ked)?|not ok|warn(ing)?)\b|Error\b|[✖✗×]/i;
+/** Such as `0 failed` and `Errors: 0`, which a passing suite prints too. */
+const COUNT_OF_ZERO = /(?<![\w.:])0 (errors?|fail\w*|warnings?)\b|\b(errors?|fail\w*|warnings?)[:= ]+0(?![\w.])/gi;
 
 /** For a display with room for few lines: these start one before the first that tells of a failure, which often names its file. */
 export function fromFirstFailure(lines: readonly string[]): string[] {
   const written = lines.filter((line) => line.trim());
-  const first = written.findIndex((line) => FAILURE.test(line));
+  const first = written.findIndex((line) => FAILURE.test(line.replace(COUNT_OF_ZERO, "")));
   const namesFile = /\.\w+\S*$/.test(written[first - 1] ?? "");
   return written.slice(Math.max(first - Number(namesFile), 0));
 }
