@@ -53,7 +53,7 @@ const FAILURES_LAST: Reporter = {
   onTestRunEnd(modules) {
     for (const test of modules.flatMap(({ children }) => [...children.allTests("failed")])) {
       const [error] = test.result().errors ?? [];
-      const place = /test\/\S+:\d+/.exec(error?.stack ?? "")?.[0] ?? test.module.relativeModuleId;
+      const place = /\btest\/\S+:\d+/.exec(error?.stack ?? "")?.[0] ?? test.module.relativeModuleId;
       console.log(`Failed: ${place}: ${test.fullName}\n  ${error?.message.slice(0, 300).replaceAll("\n", " ")}`);
     }
   },

@@ -8,6 +8,7 @@ test.each([
   ["a compiler's error", "src/cart.c:12:3: error: no member named total", [0]],
   ["a coloured path", "\u001b[1msrc/cart.c\u001b[0m:1: error", [0]],
   ["a path from a subfolder", "Error in ./lib/größe.js.", [1]],
+  ["a path through another folder", "src/ui/../cart.c:4: error", [0]],
   ["an absolute path in a stack trace", "    at size (/srv/shop/web/lib/größe.js:3:9)", [1]],
   ["two files", "FAIL tests/t1.sh\nFAIL 'tests/t2.sh'", [2, 3]],
   ["a file whose name differs by a digit from one that passed", "tests/t2.sh ok in 3 ms", [3]],

@@ -1,6 +1,6 @@
 // Which changes the output of a failed command points at. It is a guess, which only decides what is tried first. Pure.
 
-import { basename } from "node:path";
+import { basename, normalize } from "node:path";
 import { plain } from "../../../shared/util/text.ts";
 
 interface Outputs {
@@ -30,7 +30,7 @@ function newLinesOf({ before, now }: Outputs): string[] {
 
 function pathWordsOf(line: string): string[] {
   const words = line.match(/[\p{L}\p{N}_./@+-]+/gu) ?? [];
-  return words.map((word) => word.replace(/^(\.\.?\/)+|\.$/g, ""));
+  return words.map((word) => normalize(word).replace(/^(\.\.\/)+|\.$/g, ""));
 }
 
 function endsWithPath(long: string, short: string): boolean {
