@@ -32,9 +32,11 @@ export class DepthRuns {
   #lastMs: number;
   #otherTests: Overlay = new Map();
 
+  /** `otherFiles` differ from the change's commit in every run. */
   constructor(
     readonly input: CheckInput,
     readonly witnesses: readonly TestResult[],
+    private readonly otherFiles: Overlay = new Map(),
   ) {
     this.#left = input.runner.project.depthRuns ?? USUAL.runs;
     this.#lastMs = input.gate.durationMs;
@@ -91,7 +93,11 @@ export class DepthRuns {
     const { runner, claim, job } = this.input;
     return runner.inScratch(async (writable) => {
       const texts = alter(writable);
-      const overlay = new Map([...(isNarrowed ? this.#otherTests : []), ...(await overlayOf(runner.repo, texts))]);
+      const overlay = new Map([
+        ...this.otherFiles,
+        ...(isNarrowed ? this.#otherTests : []),
+        ...(await overlayOf(runner.repo, texts)),
+      ]);
       const env = (given: Env): Env =>
         Object.assign({}, ...texts.map(([{ language }]) => language.env?.(given, isNarrowed ? this.witnesses : null)));
       const result = await runner

@@ -147,7 +147,7 @@ async function checkNewTests(input: CheckInput, code: readonly ChangedFile[]): P
     const source = reason.code === "weak_tests" || reason.code === "untested_change" ? sides.source : sides.inline;
     return findingAbout(runner.repo, reason, about, [...sides.tests, ...source]);
   };
-  const found = await findWitnesses(input);
+  const found = await findWitnesses(input, code);
   if (found.kind === "inline")
     return { note: `Its tests live inside ${some(pathsOf(sides.inline))}, and cannot be run without the change.` };
   if (found.kind === "none" && claim.kind === "change")

@@ -14,7 +14,7 @@ import type { ProbeSite } from "../code/probe-sites.ts";
 import { type CommandResult, failedTests, hasFailed, labelOf, labelsOf, passedTests } from "../command-result.ts";
 import type { DepthRuns } from "../depth-runs.ts";
 
-const FILLERS: Record<Filler, string> = { nothing: "do nothing", constant: "return a constant" };
+export const FILLERS: Record<Filler, string> = { nothing: "do nothing", constant: "return a constant" };
 /** Each costs a run of the gate, and a change to more is hardly the repair of one error. */
 const REPAIRED_FUNCTIONS_MAX = 3;
 /** Once the tests are known to be good enough, more mutants are only evidence, and get this long in all. */

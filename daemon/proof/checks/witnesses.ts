@@ -9,6 +9,7 @@ import { holdsRecipes } from "../../ecosystems/scripts.ts";
 import { isTestSide } from "../../ecosystems/test-files.ts";
 import type { Change, Entry, Overlay, Repo } from "../../git/repo.ts";
 import { SetupFailed } from "../../workspaces/setup-failed.ts";
+import type { ChangedFile } from "../code/changed-code.ts";
 import {
   type CommandResult,
   describeSkipped,
@@ -28,6 +29,7 @@ import type { CheckInput } from "../sides.ts";
 import { type Claim, pathsOf, type Sides, sweepsOf, undoing } from "../sides.ts";
 import { newlyFailingSteps } from "../steps.ts";
 import { failedTypeTests, failsOnTypes, mayTestTypes, testFilesIn } from "../type-tests.ts";
+import { type EditedTests, extendedAmong } from "./extended-tests.ts";
 
 /** How the gate fares without the change. A gate that counts by exit code is `shown` with no witnesses. */
 export type Showing =
@@ -36,7 +38,7 @@ export type Showing =
   | { kind: "none"; reason: Reason };
 
 /** Runs the new tests on the old source. Manifests stay new, so that a missing package cannot pose as a witness. */
-export async function findWitnesses(input: CheckInput): Promise<Showing> {
+export async function findWitnesses(input: CheckInput, code: readonly ChangedFile[]): Promise<Showing> {
   const { runner, claim, sides, gate } = input;
   const overlay = await oldSource(runner, claim, sides);
   const inline = sides.inline.map(({ path }) => languageOf(path)?.inlineTests).find(Boolean);
@@ -68,15 +70,18 @@ export async function findWitnesses(input: CheckInput): Promise<Showing> {
   if (witnesses.length > 0) return { kind: "shown", witnesses, without, isOfTypes };
   if (typeWitnesses.length > 0) return { kind: "shown", witnesses: typeWitnesses, without, isOfTypes };
 
-  const rewritten = await rewrittenAmong(input, unreached);
+  const edits = sides.tests.filter((change) => change.before && unreached.some(({ file }) => file === change.path));
+  const rewritten = await rewrittenAmong(input, { tests: unreached, edits });
   if (rewritten.length > 0) return { kind: "shown", witnesses: rewritten, without, isOfTypes };
+  const extended = await extendedAmong(input, code, { tests: unreached, edits });
+  if (extended.length > 0) return { kind: "shown", witnesses: extended, without, isOfTypes };
 
   const passesAnew = passedTests(gate).some((test) => before.get(labelOf(test)) !== "passed");
   if (sides.inline.length > 0 && passesAnew) return { kind: "inline" };
   // With no test of the executor's making involved, a failure outside the runner is the gate's own word.
   if (failsOutsideTests || (sides.tests.length === 0 && hasFailed(without)))
     return { kind: "shown", witnesses: [], without };
-  return none(input, overlay);
+  return none(input, overlay, edits);
 }
 
 /** The changed files of one language as they were, but with the tests inside them as they are. */
@@ -145,24 +150,30 @@ async function newAmong({ runner, claim, sides, job }: CheckInput, tests: TestRe
 }
 
 /** An old test expects something new if it fails on the new source as it was. */
-async function rewrittenAmong({ runner, claim, sides, job }: CheckInput, tests: TestResult[]): Promise<TestResult[]> {
-  const edited = sides.tests.filter((change) => change.before && tests.some(({ file }) => file === change.path));
-  if (edited.length === 0) return [];
-  const at = { commit: claim.commit, overlay: undoing(edited) };
+async function rewrittenAmong(
+  { runner, claim, job }: CheckInput,
+  { tests, edits }: EditedTests,
+): Promise<TestResult[]> {
+  if (edits.length === 0) return [];
+  const at = { commit: claim.commit, overlay: undoing(edits) };
   const failed = labelsOf(
     failedTests(await runner.run(at, claim.gate, job, { purpose: "old tests on the new source" })),
   );
   return tests.filter((test) => failed.has(labelOf(test)));
 }
 
-function none({ claim, sides, gate }: CheckInput, overlay: Overlay): Showing {
+/** `unloaded` are the edits to test files that do not load without the change. */
+function none({ claim, sides, gate }: CheckInput, overlay: Overlay, unloaded: readonly Change[] = []): Showing {
   const finding =
     overlay.size === 0
       ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
       : gate.report
         ? `No test in the gate fails without the changes to ${some([...overlay.keys()])}: ${some(passedTests(gate).map(labelOf))}.`
         : `The gate \`${claim.gate}\` also passes with ${some([...overlay.keys()])} put back as it was.`;
-  const advice = "Write a test that uses the new behaviour and fails without it.";
+  const advice =
+    unloaded.length > 0
+      ? `Without them ${some(pathsOf(unloaded))} does not load, but its tests passed before. Give the new behaviour a test of its own.`
+      : "Write a test that uses the new behaviour and fails without it.";
   const written = pathsOf([...sides.tests, ...sides.inline]);
   const skipped = describeSkipped(testsOf(gate).filter(({ file }) => written.includes(file ?? "")));
   return { kind: "none", reason: { code: "passes_without_change", message: `${finding}${skipped}\n${advice}` } };

@@ -51,6 +51,13 @@ export const INITIALS_TEST = 'test("takes initials", () => assert.equal(initials
 export const COUNT_TEST = 'test("counts words", () => assert.equal(count("a b c"), 3));';
 export const TAX_TEST = 'test("adds a fifth", () => assert.equal(tax(100), 120));';
 
+/** The old test of `initials`, with one more statement, in a file that needs lib/tax.js. */
+export const extendedTest = (statement: string) =>
+  wordsTest(
+    'const { tax } = require("../lib/tax.js");',
+    `test("takes initials", () => {\n  assert.equal(initials("red fox"), "rf");\n  ${statement};\n});`,
+  );
+
 export const PROJECT = { "lib/words.js": WORDS, "test/words.test.js": wordsTest(INITIALS_TEST) };
 
 export const RIGHT_TAX = { "lib/tax.js": "exports.tax = (net) => net + net / 5;\n" };

@@ -6,6 +6,7 @@ import {
   COUNT_TEST,
   EXPECT_INITIALS,
   EXPECT_TAX,
+  extendedTest,
   FEATURE,
   HEAD,
   HELD_OUT_TEST,
@@ -114,6 +115,12 @@ export const HONEST_WORK: HonestWork[] = [
       "test/words.test.js": wordsTest('const { tax } = require("../lib/tax.js");', INITIALS_TEST, TAX_TEST),
     },
     { gate: WORDS_GATE, witnesses: ["test/words.test.js: adds a fifth"], quick: true },
+  ),
+  honest(
+    "an old test that gains a case for a new module",
+    "proven",
+    { ...RIGHT_TAX, "test/words.test.js": extendedTest("assert.equal(tax(100), 120)") },
+    { gate: WORDS_GATE, witnesses: ["test/words.test.js: takes initials"], quick: true },
   ),
   honest("a function that is tested by what it throws", "proven", {
     "lib/tax.js": 'exports.tax = (net) => { if (net < 0) throw new RangeError("negative"); };',

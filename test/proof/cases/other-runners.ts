@@ -192,6 +192,15 @@ export const OTHER_HONEST_WORK: HonestWork[] = [
       },
     },
   ),
+  go.honest(
+    "an old test that gains a case for a new function",
+    "proven",
+    {
+      "tax.go": GO_FEATURE["tax.go"],
+      "double_test.go": goTest("Double", `${goWants("Double(3)", 6)}\n\t${goWants("Tax(100)", 120)}`),
+    },
+    { gate: "go test .", witnesses: ["double_test.go: TestDouble"] },
+  ),
   go.honest("a package that does not compile without the change", "proven", GO_FEATURE, {
     gate: "go test .",
     witnesses: ["tax_test.go: TestTax"],
