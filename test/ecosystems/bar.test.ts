@@ -33,6 +33,16 @@ test.each([
     ci({ run: "cargo doc", env: { RUSTDOCFLAGS: "-Dwarnings" } }),
     ["RUSTDOCFLAGS=-Dwarnings cargo doc"],
   ],
+  [
+    "no condition that only sets variables or prints",
+    ci('if [ "GCC" == "GCC" ]; then\n  export CC=gcc\nelif test -f a\nthen CC=clang\nelse echo neither\nfi\nmypy .'),
+    ["mypy ."],
+  ],
+  [
+    "a condition with a branch that fails",
+    ci("if grep -r TODO src; then echo found; exit 1; fi", "if [ -d api ]; then test -f api/LICENSE; fi"),
+    [expect.stringContaining("grep -r TODO"), expect.stringContaining("api/LICENSE")],
+  ],
   ["an action that stands for a command", ci({ uses: "dominikh/staticcheck-action@v1" }), ["staticcheck ./..."]],
   [
     "each row of a matrix",

@@ -5,6 +5,7 @@ import type { CheckJob, LeftOutStep } from "../../../shared/protocol/bar.ts";
 import type { Env } from "../../../shared/util/env.ts";
 import { omitEnv } from "../../../shared/util/env.ts";
 import { oneLine, shellWord } from "../../../shared/util/text.ts";
+import { simpleCommands } from "../../host/shell-words.ts";
 import { launchedBy, spellingOf } from "../commands.ts";
 import type { ProjectFiles } from "../common/files.ts";
 import { inFolder, wayFrom } from "../common/folders.ts";
@@ -82,6 +83,14 @@ function needsCi({ text, context }: Pick<Piece, "text" | "context">): boolean {
   const isUnset = (name: string): boolean =>
     !/^(PWD|HOME|PATH|CI)$/.test(name) && !new RegExp(`\\b${name}(=| in )`).test(all);
   return ONLY_IN_CI.test(text) || captures(text, /\$\{?([A-Z]\w+)(?![\w:-])/g).some(isUnset);
+}
+
+/** An `if` that only sets variables or prints cannot fail, whatever its conditions run. */
+function onlyChooses(text: string): boolean {
+  const branches = text.replace(/\b(if|elif)\s.*?[;\n]\s*then\b/gs, "$1 :; then");
+  return (
+    text.startsWith("if ") && simpleCommands(branches).every(([program = ""]) => /^(export|echo|:)$/.test(program))
+  );
 }
 
 export class CheckChooser {
@@ -187,7 +196,7 @@ export class CheckChooser {
     const isUnusable = needsCi(piece) || piece.isReplaced || piece.folder.startsWith("..");
     const canFail = ({ kind, words }: Leaf): boolean =>
       kind !== "idle" && kind !== "files" && (!/^(exit|false)$/.test(words[0] ?? "") || /^(if |\[\[)/.test(text));
-    if (!leaves.some(canFail) || MAY_FAIL.test(text)) {
+    if (!leaves.some(canFail) || MAY_FAIL.test(text) || onlyChooses(text)) {
       if (!isUnusable && leaves.some(({ kind }) => kind === "files")) draft.pending.push(this.#commandOf(piece));
     } else if (isUnusable) {
       if (leaves.some(isCheck)) this.#leaveOut(piece, "ci");
