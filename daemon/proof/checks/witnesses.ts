@@ -164,17 +164,20 @@ async function rewrittenAmong(
 
 /** `unloaded` are the edits to test files that do not load without the change. */
 function none({ claim, sides, gate }: CheckInput, overlay: Overlay, unloaded: readonly Change[] = []): Showing {
+  const written = pathsOf([...sides.tests, ...sides.inline]);
+  const isWritten = ({ file }: TestResult): boolean => written.includes(file ?? "");
+  // Only the first few are shown.
+  const passed = passedTests(gate).sort((a, b) => Number(isWritten(b)) - Number(isWritten(a)));
   const finding =
     overlay.size === 0
       ? `No source file changed, and the gate \`${claim.gate}\` passes, so it shows nothing about this work.`
       : gate.report
-        ? `No test in the gate fails without the changes to ${some([...overlay.keys()])}: ${some(passedTests(gate).map(labelOf))}.`
+        ? `No test in the gate fails without the changes to ${some([...overlay.keys()])}: ${some(passed.map(labelOf))}.`
         : `The gate \`${claim.gate}\` also passes with ${some([...overlay.keys()])} put back as it was.`;
   const advice =
     unloaded.length > 0
       ? `Without them ${some(pathsOf(unloaded))} does not load, but its tests passed before. Give the new behaviour a test of its own.`
       : "Write a test that uses the new behaviour and fails without it.";
-  const written = pathsOf([...sides.tests, ...sides.inline]);
-  const skipped = describeSkipped(testsOf(gate).filter(({ file }) => written.includes(file ?? "")));
+  const skipped = describeSkipped(testsOf(gate).filter(isWritten));
   return { kind: "none", reason: { code: "passes_without_change", message: `${finding}${skipped}\n${advice}` } };
 }
