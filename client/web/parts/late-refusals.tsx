@@ -21,14 +21,16 @@ export function LateRefusals(): ReactNode {
   const [first, ...rest] = refusals;
   if (!first) return null;
   return (
-    <Notice tone="bad" title="An action failed after you had moved on.">
-      <p className="whitespace-pre-wrap">
-        <Inline text={inConsoleWords(first.error)} />
-      </p>
-      <div className="flex items-center gap-3">
-        <Link href={first.page}>Go back to its page</Link>
-        <Button onClick={() => keep(rest)}>Dismiss</Button>
-      </div>
-    </Notice>
+    <div className="sticky top-2 z-5 rounded-lg bg-panel shadow-md">
+      <Notice tone="bad" title="An action failed after you had moved on.">
+        <p className="whitespace-pre-wrap">
+          <Inline text={inConsoleWords(first.error)} />
+        </p>
+        <div className="flex items-center gap-3">
+          <Link href={first.page}>Go back to its page</Link>
+          <Button onClick={() => keep(rest)}>Dismiss</Button>
+        </div>
+      </Notice>
+    </div>
   );
 }

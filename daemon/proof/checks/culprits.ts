@@ -84,11 +84,12 @@ function searchByTests(runner: ProofRunner, claims: readonly Claim[], failed: Fa
   const tests = newlyFailing(baseline, result).filter((test) => !accepted.includes(labelOf(test)));
   const files = [...new Set(tests.flatMap(({ file }) => file ?? []))];
   if (files.length === 0) return null;
+  const ofBatch = labelsOf(tests);
   return {
     members: [...claims.keys()],
     subject: "the failing tests",
     commandAt: async (base) => (await gateForTests(runner.project, base, files)).gate,
-    failuresIn: (alone) => [...labelsOf(newlyFailing(baseline, alone))].filter((label) => labelsOf(tests).has(label)),
+    failuresIn: (alone) => [...labelsOf(newlyFailing(baseline, alone))].filter((label) => ofBatch.has(label)),
     passes: (before, label) => labelsOf(passedTests(before)).has(label),
   };
 }
