@@ -3,9 +3,8 @@
 
 import type { Filler } from "../../ecosystems/common/language.ts";
 import type { TestResult } from "../../ecosystems/common/report.ts";
-import { edited } from "../../ecosystems/common/syntax.ts";
 import type { Change, Overlay } from "../../git/repo.ts";
-import { hollowEdits } from "../code/bodies.ts";
+import { hollowFiles, hollowTexts } from "../code/bodies.ts";
 import type { ChangedFile, ChangedFunction } from "../code/changed-code.ts";
 import { labelOf, labelsOf, testsOf } from "../command-result.ts";
 import { DepthRuns } from "../depth-runs.ts";
@@ -36,7 +35,7 @@ export async function extendedAmong(
 ): Promise<TestResult[]> {
   const lines = await Promise.all(edits.map((change) => input.runner.repo.changedLines(change)));
   const files = withNamedFunctions(code, lines.join("\n"));
-  if (hollowed(files, "nothing").length === 0) return [];
+  if (hollowFiles(files, "nothing").length === 0) return [];
 
   const trials: Trial[] = [
     { filler: "nothing", status: "failed" },
@@ -45,7 +44,7 @@ export async function extendedAmong(
   ];
   let remaining = tests;
   for (const { filler, status, oldTests } of trials) {
-    const texts = hollowed(files, filler);
+    const texts = hollowTexts(hollowFiles(files, filler));
     if (texts.length === 0 || remaining.length === 0) continue;
     const purpose = `${oldTests ? "old tests" : "gate"} with new functions that ${FILLERS[filler]}`;
     const { result } = await new DepthRuns(input, remaining, oldTests).gate(purpose, () => texts);
@@ -61,13 +60,4 @@ function withNamedFunctions(code: readonly ChangedFile[], text: string): Changed
   const isNamed = ({ name, isNew, isMoved }: ChangedFunction): boolean =>
     isNew && !isMoved && words.has(name.split(".").at(-1) ?? "");
   return code.map((file) => ({ ...file, functions: file.functions.filter(isNamed) }));
-}
-
-function hollowed(files: readonly ChangedFile[], filler: Filler): [ChangedFile, string][] {
-  const texts: [ChangedFile, string][] = [];
-  for (const file of files) {
-    const edits = hollowEdits(file, filler);
-    if (edits.length > 0) texts.push([file, edited(file.text, edits)]);
-  }
-  return texts;
 }

@@ -7,7 +7,7 @@ import { placeOfSurvivor } from "../../../shared/view/depth.ts";
 import { type Filler, MADE_WRONG } from "../../ecosystems/common/language.ts";
 import { edited } from "../../ecosystems/common/syntax.ts";
 import { OUTSIDE_TESTS } from "../../ecosystems/common/test-names.ts";
-import { hollowEdits } from "../code/bodies.ts";
+import { hollowFiles, hollowTexts } from "../code/bodies.ts";
 import type { ChangedFile } from "../code/changed-code.ts";
 import { diffOf, type Mutation, mutationsOf } from "../code/mutations.ts";
 import type { ProbeSite } from "../code/probe-sites.ts";
@@ -35,30 +35,20 @@ export async function checkHollow(
   filler: Filler,
   without: CommandResult,
 ): Promise<Reason | "error_gone" | "effect_gone" | null> {
-  const hollow = files
-    .map((file) => ({ file, edits: hollowEdits(file, filler) }))
-    .filter(({ edits }) => edits.length > 0);
+  const hollow = hollowFiles(files, filler);
   if (hollow.length === 0) return null;
   const runWith = async (purpose: string, chosen: typeof hollow): Promise<CommandResult | null> =>
-    (
-      await runs.gate(purpose, () => chosen.map(({ file, edits }) => [file, edited(file.text, edits)]), {
-        isWhole: true,
-      })
-    ).result;
+    (await runs.gate(purpose, () => hollowTexts(chosen), { isWhole: true })).result;
   const result = await runWith(`gate with functions that ${FILLERS[filler]}`, hollow);
   if (!runs.passes(result)) return null;
 
   if (filler === "nothing" && refusesOldEffect(runs, files, without)) {
     // A helper that the repair adds must still be needed.
-    const added = files
-      .map((file) => ({
-        file,
-        edits: hollowEdits(
-          { ...file, functions: file.functions.filter(({ isNew, isInner }) => isNew && !isInner) },
-          filler,
-        ),
-      }))
-      .filter(({ edits }) => edits.length > 0);
+    const withNewFunctions = files.map((file) => ({
+      ...file,
+      functions: file.functions.filter(({ isNew, isInner }) => isNew && !isInner),
+    }));
+    const added = hollowFiles(withNewFunctions, filler);
     const purpose = `gate with new functions that ${FILLERS[filler]}`;
     if (added.length === 0 || !runs.passes(await runWith(purpose, added))) return "effect_gone";
   }

@@ -9,6 +9,20 @@ export function hollowEdits(file: ChangedFile, filler: Filler): Edit[] {
   return bodyEdits(file, ({ node, body }) => file.language.hollowBody(node, body, filler));
 }
 
+export interface HollowFile {
+  file: ChangedFile;
+  edits: Edit[];
+}
+
+/** The files that have a function which can be hollowed. */
+export function hollowFiles(files: readonly ChangedFile[], filler: Filler): HollowFile[] {
+  return files.map((file) => ({ file, edits: hollowEdits(file, filler) })).filter(({ edits }) => edits.length > 0);
+}
+
+export function hollowTexts(files: readonly HollowFile[]): [ChangedFile, string][] {
+  return files.map(({ file, edits }) => [file, edited(file.text, edits)]);
+}
+
 export function withHiddenBodies(file: ChangedFile): string {
   return edited(
     file.text,
