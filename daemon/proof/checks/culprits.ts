@@ -35,8 +35,8 @@ interface Search {
   commandAt(base: string): Promise<string | null>;
   /** The batch's failures that show in this result too. */
   failuresIn(result: CommandResult): string[];
-  /** Whether this result, on the base of a change, is free of that failure. */
-  passes(result: CommandResult, failure: string): boolean;
+  /** The batch's failures that this result, on the base of a change, is free of. */
+  passedIn(result: CommandResult): string[];
 }
 
 /** A change is at fault if what failed in the batch passes on the change's own base, and fails twice with it. */
@@ -59,7 +59,8 @@ export async function findCulprits(
     if (failures.length === 0) return null;
 
     const before = await runner.baseline(base, command, job, { anew: true });
-    const own = failures.filter((failure) => search.passes(before, failure));
+    const passedBefore = new Set(search.passedIn(before));
+    const own = failures.filter((failure) => passedBefore.has(failure));
     if (own.length === 0) return null;
     const again = { purpose: `${search.subject}, once more`, alone: first.overlapped };
     const second = await runner.run({ commit }, command, job, again);
@@ -90,7 +91,10 @@ function searchByTests(runner: ProofRunner, claims: readonly Claim[], failed: Fa
     subject: "the failing tests",
     commandAt: async (base) => (await gateForTests(runner.project, base, files)).gate,
     failuresIn: (alone) => [...labelsOf(newlyFailing(baseline, alone))].filter((label) => ofBatch.has(label)),
-    passes: (before, label) => labelsOf(passedTests(before)).has(label),
+    passedIn: (before) =>
+      passedTests(before)
+        .map(labelOf)
+        .filter((label) => ofBatch.has(label)),
   };
 }
 
@@ -105,6 +109,9 @@ async function searchByOutput({ repo }: ProofRunner, claims: readonly Claim[], f
     subject: "sweep",
     commandAt: async () => result.command,
     failuresIn: (alone) => failuresIn(alone).filter((failure) => ofBatch.includes(failure)),
-    passes: (before, failure) => !failuresIn(before).includes(failure),
+    passedIn: (before) => {
+      const failedBefore = failuresIn(before);
+      return ofBatch.filter((failure) => !failedBefore.includes(failure));
+    },
   };
 }
