@@ -8,7 +8,6 @@ import { standIns } from "../support/stand-ins.ts";
 import { card, handOver, sharedWorld, WRITE_FILE } from "../support/world.ts";
 
 const world = sharedWorld();
-const SOON = { timeout: 60_000 };
 
 async function webhook(status = 200) {
   const received: { url?: string; body: { text: string } }[] = [];
@@ -38,7 +37,7 @@ test("a question goes to the webhook while other cards are at work, as text and 
     },
   });
   await latch.reached();
-  await expect.poll(() => received.length, SOON).toBe(1);
+  await expect.poll(() => received.length).toBe(1);
   expect(received[0]).toEqual({
     url: "/services/T0/invented-secret",
     body: {
@@ -51,7 +50,7 @@ test("a question goes to the webhook while other cards are at work, as text and 
     },
   });
   await latch.open();
-  await expect.poll(() => received[1]?.body.text, SOON).toContain("It needs you: 1 question.");
+  await expect.poll(() => received[1]?.body.text).toContain("It needs you: 1 question.");
   expect(world.landed(await world.wait(run), "T2.txt")).toBe("");
 });
 
@@ -60,7 +59,7 @@ test("a webhook that refuses is named by its host alone", async () => {
   const repo = world.repo({ ".foreman/config.yaml": `notify: ${address}` });
   const { run } = await world.run({ repo, cards: [card(1)], agent: WRITE_FILE });
   const events = async () => JSON.stringify(await world.events(run));
-  await expect.poll(events, SOON).toMatch(/A notification was not sent. 127.0.0.1:\d+ answered with HTTP 404/);
+  await expect.poll(events).toMatch(/A notification was not sent. 127.0.0.1:\d+ answered with HTTP 404/);
   expect(await events()).not.toContain("invented-secret");
 });
 
@@ -73,10 +72,10 @@ test.skipIf(process.platform !== "linux")(
       world.run({ repo, cards: [card(1)], agent: WRITE_FILE, env: { ...onDesktop, ...more } });
     await start({ DISPLAY: "" });
     await start({}, world.repo({ ".foreman/config.yaml": "notify: notify-send mine" }));
-    await expect.poll(calls, SOON).toHaveLength(1);
+    await expect.poll(calls).toHaveLength(1);
     await start({});
     await expect
-      .poll(calls, SOON)
+      .poll(calls)
       .toEqual([
         "notify-send mine",
         "notify-send --app-name=Foreman -- Foreman: list.md It is complete. 1 requirement: 1 proven (exit code).",
