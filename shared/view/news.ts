@@ -92,8 +92,9 @@ function orderNews({ orders }: Of<"ordered">): News | null {
   return { tone, label: "changed", text: some(brief, 12) };
 }
 
-function attemptNews({ outcome, reasons: [reason] }: Of<"attempt_ended">): News | null {
+function attemptNews({ outcome, reasons }: Of<"attempt_ended">): News | null {
   if (outcome === "passed" || outcome === "needs_input") return null;
+  const [reason] = reasons;
   if (!reason)
     return {
       tone: "quiet",
@@ -101,7 +102,9 @@ function attemptNews({ outcome, reasons: [reason] }: Of<"attempt_ended">): News 
       text: "The attempt was interrupted, which costs nothing. Its work is kept.",
     };
   if (outcome === "conflict") return { tone: "quiet", label: "conflict", text: reason.message };
-  return { tone: "bad", label: outcome.replace("_", " "), ...because(reason) };
+  // What an executor left unfinished fails too, but its crash or time-out is the news.
+  const ending = reasons.find(({ code }) => code === outcome);
+  return { tone: "bad", label: outcome.replace("_", " "), ...(ending ? headline(ending.message) : because(reason)) };
 }
 
 function cardNews({ from, state }: Of<"card_changed">, title: string): News | null {

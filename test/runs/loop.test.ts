@@ -84,6 +84,17 @@ test("an exit code decides nothing: good work lands after a crash, and two crash
   expect(run.cards[1]!.blocked_reason).toEqual({ code: "crashed", message: expect.stringContaining("out of memory") });
 });
 
+test("an executor's crash is told before what its missing work then fails", async () => {
+  const args = world.runArgs({
+    cards: [card(1)],
+    agent: "echo 'Please log in.'; exit 1",
+    flags: ["--max-attempts", "1"],
+  });
+  const { stdout } = await world.exec("foreman", args);
+  expect(stdout).toMatch(/^crashed +T1 +The executor crashed\.\n +Please log in\./m);
+  expect(stdout).toMatch(/: crashed after 1 attempt\n +The executor crashed\.\n +Please log in\./);
+});
+
 test("an agent or a gate that runs out of time is ended with all that it started", async () => {
   const pids = world.file("pids");
   const detach = `node -e 'const c = child_process.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }); c.unref(); console.log(c.pid)'`;

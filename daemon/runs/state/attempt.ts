@@ -160,12 +160,12 @@ export function cardAfterSetback(
     strikes: outcome === "rejected" ? 0 : card.strikes + 1,
     conflicts: 0,
   };
-  const ending = reasons.find(({ code }) => code === outcome) ?? reason;
-  const blocked_reason =
-    change.strikes >= STRIKES
-      ? blockedBy([ending, ...reasons.filter((one) => one !== ending)])
-      : change.attempts_used >= limits.maxAttempts && blockedBy(reasons);
-  if (blocked_reason) return { move: "block", change: { ...change, blocked_reason } };
+  if (change.strikes >= STRIKES || change.attempts_used >= limits.maxAttempts) {
+    // A crash or a time-out explains the other findings, so it comes first.
+    const cause = reasons.find(({ code }) => code === outcome) ?? reason;
+    const blocked_reason = blockedBy([cause, ...reasons.filter((one) => one !== cause)]);
+    return { move: "block", change: { ...change, blocked_reason } };
+  }
   // So many tries at mending one approach have failed that it is likely a dead end.
   const startsRound = !isFree && change.attempts_used === limits.round;
   return { move: "reject", change: startsRound ? { ...change, clean_start: limits.attempt + 1 } : change };
