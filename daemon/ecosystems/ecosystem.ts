@@ -127,6 +127,8 @@ export interface Installs {
   dependencyLine?: RegExp;
   /** Commands that only install, so that a change of source cannot make their work stale. */
   commands?: RegExp[];
+  /** For set-up, unless the user has given them other values. */
+  variables?: Env;
   /** Its tools' words for a fetch that failed on the way. A package that does not exist is another matter. */
   failedDownloads?: RegExp[];
   /** Gitignore patterns of what set-up installs into a workspace, which survives between its uses. */

@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import picomatch from "picomatch";
+import type { Env } from "../../shared/util/env.ts";
 import { plain } from "../../shared/util/text.ts";
 import { simpleCommands } from "../host/shell-words.ts";
 import { fromAll } from "./all.ts";
@@ -17,6 +18,8 @@ export const DEPENDENCY_FOLDERS: readonly string[] = INSTALLS.flatMap(({ folders
 
 /** The names of those that are also looked for in every folder above a file, and that a fixture may bring along. */
 export const PACKAGE_FOLDERS: readonly string[] = INSTALLS.flatMap(({ packageFolder }) => packageFolder ?? []);
+
+export const SET_UP_VARIABLES: Env = Object.assign({}, ...INSTALLS.map(({ variables }) => variables));
 
 export const LOCK_RULES: readonly LockRule[] = INSTALLS.flatMap(({ locks }) => locks ?? []);
 

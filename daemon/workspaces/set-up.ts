@@ -14,6 +14,7 @@ import {
   generatorsIn,
   isPlainInstall,
   ownScriptsOf,
+  SET_UP_VARIABLES,
 } from "../ecosystems/installs.ts";
 import { listFiles } from "../ecosystems/list-files.ts";
 import { withoutRepeats } from "../ecosystems/repeats.ts";
@@ -233,7 +234,7 @@ export class SetUp {
       const outputFile = path.join(scratch, "output");
       const files = await listFiles(tree.folder);
       const sandbox = await sandboxFor(host, project, { folder: tree.folder, files, state: slot.path });
-      const env = { ...(await envIn(project, this.place, files)), CI: "1" };
+      const env = { ...SET_UP_VARIABLES, ...(await envIn(project, this.place, files)), CI: "1" };
       const cwd = await this.workingFolder();
       const watched = { root: project.repo.root, purpose, command, outputFile, job };
       const exit = await host.running.watch(watched, () =>

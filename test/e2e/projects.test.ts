@@ -1,5 +1,5 @@
 // Detected set-up and sweep commands, run by the real package managers. `.ci/install-tools` installs them.
-import { readFileSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { detectSetup, detectSweep } from "../../daemon/ecosystems/detect.ts";
@@ -7,6 +7,7 @@ import { projectEnv } from "../../daemon/ecosystems/environment.ts";
 import { DEPENDENCY_FOLDERS } from "../../daemon/ecosystems/installs.ts";
 import type { Env } from "../../shared/util/env.ts";
 import { baseEnv, commit, type Files, folder, must, observe, write } from "../proof/site.ts";
+import { card, sharedWorld } from "../support/world.ts";
 import { TOOLS } from "./agents-setup.ts";
 
 /** Sets a worktree of `checkout` up as detected, checks that this left nothing behind, and gives its sweep. */
@@ -82,6 +83,8 @@ environments = ["sys_platform != 'win32'"]`,
     "tests/test_a.py": "import shop\ndef test_one(): assert shop.N == 2",
   };
   const PASSED = ["passed tests/test_a.py: test_one"];
+  const PACKAGES = ".venv/lib/*/site-packages";
+  const world = sharedWorld({ PATH: `${TOOLS}/conda/bin` });
   let env: Env;
 
   beforeAll(async () => {
@@ -132,8 +135,23 @@ environments = ["sys_platform != 'win32'"]`,
     });
     const useWheel = `cp '${fileURLToPath(env.PIP_FIND_LINKS!)}'/setuptools-* . && sed -i "s/WHEEL/$(echo *.whl)/" pyproject.toml`;
     await must(checkout, `${useWheel} && poetry lock`, withPoetry);
-    const { run, sweep } = await worktreeOf(checkout, withPoetry);
+    const { root, run, sweep } = await worktreeOf(checkout, withPoetry);
     expect(await run(sweep)).toEqual(PASSED);
+    await must(root, `ls ${PACKAGES}/setuptools/__pycache__/*.pyc`);
+  });
+
+  test("with bytecode for what uv installs, and none for the source", async () => {
+    const wheels = world.folder();
+    cpSync(fileURLToPath(env.PIP_FIND_LINKS!), wheels, { recursive: true });
+    const { run } = await world.run({
+      repo: world.repo({ ...FILES, ".gitignore": "*.egg-info" }),
+      cards: [
+        card(1, { test_strategy: `ls ${PACKAGES}/pytest/__pycache__/*.pyc && pytest && ! ls src/*/__pycache__` }),
+      ],
+      agent: "echo 'N = 2' > src/shop/__init__.py",
+      flags: ["--setup", `uv sync --no-index --find-links ${wheels}`, "--max-attempts", "1"],
+    });
+    expect(run).toMatchObject({ reason: null, cards: [{ proof: "proven" }] });
   });
 
   test("with a venv, even one that holds a copy of the source", async () => {

@@ -190,12 +190,12 @@ setup(packages=find_packages(exclude=["tests", "docs"]), tests_require=NEEDS, ex
     [
       "Poetry, with the groups and extras for tests",
       poetry('extras = { test = ["z"], gpu = ["y"] }\ngroup.test.optional = true\ngroup.docs.optional = true'),
-      "poetry install --no-interaction --extras=test --with=test",
+      "poetry install --no-interaction --compile --extras=test --with=test",
     ],
     [
       "Poetry, for an application",
       { "pyproject.toml": "[project]", "poetry.lock": "" },
-      "poetry install --no-interaction --no-root",
+      "poetry install --no-interaction --compile --no-root",
     ],
     ["Pipenv", { Pipfile: "", "Pipfile.lock": "" }, "pipenv sync --dev"],
   ])("a project's own tool installs it: %s", async (_, files, command) => {

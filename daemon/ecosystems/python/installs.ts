@@ -27,6 +27,8 @@ export const PYTHON_INSTALLS: Installs = {
     /^(poetry|pdm|pipenv) (install|sync)( |$)/,
     /^(command -v \w+|ln -s \S+ \.venv\/bin\/)$/,
   ],
+  // No command writes bytecode, so each would compile again what the install has not. pip compiles by default.
+  variables: { UV_COMPILE_BYTECODE: "1" },
   failedDownloads: [/^WARNING: Retrying .* after connection broken[\s\S]*^ERROR: (Could not|No matching)/m],
   // The metadata of an editable install is useless without the rest, so it is here too.
   folders: [".venv/", "*.egg-info/"],

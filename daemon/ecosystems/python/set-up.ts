@@ -42,6 +42,7 @@ function poetryArguments({ project, tool, ...manifest }: Pyproject): string[] {
   return [
     "install",
     "--no-interaction",
+    "--compile",
     ...root,
     ...extras.map(([name]) => `--extras=${name}`),
     ...groups.map(([name]) => `--with=${name}`),
