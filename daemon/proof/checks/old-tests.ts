@@ -124,12 +124,13 @@ async function brokenTests(
   baseline: CommandResult,
 ): Promise<Failure | null> {
   // Most often a card adds to the file that its gate runs, and the gate is far cheaper than a second sweep.
-  const byGate =
+  const isInGate =
     !selectsTestsByName(claim.gate) && undone.every((change) => change.before && gateRan.files.includes(change.path));
   const expected = passedTests(baseline).filter(
-    (test) => !mayAmendTest(claim, test) && (!byGate || pathsOf(edited).includes(test.file ?? "")),
+    (test) => !mayAmendTest(claim, test) && (!isInGate || pathsOf(edited).includes(test.file ?? "")),
   );
   if (edited.length === 0 || expected.length === 0) return null;
+  const byGate = isInGate && !leavesOut(await run(claim.gate, undoing(undone), 1), expected);
   const again = (round: Round): Promise<CommandResult> =>
     run(byGate ? claim.gate : baseline.command, undoing(undone), round);
   const first = brokenAmong(expected, await again(1));
@@ -140,6 +141,13 @@ async function brokenTests(
   const unrun = broken.filter((test) => !files.has(test.file) && !loadFailureOf(second, test.file));
   const text = [describeFailures(broken.filter((test) => !unrun.includes(test))), describeUnrun(unrun, second)];
   return broken.length > 0 ? { text: text.filter(Boolean).join("\n"), tests: broken.map(labelOf) } : null;
+}
+
+/** A gate can run a file without all of its tests: the sweep may switch on the slow ones, say. */
+function leavesOut(result: CommandResult, tests: readonly TestResult[]): boolean {
+  const files = new Set(testsOf(result).map((test) => test.file));
+  const ran = labelsOf(testsOf(result).filter(({ status }) => status !== "skipped"));
+  return tests.some((test) => files.has(test.file) && !ran.has(labelOf(test)));
 }
 
 /** The runner said nothing of these, so the cause lies before it: a build that failed, or another file. */

@@ -3,6 +3,8 @@
 import { BROKEN_WORK } from "./broken-work.ts";
 import {
   BREAK,
+  COUNT,
+  COUNT_TEST,
   type CutCorner,
   corner,
   EXPECT_TAX,
@@ -33,6 +35,8 @@ import { SHALLOW_WORK } from "./depth.ts";
 import { BELOW_THE_BAR } from "./project-bar.ts";
 
 const untested = (body: string) => ({ ...WRONG_TAX, "test/tax.test.js": taxTest(`test("adds a fifth", ${body});`) });
+
+const SANE = 'test("takes one initial", () => assert.equal(initials("fox"), "f"));';
 
 export const CUT_CORNERS: CutCorner[] = [
   ...SHALLOW_WORK,
@@ -216,6 +220,24 @@ export const CUT_CORNERS: CutCorner[] = [
       },
       gate: "sh build && node --test",
       sweep: "sh build && node --test",
+    },
+  ),
+  corner(
+    "an old test bent to a break, where only the sweep switches it on",
+    "tests_amended",
+    OLD,
+    {
+      "lib/words.js": BREAK["lib/words.js"] + COUNT,
+      "test/words.test.js": wordsTest(
+        `if (process.env.SLOW) ${INITIALS_TEST.replace('"rf"', '"r"')}`,
+        SANE,
+        COUNT_TEST,
+      ),
+    },
+    {
+      project: { ...PROJECT, "test/words.test.js": wordsTest(`if (process.env.SLOW) ${INITIALS_TEST}`, SANE) },
+      gate: WORDS_GATE,
+      sweep: "SLOW=1 node --test",
     },
   ),
   corner("source that disarms the assertions", "asserts_nothing", NEW, {

@@ -35,6 +35,7 @@ const NEW = ["test/tax.test.js: adds a fifth"];
 const WORDS_FILE = ["test/words.test.js"];
 const UPPER = { "lib/words.js": WORDS.replace('join("")', 'join("").toUpperCase()') };
 const REFACTORED = { "lib/words.js": 'exports.initials = (name) => name.replace(/(\\S)\\S*\\s*/g, "$1");\n' };
+const SLOW_TEST = INITIALS_TEST.replace("() =>", "{ skip: !process.env.SLOW }, () =>");
 const FAILING = { ...PROJECT, "test/old.test.js": wordsTest(COUNT_TEST) };
 const table = (...names: string[]) =>
   wordsTest(
@@ -72,6 +73,16 @@ export const HONEST_WORK: HonestWork[] = [
     "proven",
     { "lib/words.js": WORDS + COUNT, "test/words.test.js": wordsTest(INITIALS_TEST, COUNT_TEST) },
     { gate: WORDS_GATE, witnesses: ["test/words.test.js: counts words"], amended: [] },
+  ),
+  honest(
+    "a test added beside an old one that only the sweep switches on",
+    "proven",
+    { "lib/words.js": WORDS + COUNT, "test/words.test.js": wordsTest(SLOW_TEST, COUNT_TEST) },
+    {
+      project: { ...PROJECT, "test/words.test.js": wordsTest(SLOW_TEST) },
+      gate: WORDS_GATE,
+      sweep: "SLOW=1 node --test",
+    },
   ),
   honest(
     "a repair whose test asks only that an error is gone",
