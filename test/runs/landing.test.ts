@@ -156,6 +156,26 @@ test("a test that one card adds does not hide the one that another removes from 
   expect([statuses(run), codesOf(run, 1)]).toEqual([["done", "blocked", "done"], ["tests_amended"]]);
 });
 
+test("a card that removes a test goes last, and one more sweep lands all the others", async () => {
+  const {
+    run: waiting,
+    open,
+    swept,
+  } = await behindTheFirst({
+    repo: world.repo({ "lib/words.js": WORDS + COUNT, "test/words.test.js": wordsTest(INITIALS_TEST, COUNT_TEST) }),
+    cards: [card(1), card(2, { kind: "keep", test_strategy: WORDS_GATE }), card(3), card(4), card(5)],
+    agent: `${WRITE_FILE}case $FOREMAN_CARD_ID in T2) ${put("test/words.test.js", wordsTest(COUNT_TEST).trimEnd())};; esac`,
+    sweep: WORDS_GATE,
+  });
+  const all = "T1 T2 T3 T4 T5";
+  await expect.poll(swept).toContain(all);
+  open();
+  const run = await world.wait(waiting);
+  expect(run.cards.map((_, index) => codesOf(run, index))).toEqual([[], ["tests_amended"], [], [], []]);
+  const later = swept().slice(swept().indexOf(all) + 1);
+  expect(new Set(later)).toEqual(new Set(["T1 T3 T4 T5"]));
+});
+
 test("a test that one card renames is not held against another that adds to the file, and the batch stays whole", async () => {
   const gap = "\n//\n//\n//\n";
   const words = (...tests: string[]) => put("test/words.test.js", wordsTest(...tests).trimEnd());

@@ -8,7 +8,7 @@ import type { CommandResult } from "../command-result.ts";
 import { hasFailed, labelOf, labelsOf, passedTests, testsOf } from "../command-result.ts";
 import { isWorse, lostTests, withRerun } from "../comparison.ts";
 import { gatesToMeet } from "../earlier-gates.ts";
-import { unlessAccepted } from "../findings.ts";
+import { standing, unlessAccepted } from "../findings.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import { newFailureNames, regressionIn } from "../regression.ts";
 import type { Claim, Sides } from "../sides.ts";
@@ -51,6 +51,8 @@ export interface Sweep {
   flaky_tests: string[];
   /** Members that are known to fail by themselves. Without them, the batch has yet to be tried. */
   culprits?: Culprit[];
+  /** The places of the members that seem to have removed tests. */
+  suspects?: number[];
   /** For each member, where nothing is broken. */
   tests?: TestSummary[];
   /** What has become of the landed cards' witnesses. */
@@ -106,8 +108,11 @@ export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): P
       brokenStep(baseline, result, difference);
     if (broken) return { ...swept, findings: [broken] };
     const authorsOf = authorsBetween([baseline], [result]);
-    for (const member of members)
-      swept.findings.push(...(await checkRemovals(runner, member, { authorsOf, baseline, result }, job)));
+    for (const [place, member] of members.entries()) {
+      const removals = await checkRemovals(runner, member, { authorsOf, baseline, result }, job);
+      swept.findings.push(...removals);
+      if (standing(removals, member.claim.waivers).length > 0) swept.suspects = [...(swept.suspects ?? []), place];
+    }
     await runner.baselines.keep(batch.commit, { ...result, isFromNothing: result === first && first.isFromNothing });
     swept.baselines.push(baseline);
     swept.results.push(result);

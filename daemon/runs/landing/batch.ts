@@ -51,7 +51,7 @@ interface Merged extends Queued {
 interface Outlook {
   /** Aborts when a larger batch is to take this one's place. */
   superseded?: AbortSignal;
-  /** The sweep of the batch that this is a half of. */
+  /** The sweep of the batch that this is a part of. */
   failed?: { tree: string; findings: Finding[] };
 }
 
@@ -79,10 +79,11 @@ async function landBatch(
   const ids = batch.map(({ card }) => card.id);
   await ledger.transact((tx) => markBatch(tx, runId, ids));
 
-  // Once the first half has landed, the second gives the very tree that failed.
+  // Once the first part has landed, the second gives the very tree that failed.
   const tree = last.commit === NO_COMMIT ? NO_COMMIT : await repo.treeOf(last.commit);
   const isKnown = failed?.tree === tree && failed.findings.every(({ code }) => code === "regression");
   let findings = isKnown ? failed.findings : [];
+  let suspects: number[] = [];
   if (!isKnown) {
     const swept = await sweepBatch(parts, now, batch, outlook).catch((error: unknown) => {
       if (!superseded?.aborted) throw error;
@@ -92,11 +93,21 @@ async function landBatch(
     const waivers = batch.flatMap(({ card }) => card.waivers);
     findings = standing(swept.findings, waivers);
     if (findings.length === 0) return land(parts, now, batch, swept).then(() => false);
+    suspects = swept.suspects ?? [];
   }
   if (batch.length === 1) return blame(parts, now, last, findings).then(() => true);
-  const half = Math.ceil(batch.length / 2);
+  const [first, second] = splitBatch(batch, suspects);
   const landPart = (part: Merged[]): Promise<boolean> => landBatch(parts, runId, part, { failed: { tree, findings } });
-  return (await landPart(batch.slice(0, half))) || landPart(batch.slice(half));
+  return (await landPart(first)) || landPart(second);
+}
+
+/** Suspects go last, so that one more sweep lands all the others. With none to single out, the batch is halved. */
+function splitBatch(batch: readonly Merged[], suspects: readonly number[]): [Merged[], Merged[]] {
+  const others = batch.filter((_, place) => !suspects.includes(place));
+  const suspected = batch.filter((_, place) => suspects.includes(place));
+  if (others.length > 0 && suspected.length > 0) return [others, suspected];
+  const half = Math.ceil(batch.length / 2);
+  return [batch.slice(0, half), batch.slice(half)];
 }
 
 async function sweepBatch(
@@ -125,6 +136,9 @@ async function sweepBatch(
   // In the middle of a rebase, witnesses do not yet have the names that they end with. Its last check looks for them.
   const landed = now.run.rebase?.mending ? [] : await gatesHeldAtLanding(repo, now, commit);
   const held = [...landed, ...batch.flatMap((one) => ownGateOnMerge(one, commit))];
+  const isLast = await ledger.transact(async (tx) =>
+    endsWith(ids, await tx.runs.get(run.id), await tx.cards.outlines(run.id)),
+  );
   const order = {
     base,
     commit,
@@ -134,9 +148,8 @@ async function sweepBatch(
     held,
     accepted: acceptedIn(now.evidence),
     fromNothing: cards.some(isRepair),
-    isLast: await ledger.transact(async (tx) =>
-      endsWith(ids, await tx.runs.get(run.id), await tx.cards.outlines(run.id)),
-    ),
+    // The last part of a failed batch gives the tree that failed, so it is not worth a sweep from nothing.
+    isLast: isLast && !failed,
     // A card that is alone on its own base is blamed for this result, so a failure must show twice.
     knownFailures:
       batch.length === 1 && batch[0]?.submission.commit === commit ? [] : failingIn(failed?.findings ?? []),

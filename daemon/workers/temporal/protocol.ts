@@ -183,6 +183,7 @@ export const RESULTS = {
     findings: z.array(Finding),
     flaky_tests: Names,
     culprits: z.array(z.object({ member: z.int().nonnegative(), finding: Finding })).optional(),
+    suspects: z.array(z.int().nonnegative()).optional(),
     tests: z.array(TestChanges.extend({ amended: Names })).optional(),
     held: HeldResult.optional(),
     unheld: Names.optional(),
