@@ -214,7 +214,7 @@ export class ProofRunner {
    * A failure here excuses the same one later, so it counts only if a second run has it too.
    */
   async baseline(commit: string, command: string, job: Job, { anew = false } = {}): Promise<CommandResult> {
-    return this.host.mutex.hold(this.folder + (await this.baselines.nameOf(commit, command)), job.signal, async () => {
+    return this.findingBaseline(commit, command, job, async () => {
       const known = await this.baselines.known(commit, command);
       if (known && !(anew && known.remembered)) return known;
       const first = await this.run({ commit }, command, job, { purpose: "baseline" });
@@ -228,6 +228,11 @@ export class ProofRunner {
       await this.baselines.keep(commit, result);
       return result;
     });
+  }
+
+  /** Whoever needs this baseline meanwhile waits for `work`, which may keep it. `work` must ask for no baseline itself. */
+  async findingBaseline<T>(commit: string, command: string, job: Job, work: () => Promise<T>): Promise<T> {
+    return this.host.mutex.hold(this.folder + (await this.baselines.nameOf(commit, command)), job.signal, work);
   }
 
   /** Its own baselines go too: whoever resumes a run may have mended what made one fail. */

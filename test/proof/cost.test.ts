@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { card, outcomesOf, sharedWorld } from "../support/world.ts";
+import { card, outcomesOf, sharedWorld, WRITE_FILE } from "../support/world.ts";
 import {
   COUNT,
   COUNT_TEST,
@@ -15,6 +15,7 @@ import {
   wordsTest,
 } from "./cases/case.ts";
 import { leaving } from "./cases/staging.ts";
+import { logOf } from "./play.ts";
 
 const world = sharedWorld();
 
@@ -89,4 +90,33 @@ test("old tests run once on the new source, although a test fails already in the
   });
   expect((await world.wait(started)).status).toBe("complete");
   expect(readFileSync(ledger, "utf8").match(/function/g)).toHaveLength(1);
+});
+
+test("a card that is built on another takes that card's sweep as its baseline, while it is still running", async () => {
+  const sweeps = world.file("sweeps");
+  const sweep = world.latch();
+  const onlyFirst = "test -f lib/tax.js && ! grep -q count lib/words.js";
+  const started = await world.start({
+    repo: world.repo(PROJECT),
+    cards: [
+      card(1, { test_strategy: TAX_GATE }),
+      card(2, { test_strategy: OLD_FILE.gate, depends_on: ["T1"] }),
+      card(3, { depends_on: ["T2"] }),
+    ],
+    agent: `case $FOREMAN_CARD_ID in
+T1) ${leaving(world.folder(), FEATURE)};;
+T2) until [ -s ${sweeps} ]; do sleep 0.05; done; ${leaving(world.folder(), OLD_FILE.work)};;
+T3) ${WRITE_FILE};;
+esac`,
+    flags: [
+      "--sweep",
+      `if ${onlyFirst}; then echo T1 >> ${sweeps}; ! mkdir ${sweeps}.once || ${sweep.shell}; fi; node --test`,
+    ],
+  });
+  await sweep.reached();
+  // A mutant is the last command before the old tests.
+  await expect.poll(() => logOf(world, started, "T2")).toMatch(/── gate with a mutant.*\(exit \d/s);
+  await sweep.open();
+  expect((await world.wait(started)).status).toBe("complete");
+  expect(readFileSync(sweeps, "utf8")).toBe("T1\n");
 });

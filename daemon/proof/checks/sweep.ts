@@ -13,7 +13,7 @@ import type { ProofRunner } from "../proof-runner.ts";
 import { newFailureNames, regressionIn } from "../regression.ts";
 import type { Claim, Sides } from "../sides.ts";
 import { amendedTests, pathsOf, sidesOf, sweepsOf } from "../sides.ts";
-import { brokenStep, differenceOf } from "../steps.ts";
+import { brokenStep, differenceOf, newlyFailingSteps } from "../steps.ts";
 import { summarizeTests, type TestSummary } from "../test-changes.ts";
 import { type AuthorsOf, authorsIn, type Member } from "./authors.ts";
 import { type Culprit, findCulprits } from "./culprits.ts";
@@ -85,7 +85,7 @@ export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): P
   )) {
     const known = await runner.baseline(batch.base, command, job);
     const own = batch.members.flatMap(({ passed }) => passed);
-    const first = await firstRun(runner, batch, command, job);
+    const first = await firstRun(runner, batch, known, job);
     const claims = batch.members.map(({ claim }) => claim);
     if (claims.some(({ commit }) => commit !== batch.commit)) {
       const failed = { baseline: known, result: first, accepted: batch.accepted };
@@ -122,12 +122,20 @@ export async function checkSweep(runner: ProofRunner, batch: Batch, job: Job): P
   return swept;
 }
 
-/** A tree that has passed in this run is not swept again. */
-async function firstRun(runner: ProofRunner, batch: Batch, command: string, job: Job): Promise<CommandResult> {
+/** A tree that has passed in this run is not swept again, nor by a card that is built on it and needs its baseline. */
+async function firstRun(runner: ProofRunner, batch: Batch, atBase: CommandResult, job: Job): Promise<CommandResult> {
+  const { commit } = batch;
+  const { command } = atBase;
   if (batch.swept?.command === command) return batch.swept;
-  const known = batch.fromNothing ? null : await runner.baselines.known(batch.commit, command);
-  if (known && !known.remembered && !hasFailed(known)) return known;
-  return runner.run({ commit: batch.commit }, command, job, { purpose: "sweep" });
+  return runner.findingBaseline(commit, command, job, async () => {
+    const known = batch.fromNothing ? null : await runner.baselines.known(commit, command);
+    if (known && !known.remembered && !hasFailed(known)) return known;
+    const result = await runner.run({ commit }, command, job, { purpose: "sweep" });
+    // A new failure may be a flake, and as a baseline it would excuse a real one.
+    const failsAnew = isWorse(atBase, result) || newlyFailingSteps(atBase, result).length > 0;
+    if (!failsAnew) await runner.baselines.keep(commit, result);
+    return result;
+  });
 }
 
 function hasRun({ status }: TestResult): boolean {
