@@ -206,6 +206,20 @@ test("a sweep that already fails with no results per test stops the run before a
   expect((await world.foreman(["run", "resume", run.id, "--sweep", "test -f notes.txt"])).run.status).toBe("complete");
 });
 
+test("a sweep whose tests cannot load says why, once, and the run goes on", async () => {
+  const { run } = await world.run({
+    repo: world.repo({ "test/a.test.js": 'require("not-installed");' }),
+    cards: [card(1), card(2, { depends_on: ["T1"] })],
+    agent: WRITE_FILE,
+    flags: ["--sweep", "node --test"],
+  });
+  const notices = (await world.events(run)).flatMap(({ type, message }) => (type === "notice" ? message : []));
+  expect(notices.filter((notice) => notice?.startsWith("The sweep passes no test."))).toEqual([
+    expect.stringContaining("Cannot find module 'not-installed'"),
+  ]);
+  expect(run.status).toBe("complete");
+});
+
 test("provider keys reach the agent, but no gate, set-up, log or record", async () => {
   const key = "sk-invented-for-tests";
   const { run } = await world.run({

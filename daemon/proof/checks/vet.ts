@@ -10,7 +10,15 @@ import { programOnPath } from "../../host/programs.ts";
 import { simpleCommands } from "../../host/shell-words.ts";
 import type { Job } from "../../host/work-log.ts";
 import { filesAt, isBlank } from "../../workspaces/tree-files.ts";
-import { describeResult, failedTests, hasFailed, hasPassed, labelOf } from "../command-result.ts";
+import {
+  describeFailures,
+  describeResult,
+  failedTests,
+  hasFailed,
+  hasPassed,
+  labelOf,
+  passedTests,
+} from "../command-result.ts";
 import type { ProofRunner } from "../proof-runner.ts";
 import { failedSteps } from "../steps.ts";
 import { walkthroughGateFault } from "./app.ts";
@@ -81,12 +89,14 @@ export async function vetSweep(runner: ProofRunner, base: string, job: Job): Pro
     const problem = "The sweep already fails and gives no results per test, so it could see no regression.";
     throw new Halt("sweep_failing", `${problem} Fix it, or name another with --sweep.\n${describeResult(baseline)}`);
   }
+  const unloadable = baseline.report?.unloadable ?? [];
+  // This is no reason to halt: the tests may have been written first, for code that the cards are to bring.
+  if (unloadable.length > 0 && passedTests(baseline).length === 0 && runner.isNews("the sweep passes no test")) {
+    const advice = "Unless the cards are to mend this, stop the run and mend the set-up.";
+    await job.notice?.(`The sweep passes no test. ${advice}\n${describeFailures([], unloadable)}`);
+  }
   const steps = failedSteps(baseline).map(({ name }) => name);
-  return [
-    ...steps,
-    ...failedTests(baseline).map(labelOf),
-    ...(baseline.report?.unloadable.map(({ file }) => file) ?? []),
-  ];
+  return [...steps, ...failedTests(baseline).map(labelOf), ...unloadable.map(({ file }) => file)];
 }
 
 /** A base that cannot be set up or swept stops a run. A projected one has not been swept, so it may only be unfit to land. */
